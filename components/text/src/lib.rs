@@ -1,0 +1,24 @@
+//! Text as people really save it.
+//!
+//! The same bytes must read the same in `read`, `grep` and `edit`, so the host and the components
+//! all decode through this crate. It does no I/O of its own and knows no WebAssembly.
+//!
+//! - [`Format`] says how bytes become text, and is detected from them.
+//! - [`TextReader`] decodes a stream of any size in constant memory.
+//! - [`Document`] is a whole file in memory. A [`Rewrite`] builds its next version from kept and
+//!   inserted pieces, so that kept text keeps its bytes even where they do not decode.
+//! - [`Diff`] shows what changed between two texts.
+
+mod diff;
+mod document;
+mod format;
+pub mod lines;
+mod reader;
+mod rewrite;
+
+pub use diff::{Diff, DiffLimits};
+pub use document::Document;
+pub use encoding_rs::Encoding;
+pub use format::{Format, encoding_named};
+pub use reader::{Binary, TextReader};
+pub use rewrite::{Rewrite, Rewritten, Unwritable};

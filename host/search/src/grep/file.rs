@@ -1,0 +1,131 @@
+//! Getting one file's text in front of the matcher.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::unix::fs::FileExt;
+
+use grep_matcher::LineTerminator;
+use grep_regex::RegexMatcher;
+use grep_searcher::{Searcher, SearcherBuilder};
+use holdall_text::{Format, TextReader};
+
+use super::query::Compiled;
+use super::sink::Collector;
+use super::{FileMatches, Unit};
+use crate::page::Page;
+use crate::watch::Watch;
+
+/// A file under this size takes one system call, and is searched where it lands.
+const SMALL_BYTES: usize = 512 * 1024;
+/// The most that is held at once: a line with its context, or the file in a multiline search.
+const MAX_HELD_BYTES: usize = 128 << 20;
+
+/// One thread's buffers.
+pub(super) struct Reader<'a> {
+    query: &'a Compiled<'a>,
+    watch: &'a Watch<'a>,
+    /// A copy has a scratch space of its own.
+    matcher: RegexMatcher,
+    searcher: Searcher,
+    buffer: Vec<u8>,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(query: &'a Compiled<'a>, watch: &'a Watch<'a>) -> Self {
+        let mut builder = SearcherBuilder::new();
+        builder
+            .bom_sniffing(false)
+            .heap_limit(Some(MAX_HELD_BYTES))
+            .multi_line(query.multiline)
+            .line_number(query.unit == Unit::Line);
+        if query.hides_cr && !query.multiline {
+            builder.line_terminator(LineTerminator::crlf());
+        }
+        if query.unit == Unit::Line {
+            builder.before_context(query.before).after_context(query.after);
+        }
+        Self {
+            query,
+            watch,
+            matcher: query.matcher.clone(),
+            searcher: builder.build(),
+            buffer: Vec::new(),
+        }
+    }
+
+    /// Counts the file's items into `page`, and returns those that fall in its window.
+    pub(super) fn search(
+        &mut self,
+        file: &File,
+        size: u64,
+        page: &mut Page,
+    ) -> io::Result<Option<FileMatches>> {
+        let Self { query, watch, matcher, searcher, buffer } = self;
+        let mut collector = Collector::new(query, matcher, page);
+        let mut source = Source { file, position: 0, watch };
+
+        if let Some(bytes) = read_small(file, size, buffer)?
+            && let Some(format) = Format::detect(bytes, None)
+            && format.is_plain_utf8()
+            && !(query.multiline && bytes.contains(&b'\r'))
+        {
+            searcher.search_slice(&*matcher, &bytes[format.bom..], &mut collector)?;
+        } else if let Ok(text) = TextReader::new(&mut source, None)? {
+            if query.multiline {
+                searcher.search_slice(&*matcher, &with_lf_endings(text)?, &mut collector)?;
+            } else {
+                searcher.search_reader(&*matcher, text, &mut collector)?;
+            }
+        } else {
+            watch.note_binary();
+        }
+        Ok(collector.finish())
+    }
+}
+
+fn read_small<'b>(file: &File, size: u64, buffer: &'b mut Vec<u8>) -> io::Result<Option<&'b [u8]>> {
+    if size >= SMALL_BYTES as u64 {
+        return Ok(None);
+    }
+    // Asking for a byte more shows whether the size is still true.
+    let size = size as usize;
+    if buffer.len() <= size {
+        buffer.resize(size + 1, 0);
+    }
+    let read = file.read_at(&mut buffer[..=size], 0)?;
+    Ok((read == size).then_some(&buffer[..size]))
+}
+
+fn with_lf_endings(text: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if text.take(MAX_HELD_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_HELD_BYTES {
+        let limit = MAX_HELD_BYTES >> 20;
+        return Err(io::Error::other(format!("a multiline search takes files up to {limit} MiB")));
+    }
+    bytes.dedup_by(|next, kept| {
+        let is_crlf = (*kept, *next) == (b'\r', b'\n');
+        if is_crlf {
+            *kept = b'\n';
+        }
+        is_crlf
+    });
+    Ok(bytes)
+}
+
+/// A file that ends early when the search must stop. Its handle's own position is left alone.
+struct Source<'a> {
+    file: &'a File,
+    position: u64,
+    watch: &'a Watch<'a>,
+}
+
+impl Read for Source<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.watch.should_stop() {
+            return Ok(0);
+        }
+        let read = self.file.read_at(buffer, self.position)?;
+        self.position += read as u64;
+        Ok(read)
+    }
+}

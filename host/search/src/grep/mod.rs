@@ -1,0 +1,230 @@
+//! Finding lines.
+
+mod file;
+mod query;
+mod sink;
+
+use std::fs::File;
+use std::io;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use holdall_workspace::{Error, FileHandle, Folder, Handle, Result};
+
+use self::file::Reader;
+use self::query::Compiled;
+pub use self::query::{Query, Unit};
+use crate::ordered::{self, Next};
+use crate::page::Page;
+use crate::walk::{Scope, note_failure};
+use crate::watch::Watch;
+use crate::{Coverage, Search, Window};
+
+/// Files go to a thread this many at a time, which keeps the threads off their shared lock.
+const BATCH: usize = 16;
+
+#[derive(Debug, Default)]
+pub struct FileMatches {
+    /// Relative to the folder searched; empty if a file was.
+    pub path: String,
+    /// The file's lines within the window, when the unit is [`Unit::Line`].
+    pub lines: Vec<FoundLine>,
+    /// Its matching lines, when the unit is [`Unit::CountedFile`].
+    pub count: u64,
+    /// The first matching line past the query's cap for one file, if `lines` runs up to it.
+    pub capped_at: Option<u64>,
+}
+
+#[derive(Debug)]
+pub struct FoundLine {
+    pub number: u64,
+    /// Decoded, and without its ending.
+    pub text: String,
+    /// False for context.
+    pub matches: bool,
+    /// If `text` is part of the line: where it starts, and the line's length, in characters.
+    pub cut: Option<(u64, u64)>,
+}
+
+enum Job {
+    Enter(Arc<Scope>, usize),
+    Search(Arc<Scope>, Vec<usize>),
+}
+
+/// What a thread found in one file, without knowing where in the answer that falls.
+enum Hit {
+    /// The file's first page. `has_more` if that was full.
+    Collected { found: FileMatches, has_more: bool },
+    /// The answer had not reached its window, so the lines were only counted.
+    Counted { scope: Arc<Scope>, index: usize, lines: u64 },
+}
+
+impl Search<'_> {
+    /// Searches a file, or the files under a folder that no ignore rule excludes.
+    pub fn grep(
+        self,
+        target: &Handle,
+        query: &Query,
+        window: Window,
+    ) -> Result<(Vec<FileMatches>, Coverage)> {
+        let (compiled, watch) = (Compiled::new(query)?, Watch::new(self));
+        let mut page = Page::new(window);
+        let grep = Grep {
+            query: &compiled,
+            watch: &watch,
+            window,
+            is_skipping: AtomicBool::new(window.skip > 0 && query.unit == Unit::Line),
+        };
+        let found = match target {
+            Handle::File(file) => grep.file(file, &mut page)?,
+            Handle::Folder(folder) => grep.folder(folder, &mut page)?,
+        };
+        Ok((found, watch.coverage(&page)?))
+    }
+}
+
+struct Grep<'a> {
+    query: &'a Compiled<'a>,
+    watch: &'a Watch<'a>,
+    window: Window,
+    is_skipping: AtomicBool,
+}
+
+impl Grep<'_> {
+    fn file(&self, file: &FileHandle, page: &mut Page) -> Result<Vec<FileMatches>> {
+        let found = Reader::new(self.query, self.watch)
+            .search(file.file(), file.metadata().len(), page)
+            .map_err(|error| Error::io(self.watch.search.grants.shown(file.path()), &error))?;
+        Ok(found.into_iter().collect())
+    }
+
+    fn folder(&self, folder: &Folder, page: &mut Page) -> Result<Vec<FileMatches>> {
+        let start = self.sift(&Scope::start(self.watch, folder)?);
+        let hire = || {
+            let mut reader = Reader::new(self.query, self.watch);
+            move |job| match job {
+                Job::Enter(parent, index) => {
+                    let scope = parent.enter(self.watch, index);
+                    scope.map_or_else(Vec::new, |scope| self.sift(&scope))
+                }
+                Job::Search(scope, batch) => {
+                    let hits = self.search_batch(&mut reader, &scope, &batch);
+                    (!hits.is_empty()).then_some(Next::Result(hits)).into_iter().collect()
+                }
+            }
+        };
+        let mut files = Vec::new();
+        ordered::run(self.watch, start, hire, |hits| {
+            for hit in hits {
+                files.extend(self.place(hit, page));
+                if page.overflowed {
+                    return ControlFlow::Break(());
+                }
+            }
+            if page.left_to_skip() == 0 {
+                self.is_skipping.store(false, Relaxed);
+            }
+            ControlFlow::Continue(())
+        });
+        Ok(files)
+    }
+
+    fn sift(&self, scope: &Arc<Scope>) -> Vec<Next<Job, Vec<Hit>>> {
+        let mut jobs = Vec::new();
+        scope.each(|entry| {
+            if !self.query.admits(&entry) {
+                return;
+            }
+            if !self.query.overrides_ignore(&entry) && entry.is_ignored() {
+                return self.watch.note_ignored();
+            }
+            match jobs.last_mut() {
+                _ if entry.is_folder => jobs.push(Job::Enter(Arc::clone(scope), entry.index)),
+                Some(Job::Search(_, batch)) if batch.len() < BATCH => batch.push(entry.index),
+                _ => jobs.push(Job::Search(Arc::clone(scope), vec![entry.index])),
+            }
+        });
+        jobs.into_iter().map(Next::Job).collect()
+    }
+
+    fn search_batch(
+        &self,
+        reader: &mut Reader<'_>,
+        scope: &Arc<Scope>,
+        batch: &[usize],
+    ) -> Vec<Hit> {
+        let mut hits = Vec::new();
+        let by_line = self.query.unit == Unit::Line;
+        // If this batch alone fills a page, the rest of it cannot be wanted.
+        let mut own_page =
+            Page::new(Window { skip: if by_line { 0 } else { self.window.skip }, ..self.window });
+        for &index in batch {
+            if own_page.overflowed || self.watch.should_stop() {
+                break;
+            }
+            if self.is_skipping.load(Relaxed) {
+                let mut counter = Page::new(Window { take: 0, ..self.window });
+                self.search_entry(reader, scope, index, &mut counter);
+                let lines = counter.skipped + u64::from(counter.overflowed);
+                hits.extend((lines > 0).then(|| Hit::Counted {
+                    scope: Arc::clone(scope),
+                    index,
+                    lines,
+                }));
+            } else if by_line {
+                let found = self.search_entry(reader, scope, index, &mut own_page);
+                let has_more = own_page.overflowed;
+                if found.is_some() || has_more {
+                    hits.push(Hit::Collected { found: found.unwrap_or_default(), has_more });
+                }
+            } else {
+                let mut unbounded = Page::new(Window { skip: 0, take: 1, ..self.window });
+                let found = self.search_entry(reader, scope, index, &mut unbounded);
+                hits.extend(found.map(|found| {
+                    own_page.admit(found.path.len());
+                    Hit::Collected { found, has_more: false }
+                }));
+            }
+        }
+        hits
+    }
+
+    fn search_entry(
+        &self,
+        reader: &mut Reader<'_>,
+        scope: &Scope,
+        index: usize,
+        page: &mut Page,
+    ) -> Option<FileMatches> {
+        let search = |(file, size): (File, u64)| reader.search(&file, size, page);
+        let failed = |error: &io::Error| note_failure(self.watch, &scope.path(index), error);
+        let found = scope.folder.open_file(&scope.entries[index]).and_then(search);
+        let mut found = found.inspect_err(failed).ok()??;
+        found.path = scope.path(index).to_string_lossy().into();
+        Some(found)
+    }
+
+    /// Counts a hit into the answer, and returns what falls in the window.
+    fn place(&self, hit: Hit, page: &mut Page) -> Option<FileMatches> {
+        match hit {
+            Hit::Counted { lines, .. } if lines <= page.left_to_skip() => {
+                page.skipped += lines;
+                None
+            }
+            Hit::Counted { scope, index, .. } => {
+                self.search_entry(&mut Reader::new(self.query, self.watch), &scope, index, page)
+            }
+            Hit::Collected { found, .. } if self.query.unit != Unit::Line => {
+                page.admit(found.path.len()).then_some(found)
+            }
+            Hit::Collected { mut found, has_more } => {
+                found.lines.retain(|line| page.admit(line.text.len()));
+                page.overflowed |= has_more;
+                found.capped_at = found.capped_at.filter(|_| !page.overflowed);
+                (!found.lines.is_empty()).then_some(found)
+            }
+        }
+    }
+}

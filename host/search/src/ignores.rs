@@ -1,0 +1,81 @@
+//! The ignore files in force in a folder.
+
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use holdall_workspace::{Entry, Folder, Follow, Grants, Handle};
+use ignore::Match;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use crate::walk::path_of;
+
+/// The entry that announces each ignore file, and the file. A match in an earlier kind wins over
+/// any in a later one, and within a kind the deepest file wins, as in ripgrep.
+const KINDS: [(&str, &str); 3] =
+    [(".ignore", ".ignore"), (".gitignore", ".gitignore"), (".git", ".git/info/exclude")];
+const MAX_FILE_BYTES: u64 = 4 << 20;
+
+#[derive(Clone, Default)]
+pub(crate) struct Ignores {
+    /// In order of precedence.
+    files: Arc<[IgnoreFile]>,
+}
+
+#[derive(Clone)]
+struct IgnoreFile {
+    kind: usize,
+    /// How much of a path from the root to drop, to make it relative to this file's folder.
+    prefix: usize,
+    rules: Arc<Gitignore>,
+}
+
+impl Ignores {
+    /// These rules and those of a folder, whose entries' paths have a `prefix` of that length.
+    pub(crate) fn below(
+        &self,
+        grants: &Grants,
+        folder: &Folder,
+        entries: &[Entry],
+        prefix: usize,
+    ) -> Self {
+        let mut files = Vec::new();
+        for (kind, (sign, file)) in KINDS.into_iter().enumerate() {
+            if entries.binary_search_by(|entry| entry.name().cmp(sign.as_ref())).is_ok()
+                && let Some(rules) = read(grants, folder, file)
+            {
+                files.push(IgnoreFile { kind, prefix, rules: Arc::new(rules) });
+            }
+        }
+        if files.is_empty() {
+            return self.clone();
+        }
+        files.extend(self.files.iter().cloned());
+        files.sort_by_key(|file| file.kind);
+        Self { files: files.into() }
+    }
+
+    /// `path` is relative to the root.
+    pub(crate) fn exclude(&self, path: &[u8], is_folder: bool) -> bool {
+        let verdicts = self.files.iter();
+        let mut verdicts =
+            verdicts.map(|file| file.rules.matched(path_of(&path[file.prefix..]), is_folder));
+        matches!(verdicts.find(|verdict| !verdict.is_none()), Some(Match::Ignore(_)))
+    }
+}
+
+fn read(grants: &Grants, folder: &Folder, file: &str) -> Option<Gitignore> {
+    let place = grants.locate_under(folder, Path::new(file), Follow::Yes);
+    let place = place.or_else(|_| grants.locate(&folder.path().join(file), Follow::Yes));
+    let Handle::File(file) = grants.open_place(&place.ok()?).ok()? else {
+        return None;
+    };
+    let mut bytes = Vec::new();
+    (&**file.file()).take(MAX_FILE_BYTES).read_to_end(&mut bytes).ok()?;
+    let mut builder = GitignoreBuilder::new(".");
+    for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{FEFF}').lines() {
+        // Git passes over a line that it cannot parse.
+        let _ = builder.add_line(None, line);
+    }
+    builder.build().ok().filter(|rules| !rules.is_empty())
+}

@@ -1,0 +1,34 @@
+//! Finding files and lines: in parallel, in path order, and no further than a page needs.
+//!
+//! A [`Search`] offers [`Search::glob`] and [`Search::grep`]. Both walk down from a handle, so they
+//! see only what policy allows, and both return one [`Window`] of the whole answer with its
+//! [`Coverage`]. Finding is apart from printing: this crate formats nothing.
+
+mod glob;
+mod grep;
+mod ignores;
+mod ordered;
+mod page;
+mod pattern;
+mod walk;
+mod watch;
+
+use std::time::Duration;
+
+use holdall_workspace::{Grants, Interrupt};
+
+pub use glob::FoundFile;
+pub use grep::{FileMatches, FoundLine, Query, Unit};
+pub use page::{Coverage, Window};
+
+/// What one search runs under.
+#[derive(Clone, Copy)]
+pub struct Search<'a> {
+    pub grants: &'a Grants,
+    /// After this, the search returns what it has.
+    pub time_limit: Duration,
+    /// Once this fails, so does the search.
+    pub interrupt: Interrupt<'a>,
+    /// Told now and then how many folders have been opened.
+    pub progress: &'a (dyn Fn(u64) + Sync),
+}

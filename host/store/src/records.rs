@@ -1,0 +1,100 @@
+//! The values that go in and out of a store.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+/// Ids grow, and are never used twice.
+pub type ChangeId = u64;
+
+/// A hash of a file's content.
+pub type Version = String;
+
+#[derive(Clone, Copy)]
+pub struct Content<'a> {
+    pub version: &'a str,
+    pub bytes: &'a [u8],
+}
+
+/// One commit. Every path is real and absolute.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Change {
+    pub id: ChangeId,
+    pub session: String,
+    pub tool: String,
+    pub at: SystemTime,
+    /// The change that this one undoes.
+    pub reverts: Option<ChangeId>,
+    /// A later change has undone this one, and that has not been undone in turn.
+    pub reverted: bool,
+    pub steps: Vec<Step>,
+    /// The folders that it creates, parents first.
+    pub new_folders: Vec<PathBuf>,
+}
+
+/// What a change does to one path. `None` means that nothing is there.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Step {
+    pub path: PathBuf,
+    pub before: Option<FileState>,
+    pub after: Option<FileState>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct FileState {
+    pub version: Version,
+    /// It is a symbolic link, and its content is its target.
+    pub is_link: bool,
+    /// None for a new file, which gets what the system gives it.
+    pub attributes: Option<Attributes>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Attributes {
+    pub mode: u32,
+    pub user: u32,
+    pub group: u32,
+    /// Extended attributes, as names and values.
+    pub extended: Vec<(Vec<u8>, Vec<u8>)>,
+}
+
+/// Selects changes. A field that is `None` selects all.
+#[derive(Clone, Copy, Default)]
+pub struct Query<'a> {
+    pub id: Option<ChangeId>,
+    pub before: Option<ChangeId>,
+    pub session: Option<&'a str>,
+    pub path: Option<&'a Path>,
+    pub limit: Option<u32>,
+}
+
+/// One version of a file, as a session saw it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sighting {
+    pub path: PathBuf,
+    /// None if the file was changing while it was read.
+    pub version: Option<Version>,
+    /// The encoding that the reader asked for.
+    pub encoding: Option<String>,
+    /// The lines shown whole: inclusive ranges, counting from 1.
+    pub lines: Vec<(u64, u64)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct SessionSummary {
+    pub name: String,
+    pub last_active: SystemTime,
+    pub changes: u64,
+}
+
+/// How much a store keeps. The latest change stays even if it is over the size.
+#[derive(Clone, Copy, Debug)]
+pub struct Retention {
+    pub max_age: Duration,
+    pub max_bytes: u64,
+}
+
+impl Default for Retention {
+    fn default() -> Self {
+        Self { max_age: Duration::from_secs(30 * 24 * 60 * 60), max_bytes: 512 << 20 }
+    }
+}

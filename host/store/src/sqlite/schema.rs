@@ -1,0 +1,65 @@
+//! Opening the file, and bringing its schema up to date.
+
+use std::fs::OpenOptions;
+use std::io::ErrorKind;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, TransactionBehavior};
+
+use crate::{Error, Result};
+
+/// Entry `n` leads from version `n` to version `n + 1`. A released entry never changes.
+const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+
+const PATIENCE: Duration = Duration::from_secs(20);
+
+pub(super) fn open(path: &Path) -> Result<Connection> {
+    // SQLite gives its side files the mode of this one. An existing file must not be opened here:
+    // closing it would drop the locks that other connections in this process hold.
+    let mut options = OpenOptions::new();
+    match options.write(true).create_new(true).mode(0o600).open(path) {
+        Err(error) if error.kind() != ErrorKind::AlreadyExists => {
+            return Err(Error::Io(error.to_string()));
+        }
+        _ => {}
+    }
+    let mut connection = Connection::open(path)?;
+    connection.busy_timeout(PATIENCE)?;
+    connection.set_prepared_statement_cache_capacity(48);
+    // A one-shot command should not pay for a checkpoint, and its syncs, as it exits.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 16777216")?;
+
+    // The busy handler is not asked when two processes race to switch a new file to WAL.
+    let started = Instant::now();
+    loop {
+        match migrate(&mut connection) {
+            Err(Error::Busy) if started.elapsed() < PATIENCE => {
+                thread::sleep(Duration::from_millis(5));
+            }
+            outcome => return outcome.map(|()| connection),
+        }
+    }
+}
+
+fn migrate(connection: &mut Connection) -> Result<()> {
+    if outstanding(connection)?.is_empty() {
+        return Ok(());
+    }
+    connection.execute_batch("PRAGMA journal_mode = WAL")?;
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    for migration in outstanding(&transaction)? {
+        transaction.execute_batch(migration)?;
+    }
+    transaction.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
+    Ok(transaction.commit()?)
+}
+
+fn outstanding(connection: &Connection) -> Result<&'static [&'static str]> {
+    let found: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    MIGRATIONS.get(found as usize..).ok_or(Error::TooNew { found, known: MIGRATIONS.len() as u32 })
+}

@@ -1,0 +1,66 @@
+//! One commit at a time, across threads, processes and workspaces that overlap.
+
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::{Code, Interrupt, Result, Workspace};
+
+const PATIENCE: Duration = Duration::from_secs(30);
+const LONGEST_PAUSE: Duration = Duration::from_millis(4);
+
+/// The system releases it when its holder dies.
+pub(super) struct CommitLock {
+    _held: File,
+    marker: PathBuf,
+}
+
+impl CommitLock {
+    pub(super) fn acquire(workspace: &Workspace, interrupt: Interrupt<'_>) -> Result<Self> {
+        let failed = |error| workspace.state_failed(&error);
+        let file = create(&workspace.state_dir.join("commit.lock")).map_err(failed)?;
+        let (started, mut pause) = (Instant::now(), Duration::from_micros(100));
+        // A blocking wait could not be cancelled.
+        while let Err(refusal) = file.try_lock() {
+            if let TryLockError::Error(error) = refusal {
+                return Err(failed(error));
+            }
+            interrupt()?;
+            if started.elapsed() > PATIENCE {
+                return Err(Code::Busy.because(format!(
+                    "other changes have held the commit lock for {} s. Try again.",
+                    PATIENCE.as_secs()
+                )));
+            }
+            thread::sleep(pause);
+            pause = LONGEST_PAUSE.min(pause * 2);
+        }
+        Ok(Self { _held: file, marker: marker(workspace) })
+    }
+
+    /// Leaves a sign that the journal needs a look, for calls that would not otherwise open it.
+    pub(super) fn mark_unsettled(&self) -> io::Result<()> {
+        create(&self.marker).map(drop)
+    }
+
+    pub(super) fn mark_settled(&self) {
+        // A sign left behind costs the next call one look at the journal.
+        let _ = fs::remove_file(&self.marker);
+    }
+}
+
+pub(super) fn is_unsettled(workspace: &Workspace) -> bool {
+    marker(workspace).exists()
+}
+
+fn marker(workspace: &Workspace) -> PathBuf {
+    workspace.own_dir().join("unsettled")
+}
+
+fn create(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    options.append(true).create(true).mode(0o600).open(path)
+}

@@ -1,0 +1,193 @@
+//! The one way to change files.
+//!
+//! Under a lock that all processes share, a commit:
+//!
+//! 1. is planned: policy and expected content are checked, and nothing is touched ([`plan`]);
+//! 2. is journalled, durably, with the content that it replaces;
+//! 3. stages each new file beside its target, and keeps a way back for the old ones;
+//! 4. renames them into place. **The last rename is the commit point** ([`apply`]);
+//! 5. is settled: made history if it got that far, and rolled back if not ([`settle`]).
+//!
+//! Settling goes by what is on disk, so the same code ends a failed commit and a dead process's.
+
+mod apply;
+mod attributes;
+mod fault;
+mod lock;
+mod plan;
+mod settle;
+
+use std::ffi::OsStr;
+use std::time::SystemTime;
+
+use holdall_store::{Content, Step};
+
+use self::lock::CommitLock;
+use self::plan::Planned;
+use crate::{Change, ChangeId, Code, Interrupt, Query, Result, Session, Version, Workspace};
+
+const SCRATCH_PREFIX: &str = ".holdall-commit-";
+
+/// What is to become of one path.
+#[derive(Debug, Default)]
+pub struct Edit {
+    pub path: String,
+    /// The content that must be there now; `None` if nothing may be.
+    pub expected: Option<Version>,
+    /// The new content; `None` deletes. Writing follows a link; deleting removes the link itself.
+    pub content: Option<Vec<u8>>,
+    /// For a new file: take the mode, owner and extended attributes of this one.
+    pub like: Option<String>,
+    /// Sets or clears the execute bits.
+    pub executable: Option<bool>,
+}
+
+/// The call that is committing.
+#[derive(Clone, Copy)]
+pub struct Author<'a> {
+    pub tool: &'a str,
+    pub interrupt: Interrupt<'a>,
+}
+
+#[derive(Debug)]
+pub struct Receipt {
+    pub id: ChangeId,
+    /// Changed files that had other hard links. Those keep the old content.
+    pub split_links: Vec<String>,
+}
+
+pub fn version_of(content: &[u8]) -> Version {
+    blake3::hash(content).to_hex().as_str().into()
+}
+
+/// Whether a name is that of a commit's own file. No tool sees or makes one.
+pub(crate) fn is_scratch_name(name: &OsStr) -> bool {
+    let start = name.as_encoded_bytes().get(..SCRATCH_PREFIX.len());
+    start.is_some_and(|start| start.eq_ignore_ascii_case(SCRATCH_PREFIX.as_bytes()))
+}
+
+impl Session {
+    /// Makes all the edits, or none of them.
+    pub fn commit(&self, edits: Vec<Edit>, author: Author<'_>) -> Result<Receipt> {
+        let grants = self.workspace.grants();
+        // A refusal should neither wait for the lock nor need a store.
+        plan::check_policy(grants, &edits)?;
+        let lock = self.workspace.lock_and_recover(author.interrupt)?;
+        self.carry_out(&lock, &plan::edits(grants, edits)?, None, author)
+    }
+
+    /// Fails as [`Session::commit`] would on policy and on expected content, and changes nothing.
+    pub fn rehearse(&self, edits: Vec<Edit>) -> Result<()> {
+        plan::edits(self.workspace.grants(), edits).map(drop)
+    }
+
+    /// Commits the inverse of a change, if its files still hold what it left there.
+    pub fn revert(&self, id: ChangeId, author: Author<'_>) -> Result<Receipt> {
+        let workspace = &*self.workspace;
+        let lock = workspace.lock_and_recover(author.interrupt)?;
+        let query = Query { id: Some(id), ..Query::default() };
+        let Some(change) = workspace.changes(&query)?.pop() else {
+            return Err(Code::NotFound.because(format!(
+                "there is no change {id}, or it has expired. `holdall log` lists the changes."
+            )));
+        };
+        let receipt =
+            self.carry_out(&lock, &plan::inverse(workspace, &change)?, Some(id), author)?;
+        settle::remove_empty_folders(workspace.grants(), &change.new_folders);
+        Ok(receipt)
+    }
+
+    fn carry_out(
+        &self,
+        lock: &CommitLock,
+        steps: &[Planned],
+        reverts: Option<ChangeId>,
+        author: Author<'_>,
+    ) -> Result<Receipt> {
+        let (grants, store) = (self.workspace.grants(), self.workspace.store()?);
+        // What this commit may tell the session depends on what the session has seen.
+        self.recorder.flush()?;
+        (author.interrupt)()?;
+        let mut change = Change {
+            id: 0,
+            session: self.name.clone(),
+            tool: author.tool.into(),
+            at: SystemTime::now(),
+            reverts,
+            reverted: false,
+            steps: steps.iter().map(Planned::step).collect::<Vec<Step>>(),
+            new_folders: plan::new_folders(steps),
+        };
+        let replaced: Vec<Content<'_>> = steps.iter().filter_map(Planned::replaced).collect();
+        let written: Vec<Content<'_>> = steps.iter().filter_map(Planned::written).collect();
+
+        lock.mark_unsettled().map_err(|error| self.workspace.state_failed(&error))?;
+        change.id = store.begin(&change, &replaced)?;
+        let applied = apply::apply(grants, &change, steps);
+        let settled = match applied {
+            Ok(()) => settle::finish(&self.workspace, &change, &written),
+            Err(_) => settle::roll_back(&self.workspace, &change),
+        };
+        match settled {
+            Ok(()) => lock.mark_settled(),
+            Err(error) => {
+                tracing::warn!("change {} is left for the next call to settle: {error}", change.id)
+            }
+        }
+        applied?;
+        let split = steps.iter().filter(|step| step.splits_a_link());
+        Ok(Receipt {
+            id: change.id,
+            split_links: split.map(|step| grants.shown(&step.place.path)).collect(),
+        })
+    }
+}
+
+impl Workspace {
+    /// Waits for a commit in progress, or settles one whose process died. It costs one `stat`
+    /// when there is neither.
+    pub fn recover(&self, interrupt: Interrupt<'_>) -> Result<()> {
+        if self.grants().allows_changes() && lock::is_unsettled(self) {
+            self.lock_and_recover(interrupt)?;
+        }
+        Ok(())
+    }
+
+    fn lock_and_recover(&self, interrupt: Interrupt<'_>) -> Result<CommitLock> {
+        let store = self.store()?;
+        let lock = CommitLock::acquire(self, interrupt)?;
+        if self.grants().allows_changes() {
+            for change in store.unfinished()? {
+                settle::recover(self, &change).map_err(|error| {
+                    error.code.because(format!(
+                        "change {} was interrupted and cannot be settled: {}",
+                        change.id, error.message
+                    ))
+                })?;
+            }
+            lock.mark_settled();
+        }
+        Ok(lock)
+    }
+}
+
+/// The names of a step's own files, which lie beside its target.
+struct Scratch {
+    /// The new content, until it is renamed into place.
+    staged: String,
+    /// The old file, until the commit is settled.
+    backup: String,
+}
+
+impl Scratch {
+    fn of(change: &Change, step: usize) -> Self {
+        // The time tells apart the same id in two stores.
+        let since = change.at.duration_since(SystemTime::UNIX_EPOCH);
+        let stem = format!(
+            "{SCRATCH_PREFIX}{:x}-{}-{step}",
+            since.unwrap_or_default().as_millis(),
+            change.id
+        );
+        Self { staged: format!("{stem}.new"), backup: format!("{stem}.old") }
+    }
+}

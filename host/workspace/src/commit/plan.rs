@@ -1,0 +1,223 @@
+//! Deciding whether a commit may happen, and exactly what it will do.
+
+use std::collections::{BTreeSet, HashSet};
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use holdall_store::{Content, FileState, Step};
+
+use super::{Edit, attributes, version_of};
+use crate::{Change, Code, Error, Follow, Grants, Place, Result, Workspace};
+
+/// Each step holds a folder open.
+const MAX_STEPS: usize = 500;
+
+pub(super) struct Planned {
+    pub(super) place: Place,
+    pub(super) before: Option<Found>,
+    pub(super) after: Option<(FileState, Vec<u8>)>,
+    /// For a new file without attributes to follow.
+    pub(super) executable: bool,
+}
+
+/// What is at a place now.
+pub(super) struct Found {
+    pub(super) state: FileState,
+    pub(super) bytes: Vec<u8>,
+    has_other_links: bool,
+}
+
+impl Planned {
+    pub(super) fn step(&self) -> Step {
+        Step {
+            path: self.place.path.clone(),
+            before: self.before.as_ref().map(|found| found.state.clone()),
+            after: self.after.as_ref().map(|(state, _)| state.clone()),
+        }
+    }
+
+    pub(super) fn replaced(&self) -> Option<Content<'_>> {
+        let Found { state, bytes, .. } = self.before.as_ref()?;
+        Some(Content { version: &state.version, bytes })
+    }
+
+    pub(super) fn written(&self) -> Option<Content<'_>> {
+        let (state, bytes) = self.after.as_ref()?;
+        Some(Content { version: &state.version, bytes })
+    }
+
+    pub(super) fn splits_a_link(&self) -> bool {
+        self.after.is_some() && self.before.as_ref().is_some_and(|found| found.has_other_links)
+    }
+}
+
+pub(super) fn check_policy(grants: &Grants, edits: &[Edit]) -> Result<()> {
+    if edits.is_empty() || edits.len() > MAX_STEPS {
+        return Err(Code::InvalidArgument.because(format!(
+            "a change takes 1 to {MAX_STEPS} files, and this has {}. Split it.",
+            edits.len()
+        )));
+    }
+    edits.iter().try_for_each(|edit| place_of(grants, edit).map(drop))
+}
+
+pub(super) fn edits(grants: &Grants, edits: Vec<Edit>) -> Result<Vec<Planned>> {
+    let steps = edits.into_iter().take(MAX_STEPS).map(|edit| plan_edit(grants, edit));
+    let steps = steps.collect::<Result<Vec<_>>>()?;
+    let folders = new_folders(&steps);
+    let mut taken: HashSet<&Path> = folders.iter().map(PathBuf::as_path).collect();
+    if let Some(twice) = steps.iter().find(|step| !taken.insert(&step.place.path)) {
+        return Err(Code::InvalidArgument.because(format!(
+            "{} is used twice in one change, perhaps through a link or as a folder. Name it once.",
+            grants.shown(&twice.place.path)
+        )));
+    }
+    Ok(steps)
+}
+
+fn plan_edit(grants: &Grants, edit: Edit) -> Result<Planned> {
+    let place = place_of(grants, &edit)?;
+    let shown = grants.shown(&place.path);
+    let before = inspect(grants, &place)?;
+    match (&before, &edit.expected) {
+        (Some(_), None) => {
+            return Err(Code::Exists.because(format!(
+                "{shown} already exists. Change it instead, or use another name."
+            )));
+        }
+        (None, None) if edit.content.is_none() => {
+            return Err(Code::NotFound.because(format!("{shown} does not exist. Check the path.")));
+        }
+        // Deleting a link loses no content, so what it leads to does not matter.
+        (Some(found), Some(_)) if found.state.is_link => {}
+        (found, expected) if found.as_ref().map(|it| &it.state.version) == expected.as_ref() => {}
+        _ => {
+            return Err(Code::Stale
+                .because(format!("{shown} changed during this call. Read it and try again.")));
+        }
+    }
+
+    let mut kept = before.as_ref().and_then(|found| found.state.attributes.clone());
+    if edit.content.is_some() && kept.as_ref().is_some_and(|it| it.mode & 0o222 == 0) {
+        return Err(Code::ReadOnly.because(format!(
+            "{shown} has no write permission. Make it writable first, if it is meant to change."
+        )));
+    }
+    if let (None, Some(like)) = (&before, &edit.like) {
+        let model = grants.open_file(&grants.locate(Path::new(like), Follow::No)?)?;
+        kept = Some(attributes::read(model.file(), model.metadata()));
+    }
+    if let (Some(kept), Some(executable)) = (&mut kept, edit.executable) {
+        kept.mode = attributes::with_execute_bits(kept.mode, executable);
+    }
+    let after = edit.content.map(|bytes| {
+        let state = FileState { version: version_of(&bytes), is_link: false, attributes: kept };
+        (state, bytes)
+    });
+    Ok(Planned { place, before, after, executable: edit.executable == Some(true) })
+}
+
+fn place_of(grants: &Grants, edit: &Edit) -> Result<Place> {
+    let follow = if edit.content.is_some() { Follow::Yes } else { Follow::No };
+    let place = writable_place(grants, Path::new(&edit.path), follow)?;
+    let size = edit.content.as_ref().map_or(0, Vec::len);
+    check_size(grants, &place, size as u64)?;
+    Ok(place)
+}
+
+fn writable_place(grants: &Grants, path: &Path, follow: Follow) -> Result<Place> {
+    let place = grants.locate(path, follow)?;
+    grants.check_writable(&place.path, &place.spellings)?;
+    if place.names.is_empty() {
+        let shown = grants.shown(&place.path);
+        return Err(Code::InvalidArgument.because(format!("{shown} is a folder. Name a file.")));
+    }
+    Ok(place)
+}
+
+fn check_size(grants: &Grants, place: &Place, size: u64) -> Result<()> {
+    let limit = grants.max_file_bytes();
+    if size > limit {
+        return Err(Code::TooLarge.because(format!(
+            "{} comes to {size} bytes, and the limit for a change is {limit}. Ask the user to raise `max_file_bytes`.",
+            grants.shown(&place.path)
+        )));
+    }
+    Ok(())
+}
+
+/// The steps that take a change back.
+pub(super) fn inverse(workspace: &Workspace, change: &Change) -> Result<Vec<Planned>> {
+    let grants = workspace.grants();
+    let invert = |step: &Step| {
+        let place = writable_place(grants, &step.path, Follow::No)?;
+        let shown = grants.shown(&step.path);
+        let found = inspect(grants, &place)?;
+        let current = found.as_ref().map(|found| &found.state);
+        if place.path != step.path || !same_content(current, step.after.as_ref()) {
+            return Err(Code::Stale.because(format!(
+                "{shown} has changed since change {}, and undoing that would destroy the later work. Undo the later change first, or use edit.",
+                change.id
+            )));
+        }
+        let mut restored = step.before.clone();
+        if let (Some(restored), Some(current)) = (&mut restored, current)
+            && mode_of(step.before.as_ref()) == mode_of(step.after.as_ref())
+        {
+            // The change left the mode alone, so a later chmod is not ours to undo.
+            restored.attributes.clone_from(&current.attributes);
+        }
+        let with_content = |state: FileState| {
+            match workspace.content(&state.version)? {
+            Some(bytes) if version_of(&bytes) == state.version => Ok((state, bytes)),
+            _ => Err(Code::Damaged.because(format!(
+                "the store has lost the earlier content of {shown}. Restore it from version control."
+            ))),
+        }
+        };
+        let after = restored.map(with_content).transpose()?;
+        Ok(Planned { place, before: found, after, executable: false })
+    };
+    change.steps.iter().map(invert).collect()
+}
+
+pub(super) fn same_content(a: Option<&FileState>, b: Option<&FileState>) -> bool {
+    a.map(|it| (&it.version, it.is_link)) == b.map(|it| (&it.version, it.is_link))
+}
+
+pub(super) fn mode_of(state: Option<&FileState>) -> Option<u32> {
+    Some(state?.attributes.as_ref()?.mode)
+}
+
+/// Reads the file or link at a place.
+pub(super) fn inspect(grants: &Grants, place: &Place) -> Result<Option<Found>> {
+    let Some(metadata) = &place.metadata else {
+        return Ok(None);
+    };
+    let shown = || grants.shown(&place.path);
+    let failed = |error| Error::io(shown(), &error);
+    let (bytes, attributes, has_other_links) = if metadata.is_symlink() {
+        let target = place.dir.read_link_contents(&place.names[0]).map_err(failed)?;
+        (target.into_os_string().into_vec(), None, false)
+    } else {
+        let file = grants.open_file(place)?;
+        check_size(grants, place, file.metadata().len())?;
+        let bytes = file.snapshot().map_err(failed)?.ok_or_else(|| {
+            Code::Stale.because(format!("another program is writing {}. Try again.", shown()))
+        })?;
+        let attributes = attributes::read(file.file(), file.metadata());
+        (bytes, Some(attributes), file.metadata().nlink() > 1)
+    };
+    let state =
+        FileState { version: version_of(&bytes), is_link: metadata.is_symlink(), attributes };
+    Ok(Some(Found { state, bytes, has_other_links }))
+}
+
+/// The folders that the steps need and that do not exist, parents first.
+pub(super) fn new_folders(steps: &[Planned]) -> Vec<PathBuf> {
+    let places = steps.iter().map(|step| &step.place);
+    let missing = places.flat_map(|place| place.path.ancestors().take(place.names.len()).skip(1));
+    let ordered: BTreeSet<&Path> = missing.collect();
+    ordered.into_iter().map(Path::to_owned).collect()
+}

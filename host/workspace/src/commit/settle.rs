@@ -1,0 +1,155 @@
+//! Ending a journalled change, one way or the other. Each part can be repeated after a crash.
+
+use std::ffi::OsStr;
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
+
+use cap_std::fs::Dir;
+use holdall_store::{Content, Step};
+
+use super::plan::{inspect, mode_of, same_content};
+use super::{Scratch, apply, fault};
+use crate::{Change, Code, Error, Follow, Grants, Place, Result, Workspace};
+
+/// Settles a change whose process died.
+pub(super) fn recover(workspace: &Workspace, change: &Change) -> Result<()> {
+    let sites = sites(workspace.grants(), change)?;
+    let progress = |site: &Site<'_>| site.progress(workspace.grants());
+    let passed_commit_point = match sites.last().filter(|last| last.is_last).map(progress) {
+        Some(Progress::Done) => true,
+        Some(Progress::NotDone) => false,
+        // Someone has changed the last file since. The steps before it can still tell.
+        Some(Progress::Overtaken) | None => {
+            let any = |wanted| sites.iter().any(|site| progress(site) == wanted);
+            any(Progress::Done) && !any(Progress::NotDone)
+        }
+    };
+    if passed_commit_point {
+        tracing::warn!("finishing change {}, which was interrupted", change.id);
+        finish(workspace, change, &[])
+    } else {
+        tracing::warn!("rolling back change {}, which was interrupted", change.id);
+        roll_back(workspace, change)
+    }
+}
+
+pub(super) fn finish(
+    workspace: &Workspace,
+    change: &Change,
+    written: &[Content<'_>],
+) -> Result<()> {
+    for site in sites(workspace.grants(), change)? {
+        site.clear().map_err(|error| site.failed(&error))?;
+    }
+    Ok(workspace.store()?.finish(change, written)?)
+}
+
+/// Puts back each file that the change replaced, unless someone has changed it since.
+pub(super) fn roll_back(workspace: &Workspace, change: &Change) -> Result<()> {
+    let grants = workspace.grants();
+    for site in sites(grants, change)?.iter().rev() {
+        if site.progress(grants) == Progress::Done {
+            site.restore().map_err(|error| site.failed(&error))?;
+        }
+        site.clear().map_err(|error| site.failed(&error))?;
+    }
+    remove_empty_folders(grants, &change.new_folders);
+    Ok(workspace.store()?.abandon(change.id)?)
+}
+
+pub(super) fn remove_empty_folders(grants: &Grants, parents_first: &[PathBuf]) {
+    for folder in parents_first.iter().rev() {
+        if let (Some(parent), Some(name)) = (folder.parent(), folder.file_name())
+            && let Ok(parent) = grants.locate(parent, Follow::No)
+            && parent.names.is_empty()
+        {
+            // It fails on a folder that has been put to other use, which should stay.
+            let _ = parent.dir.remove_dir(name);
+        }
+    }
+}
+
+#[derive(PartialEq)]
+enum Progress {
+    NotDone,
+    Done,
+    /// The path holds neither the old content nor the new.
+    Overtaken,
+}
+
+/// Where one step takes place.
+struct Site<'a> {
+    step: &'a Step,
+    place: Place,
+    scratch: Scratch,
+    is_last: bool,
+}
+
+/// The steps whose folders exist. The others have left nothing behind.
+fn sites<'a>(grants: &Grants, change: &'a Change) -> Result<Vec<Site<'a>>> {
+    let mut sites = Vec::new();
+    for (index, step) in change.steps.iter().enumerate() {
+        let place = match grants.locate(&step.path, Follow::No) {
+            Ok(place) if place.path == step.path && place.names.len() == 1 => place,
+            Err(error) if error.code != Code::NotFound => return Err(error),
+            _ => continue,
+        };
+        sites.push(Site {
+            step,
+            place,
+            scratch: Scratch::of(change, index),
+            is_last: index + 1 == change.steps.len(),
+        });
+    }
+    Ok(sites)
+}
+
+impl Site<'_> {
+    fn dir_and_name(&self) -> (&Dir, &OsStr) {
+        (&self.place.dir, &self.place.names[0])
+    }
+
+    fn progress(&self, grants: &Grants) -> Progress {
+        if self.place.dir.symlink_metadata(&self.scratch.staged).is_ok() {
+            return Progress::NotDone;
+        }
+        let Ok(found) = inspect(grants, &self.place) else {
+            return Progress::Overtaken;
+        };
+        let found = found.as_ref().map(|found| &found.state);
+        let (before, after) = (self.step.before.as_ref(), self.step.after.as_ref());
+        match (same_content(found, before), same_content(found, after)) {
+            (true, true) if mode_of(found) == mode_of(before) => Progress::NotDone,
+            (_, true) => Progress::Done,
+            (true, false) => Progress::NotDone,
+            (false, false) => Progress::Overtaken,
+        }
+    }
+
+    fn restore(&self) -> io::Result<()> {
+        let (dir, name) = self.dir_and_name();
+        fault::point()?;
+        if_present(match self.step.before {
+            Some(_) => dir.rename(&self.scratch.backup, dir, name),
+            None => dir.remove_file(name),
+        })?;
+        apply::sync(dir)
+    }
+
+    fn clear(&self) -> io::Result<()> {
+        fault::point()?;
+        if_present(self.place.dir.remove_file(&self.scratch.staged))?;
+        if_present(self.place.dir.remove_file(&self.scratch.backup))
+    }
+
+    fn failed(&self, error: &io::Error) -> Error {
+        Error::io(self.step.path.display(), error)
+    }
+}
+
+fn if_present(outcome: io::Result<()>) -> io::Result<()> {
+    match outcome {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        other => other,
+    }
+}

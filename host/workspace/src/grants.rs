@@ -1,0 +1,168 @@
+//! The roots, opened, and the rules that hold inside them.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{self, Path, PathBuf};
+use std::sync::Arc;
+
+use cap_std::ambient_authority;
+use cap_std::fs::Dir;
+
+use crate::commit::is_scratch_name;
+use crate::rules::Rules;
+use crate::{Access, Code, Error, Policy, Result, Root};
+
+/// A policy in force. Paths given to its methods are real and absolute, unless they say otherwise.
+pub struct Grants {
+    pub(crate) roots: Vec<OpenRoot>,
+    private: Vec<PathBuf>,
+    plan: bool,
+    max_file_bytes: u64,
+}
+
+pub(crate) struct OpenRoot {
+    pub(crate) path: PathBuf,
+    /// The real path, and the path as it was granted.
+    pub(crate) spellings: Vec<PathBuf>,
+    pub(crate) dir: Arc<Dir>,
+    access: Access,
+    deny: Rules,
+    protected: Rules,
+}
+
+impl Grants {
+    pub fn open(policy: &Policy) -> Result<Self> {
+        let roots = policy.roots.iter().map(|root| OpenRoot::new(root, policy));
+        let roots = roots.collect::<Result<Vec<_>>>()?;
+        let private = policy.private.iter().flat_map(|path| spellings(path));
+        let holds_a_root = |path: &PathBuf| roots.iter().any(|root| root.path.starts_with(path));
+        let is_in_a_root = |path: &PathBuf| roots.iter().any(|root| path.starts_with(&root.path));
+        let grants = Self {
+            private: private.filter(|path| is_in_a_root(path) && !holds_a_root(path)).collect(),
+            roots,
+            plan: policy.plan,
+            max_file_bytes: policy.max_file_bytes,
+        };
+        // A walk checks each name below a root, and relies on the root itself being allowed.
+        if let Some((root, _)) = grants.roots().find(|(root, _)| grants.denies(root, true)) {
+            return Err(Code::InvalidArgument.because(format!(
+                "{} is both granted and denied. Drop the root or the deny rule.",
+                root.display()
+            )));
+        }
+        Ok(grants)
+    }
+
+    pub fn roots(&self) -> impl Iterator<Item = (&Path, Access)> {
+        self.roots.iter().map(|root| (&*root.path, root.access))
+    }
+
+    /// Whether anything at all can be changed.
+    pub fn allows_changes(&self) -> bool {
+        !self.plan && self.roots().any(|(_, access)| access == Access::ReadWrite)
+    }
+
+    pub fn max_file_bytes(&self) -> u64 {
+        self.max_file_bytes
+    }
+
+    /// A path as results give it: relative to the first root, if it lies there.
+    pub fn shown(&self, path: &Path) -> String {
+        let first = self.roots.first();
+        match first.and_then(|root| path.strip_prefix(&root.path).ok()) {
+            Some(relative) if relative.as_os_str().is_empty() => ".".into(),
+            relative => relative.unwrap_or(path).to_string_lossy().into_owned(),
+        }
+    }
+
+    /// The innermost root that holds a path.
+    pub fn root_of(&self, path: &Path) -> Option<&Path> {
+        let holders = self.holders(path).map(|(root, _)| &*root.path);
+        holders.max_by_key(|root| root.as_os_str().len())
+    }
+
+    /// Whether an entry of a folder that is not denied is denied itself.
+    pub(crate) fn denies_entry(&self, folder: &Path, name: &OsStr, is_folder: bool) -> bool {
+        if is_scratch_name(name) {
+            return true;
+        }
+        if self.private.is_empty() && self.roots.iter().all(|root| root.deny.is_empty()) {
+            return false;
+        }
+        let path = folder.join(name);
+        let same = |other: &PathBuf| other.as_os_str().eq_ignore_ascii_case(&path);
+        self.private.iter().any(same)
+            || self.holders(&path).any(|(root, relative)| root.deny.matches(relative, is_folder))
+    }
+
+    /// Whether a deny rule covers a path, which may go through links.
+    pub(crate) fn denies(&self, path: &Path, is_folder: bool) -> bool {
+        self.holders(path).any(|(root, relative)| root.deny.covers(relative, is_folder))
+    }
+
+    /// Refuses a change to `path`, which was reached by way of the `other` spellings.
+    pub(crate) fn check_writable(&self, path: &Path, other: &[PathBuf]) -> Result<()> {
+        let shown = self.shown(path);
+        if self.plan {
+            return Err(Code::ReadOnly.because(format!(
+                "{shown} cannot change in Plan mode. Describe the change instead, or ask the user to restart without --plan."
+            )));
+        }
+        let innermost = self.root_of(path);
+        let is_read_only = |root| root == (innermost.unwrap_or(path), Access::ReadOnly);
+        if self.roots().any(is_read_only) {
+            return Err(Code::ReadOnly.because(format!(
+                "{shown} is in a read-only grant. Write elsewhere, or ask the user to grant it with --root."
+            )));
+        }
+        let spellings = other.iter().map(PathBuf::as_path).chain([path]);
+        let mut held = spellings.flat_map(|spelling| self.holders(spelling));
+        // Removing a link on the way to the host's own files would let a tool put others there.
+        if held.any(|(root, relative)| root.protected.covers(relative, false))
+            || self.private.iter().any(|private| private.starts_with(path))
+        {
+            return Err(Code::Denied.because(format!(
+                "{shown} is protected, because changing it could make a program run code. Ask the user to change it, or to alter `protected` in the configuration."
+            )));
+        }
+        Ok(())
+    }
+
+    /// Each root that holds `path`, with the path relative to it.
+    fn holders<'a, 'p>(&'a self, path: &'p Path) -> impl Iterator<Item = (&'a OpenRoot, &'p Path)> {
+        let relative = move |root: &'a OpenRoot| Some((root, path.strip_prefix(&root.path).ok()?));
+        self.roots.iter().filter_map(relative)
+    }
+}
+
+impl OpenRoot {
+    fn new(root: &Root, policy: &Policy) -> Result<Self> {
+        let failed = |error| Error::io(format!("cannot grant {}", root.path.display()), &error);
+        let path = fs::canonicalize(&root.path).map_err(failed)?;
+        let dir = Dir::open_ambient_dir(&path, ambient_authority()).map_err(failed)?;
+        let spellings = spellings(&root.path);
+        Ok(Self {
+            path,
+            dir: Arc::new(dir),
+            access: root.access,
+            deny: Rules::new(&policy.deny, &spellings)?,
+            protected: Rules::new(&policy.protected, &spellings)?,
+            spellings,
+        })
+    }
+}
+
+/// The real and the given absolute form of a path, whose end need not exist yet.
+fn spellings(path: &Path) -> Vec<PathBuf> {
+    let Ok(given) = path::absolute(path) else {
+        return Vec::new();
+    };
+    let real = given.ancestors().find_map(|existing| {
+        let rest = given.strip_prefix(existing).ok()?;
+        Some(fs::canonicalize(existing).ok()?.join(rest))
+    });
+    let tidy = |path: &PathBuf| path.components().collect();
+    let mut both: Vec<PathBuf> = real.iter().chain([&given]).map(tidy).collect();
+    both.dedup();
+    both
+}

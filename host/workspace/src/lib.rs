@@ -1,0 +1,32 @@
+//! What an agent may touch, and the one way to change it.
+//!
+//! A [`Policy`] becomes [`Grants`], which hold a directory handle for each root. All file access
+//! starts from those: [`Grants::resolve`] walks a path one name at a time and gives a [`Handle`].
+//!
+//! A [`Workspace`] adds stored state to the grants, and a [`Session`] is one conversation in it.
+//! A session commits changes, reverts them, and remembers what it has read.
+//!
+//! This crate knows no WebAssembly and no JSON.
+
+mod commit;
+mod error;
+mod folder;
+mod grants;
+mod handle;
+mod policy;
+mod resolve;
+mod rules;
+mod seen;
+mod session;
+mod workspace;
+
+pub use commit::{Author, Edit, Receipt, version_of};
+pub use error::{Code, Error, Interrupt, Result};
+pub use folder::{Entry, Folder, Kind};
+pub use grants::Grants;
+pub use handle::{FileHandle, Handle};
+pub use holdall_store::{Change, ChangeId, Query, Retention, SessionSummary, Sighting, Version};
+pub use policy::{Access, Policy, Root};
+pub use resolve::{Follow, Place};
+pub use session::Session;
+pub use workspace::{Workspace, create_private_folder};

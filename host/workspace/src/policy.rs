@@ -1,0 +1,72 @@
+//! What an operator grants.
+
+use std::path::PathBuf;
+
+use holdall_store::Retention;
+
+/// Paths that make git, an editor or an agent run code.
+const PROTECTED: &[&str] = &[
+    ".git",
+    ".mcp.json",
+    "**/.claude/settings*.json",
+    "**/.cursor/mcp.json",
+    ".codex",
+    "**/.vscode/tasks.json",
+    "**/.vscode/settings.json",
+];
+
+/// The grants and limits of a workspace. The default grants nothing.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Policy {
+    /// Relative paths start at the first. Where roots nest, the innermost decides on writing.
+    pub roots: Vec<Root>,
+    /// Never read, written, listed or searched. Gitignore syntax, relative to each root, in any
+    /// letter case.
+    pub deny: Vec<String>,
+    /// Never written. The syntax is that of `deny`.
+    pub protected: Vec<String>,
+    /// Files and folders that the host trusts. They are denied where they fall inside a root.
+    pub private: Vec<PathBuf>,
+    /// Refuse every change to a root.
+    pub plan: bool,
+    /// The largest file that can be changed.
+    pub max_file_bytes: u64,
+    pub retention: Retention,
+}
+
+#[derive(Clone, Debug)]
+pub struct Root {
+    pub path: PathBuf,
+    pub access: Access,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    ReadOnly,
+    ReadWrite,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            roots: Vec::new(),
+            deny: Vec::new(),
+            protected: PROTECTED.iter().map(|&rule| rule.into()).collect(),
+            private: Vec::new(),
+            plan: false,
+            max_file_bytes: 64 << 20,
+            retention: Retention::default(),
+        }
+    }
+}
+
+impl Policy {
+    /// Adds a root.
+    #[must_use]
+    pub fn grant(mut self, path: impl Into<PathBuf>, access: Access) -> Self {
+        let path = path.into();
+        self.roots.push(Root { path, access });
+        self
+    }
+}

@@ -1,0 +1,280 @@
+//! Following a path, one name at a time.
+//!
+//! The system never follows a link for us. Each name is opened in the folder that we hold, with
+//! links refused; a link is read, and its target walked in the same way. So there is no moment
+//! between a check and an open at which a swapped link could lead elsewhere. Outside the roots the
+//! walk is only arithmetic on names, and tells nothing about what exists there.
+
+use std::collections::VecDeque;
+use std::ffi::{OsStr, OsString};
+use std::io::{self, ErrorKind};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use cap_fs_ext::DirExt;
+use cap_std::fs::{Dir, Metadata};
+
+use crate::{Code, Error, Folder, Grants, Handle, Result};
+
+const MAX_LINKS: usize = 40;
+const MAX_PATH_BYTES: usize = 4096;
+
+/// Whether a link at the end of a path is followed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Follow {
+    Yes,
+    No,
+}
+
+/// Where a path leads. Nothing need be there.
+pub struct Place {
+    pub(crate) path: PathBuf,
+    /// The deepest folder on the path that exists.
+    pub(crate) dir: Arc<Dir>,
+    /// The names that lead from `dir` to the place. Empty if the place is a folder.
+    pub(crate) names: Vec<OsString>,
+    /// What is there, unless it is a folder.
+    pub(crate) metadata: Option<Metadata>,
+    /// How the path was spelt at each link on the way.
+    pub(crate) spellings: Vec<PathBuf>,
+}
+
+impl Grants {
+    /// Opens a file or folder. The path is relative to the first root, or absolute.
+    pub fn resolve(&self, path: &str) -> Result<Handle> {
+        self.open_place(&self.locate(Path::new(path), Follow::Yes)?)
+    }
+
+    /// Finds where a path leads. It is relative to the first root, or absolute.
+    pub fn locate(&self, path: &Path, follow: Follow) -> Result<Place> {
+        let Some(first) = self.roots.first() else {
+            return Err(Code::OutsideGrant.because(
+                "no folder has been granted. Ask the user to start Holdall with --root DIR.",
+            ));
+        };
+        Walk::new(self, &first.path, &first.dir, path).run(follow)
+    }
+
+    /// Finds where a path leads from a folder, which it may not leave.
+    pub fn locate_under(&self, folder: &Folder, path: &Path, follow: Follow) -> Result<Place> {
+        let walk = Walk::new(self, &folder.path, &folder.dir, path);
+        let place = walk.run(follow)?;
+        if path.is_absolute() || !place.path.starts_with(&folder.path) {
+            return Err(self.outside(path));
+        }
+        Ok(place)
+    }
+
+    fn outside(&self, path: &Path) -> Error {
+        let roots = self.roots().map(|(root, _)| root.to_string_lossy());
+        Code::OutsideGrant.because(format!(
+            "{} leads outside the granted folders ({}). Use a path inside them, or ask the user to grant more with --root.",
+            path.display(),
+            roots.collect::<Vec<_>>().join(", "),
+        ))
+    }
+}
+
+struct Walk<'a> {
+    grants: &'a Grants,
+    requested: &'a Path,
+    /// The real path of where we stand.
+    at: PathBuf,
+    /// Handles for `at` and some folders above it. Empty outside the roots.
+    dirs: Vec<Arc<Dir>>,
+    ahead: VecDeque<OsString>,
+    spellings: Vec<PathBuf>,
+}
+
+impl<'a> Walk<'a> {
+    fn new(grants: &'a Grants, at: &Path, dir: &Arc<Dir>, requested: &'a Path) -> Self {
+        Self {
+            grants,
+            requested,
+            at: at.to_owned(),
+            dirs: vec![Arc::clone(dir)],
+            ahead: VecDeque::new(),
+            spellings: Vec::new(),
+        }
+    }
+
+    fn run(mut self, follow: Follow) -> Result<Place> {
+        check_spelling(self.requested)?;
+        self.divert(self.requested);
+        while let Some(name) = self.ahead.pop_front() {
+            if name == ".." {
+                self.climb();
+            } else if name == "." {
+            } else if let Some(dir) = self.dirs.last().cloned() {
+                if let Some(place) = self.step(dir, name, follow)? {
+                    return Ok(place);
+                }
+            } else {
+                self.at.push(name);
+                self.enter_root();
+            }
+        }
+        match self.dirs.pop() {
+            Some(dir) => Ok(self.arrive(dir, Vec::new(), None)),
+            None => Err(self.grants.outside(self.requested)),
+        }
+    }
+
+    /// Puts `path` in front of the names ahead. A trailing slash becomes a `.`, to demand a folder.
+    fn divert(&mut self, path: &Path) {
+        let bytes = path.as_os_str().as_encoded_bytes();
+        if bytes.ends_with(b"/") || bytes.ends_with(b"/.") {
+            self.ahead.push_front(".".into());
+        }
+        for component in path.components().rev() {
+            if let Component::RootDir | Component::Prefix(_) = component {
+                self.at = PathBuf::from(&component);
+                self.dirs.clear();
+                self.enter_root();
+            } else {
+                self.ahead.push_front(component.as_os_str().to_owned());
+            }
+        }
+    }
+
+    fn climb(&mut self) {
+        self.at.pop();
+        self.dirs.pop();
+        if self.dirs.is_empty() {
+            // The folder above may lie in another root, so come down to it from the top.
+            self.divert(&self.at.clone());
+        }
+    }
+
+    fn enter_root(&mut self) {
+        let mut roots = self.grants.roots.iter();
+        if let Some(root) = roots.find(|root| root.spellings.contains(&self.at)) {
+            self.at.clone_from(&root.path);
+            self.dirs.push(Arc::clone(&root.dir));
+        }
+    }
+
+    /// Goes through one entry of `dir`, or ends at it.
+    fn step(&mut self, dir: Arc<Dir>, name: OsString, follow: Follow) -> Result<Option<Place>> {
+        let is_last = self.ahead.is_empty();
+        let (name, found) = look_up(&dir, name);
+        let is_folder = found.as_ref().map_or(!is_last, Metadata::is_dir);
+        if self.grants.denies_entry(&self.at, &name, is_folder) {
+            return Err(self.denied());
+        }
+        match found {
+            Ok(found) if found.is_dir() => {
+                let opened = dir.open_dir_nofollow(&name).map_err(|error| self.failed(&error))?;
+                self.at.push(name);
+                self.dirs.push(Arc::new(opened));
+                Ok(None)
+            }
+            Ok(found) if found.is_symlink() && (!is_last || follow == Follow::Yes) => {
+                self.follow_link(&dir, &name).map(|()| None)
+            }
+            Ok(found) if is_last => {
+                self.at.push(&name);
+                Ok(Some(self.arrive(dir, vec![name], Some(found))))
+            }
+            Ok(_) => Err(Code::NotFound.because(format!(
+                "{} is a file, so {} leads nowhere. Check the path.",
+                self.grants.shown(&self.at.join(name)),
+                self.requested.display(),
+            ))),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                self.end_missing(dir, name).map(Some)
+            }
+            Err(error) => Err(self.failed(&error)),
+        }
+    }
+
+    fn follow_link(&mut self, dir: &Dir, name: &OsStr) -> Result<()> {
+        if self.spellings.len() == MAX_LINKS {
+            return Err(Code::NotFound.because(format!(
+                "{} goes through more than {MAX_LINKS} links, probably in a loop. Use the real path.",
+                self.requested.display()
+            )));
+        }
+        let mut spelling = self.at.join(name);
+        let rest = self.ahead.iter().take_while(|name| *name != "..");
+        spelling.extend(rest.filter(|name| *name != "."));
+        if self.grants.denies(&spelling, false) {
+            return Err(self.denied());
+        }
+        self.spellings.push(spelling);
+        let target = dir.read_link_contents(name).map_err(|error| self.failed(&error))?;
+        self.divert(&target);
+        Ok(())
+    }
+
+    fn end_missing(&mut self, dir: Arc<Dir>, name: OsString) -> Result<Place> {
+        self.at.push(&name);
+        let mut names = vec![name];
+        while let Some(name) = self.ahead.pop_front() {
+            let is_last = self.ahead.is_empty();
+            if name == ".." || name == "." && is_last {
+                return Err(Code::NotFound.because(format!(
+                    "there is no folder {}. Check the path.",
+                    self.grants.shown(&self.at)
+                )));
+            } else if name != "." {
+                if self.grants.denies_entry(&self.at, &name, !is_last) {
+                    return Err(self.denied());
+                }
+                self.at.push(&name);
+                names.push(name);
+            }
+        }
+        Ok(self.arrive(dir, names, None))
+    }
+
+    fn arrive(&mut self, dir: Arc<Dir>, names: Vec<OsString>, metadata: Option<Metadata>) -> Place {
+        Place {
+            path: std::mem::take(&mut self.at),
+            dir,
+            names,
+            metadata,
+            spellings: std::mem::take(&mut self.spellings),
+        }
+    }
+
+    fn denied(&self) -> Error {
+        Code::Denied.because(format!(
+            "{} is off limits by the user's rules. Work without it, or ask the user.",
+            self.requested.display()
+        ))
+    }
+
+    fn failed(&self, error: &io::Error) -> Error {
+        Error::io(self.requested.display(), error)
+    }
+}
+
+fn check_spelling(path: &Path) -> Result<()> {
+    let bytes = path.as_os_str().as_encoded_bytes();
+    let fault = if bytes.is_empty() {
+        "the path is empty. Name a file or folder.".into()
+    } else if bytes.contains(&0) {
+        "the path holds a NUL character. Remove it.".into()
+    } else if bytes.len() > MAX_PATH_BYTES {
+        format!("the path is longer than {MAX_PATH_BYTES} bytes. Use a shorter one.")
+    } else {
+        return Ok(());
+    };
+    Err(Code::InvalidArgument.because(fault))
+}
+
+/// Results show a name that is not UTF-8 with U+FFFD in it, so that spelling must lead back to it.
+fn look_up(dir: &Dir, name: OsString) -> (OsString, io::Result<Metadata>) {
+    let found = dir.symlink_metadata(&name);
+    if found.is_err() && name.to_str().is_some_and(|name| name.contains('\u{FFFD}')) {
+        let entries = dir.entries().into_iter().flatten().flatten();
+        let names = entries.map(|entry| entry.file_name());
+        let mut alike = names.filter(|real| name == *real.to_string_lossy());
+        if let (Some(real), None) = (alike.next(), alike.next()) {
+            let found = dir.symlink_metadata(&real);
+            return (real, found);
+        }
+    }
+    (name, found)
+}

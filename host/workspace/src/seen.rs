@@ -1,0 +1,203 @@
+//! Recording reads behind the reader's back, so that a read does not wait for the store.
+
+use std::mem;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use holdall_store::Content;
+
+use crate::{FileHandle, Result, Sighting, Workspace, version_of};
+
+/// Reads within this time share one transaction.
+const GATHER: Duration = Duration::from_millis(50);
+/// A file up to this size is copied at once. A larger one is held open and copied later.
+const COPY_NOW_BYTES: u64 = 1 << 20;
+/// Past either bound on the queue, the reader does the writing.
+const MAX_QUEUED_BYTES: u64 = 64 << 20;
+const MAX_QUEUED_READS: usize = 256;
+
+pub(crate) struct Recorder {
+    shared: Arc<Shared>,
+}
+
+struct Shared {
+    workspace: Arc<Workspace>,
+    session: String,
+    queue: Mutex<Queue>,
+    wake: Condvar,
+    /// Held from taking a batch until it is stored, so that batches land in order.
+    writing: Mutex<()>,
+}
+
+#[derive(Default)]
+struct Queue {
+    reads: Vec<Read>,
+    bytes: u64,
+    is_dirty: bool,
+    is_closed: bool,
+    writer: Option<JoinHandle<()>>,
+}
+
+struct Read {
+    sighting: Sighting,
+    snapshot: Snapshot,
+}
+
+enum Snapshot {
+    /// None if the file was changing.
+    Taken(Option<Vec<u8>>),
+    Later(Box<FileHandle>),
+}
+
+impl Recorder {
+    pub(crate) fn new(workspace: Arc<Workspace>, session: String) -> Self {
+        Self {
+            shared: Arc::new(Shared {
+                workspace,
+                session,
+                queue: Mutex::default(),
+                wake: Condvar::new(),
+                writing: Mutex::default(),
+            }),
+        }
+    }
+
+    pub(crate) fn note_activity(&self) {
+        self.schedule(&mut lock(&self.shared.queue));
+    }
+
+    pub(crate) fn note_read(
+        &self,
+        file: &FileHandle,
+        lines: Vec<(u64, u64)>,
+        encoding: Option<String>,
+    ) {
+        let size = file.metadata().len();
+        let read = Read {
+            sighting: Sighting { path: file.path().to_owned(), version: None, encoding, lines },
+            snapshot: if size <= COPY_NOW_BYTES {
+                Snapshot::Taken(file.snapshot().ok().flatten())
+            } else {
+                Snapshot::Later(Box::new(file.clone()))
+            },
+        };
+        let mut queue = lock(&self.shared.queue);
+        if !queue.reads.last_mut().is_some_and(|last| last.absorb(&read)) {
+            queue.reads.push(read);
+            queue.bytes += size;
+        }
+        self.schedule(&mut queue);
+        if queue.bytes > MAX_QUEUED_BYTES || queue.reads.len() > MAX_QUEUED_READS {
+            drop(queue);
+            self.shared.flush_or_warn();
+        }
+    }
+
+    /// Returns once every read so far is in the store.
+    pub(crate) fn flush(&self) -> Result<()> {
+        self.shared.flush(Activity::CanWait)
+    }
+
+    fn schedule(&self, queue: &mut Queue) {
+        if mem::replace(&mut queue.is_dirty, true) {
+            return;
+        }
+        if queue.writer.is_none() {
+            // Without a thread, the queue is still written when it fills or is needed.
+            let shared = Arc::clone(&self.shared);
+            let builder = thread::Builder::new().name("holdall-seen".into());
+            queue.writer = builder.spawn(move || shared.write_behind()).ok();
+        }
+        self.shared.wake.notify_one();
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        let mut queue = lock(&self.shared.queue);
+        queue.is_closed = true;
+        let writer = queue.writer.take();
+        drop(queue);
+        self.shared.wake.notify_one();
+        if let Some(writer) = writer {
+            let _ = writer.join();
+        }
+        self.shared.flush_or_warn();
+    }
+}
+
+#[derive(PartialEq)]
+enum Activity {
+    CanWait,
+    IsDue,
+}
+
+impl Shared {
+    fn write_behind(&self) {
+        loop {
+            let idle = |queue: &mut Queue| !queue.is_dirty && !queue.is_closed;
+            let queue = self.wake.wait_while(lock(&self.queue), idle);
+            let queue = queue.unwrap_or_else(PoisonError::into_inner);
+            let waited = self.wake.wait_timeout_while(queue, GATHER, |queue| !queue.is_closed);
+            if waited.unwrap_or_else(PoisonError::into_inner).0.is_closed {
+                return;
+            }
+            self.flush_or_warn();
+        }
+    }
+
+    fn flush_or_warn(&self) {
+        if let Err(error) = self.flush(Activity::IsDue) {
+            tracing::warn!("reads were not recorded: {error}");
+        }
+    }
+
+    fn flush(&self, activity: Activity) -> Result<()> {
+        let _in_order = lock(&self.writing);
+        let mut queue = lock(&self.queue);
+        if !queue.is_dirty || queue.reads.is_empty() && activity == Activity::CanWait {
+            return Ok(());
+        }
+        (queue.is_dirty, queue.bytes) = (false, 0);
+        let reads = mem::take(&mut queue.reads);
+        drop(queue);
+
+        let reads: Vec<_> = reads.into_iter().map(Read::settle).collect();
+        let records: Vec<_> = reads
+            .iter()
+            .map(|(sighting, bytes)| {
+                let content = sighting.version.as_deref().zip(bytes.as_deref());
+                let content = content.map(|(version, bytes)| Content { version, bytes });
+                (sighting.clone(), content)
+            })
+            .collect();
+        Ok(self.workspace.store()?.record(&self.session, &records)?)
+    }
+}
+
+impl Read {
+    /// Takes in the next page of the same content.
+    fn absorb(&mut self, next: &Self) -> bool {
+        let (mine, theirs) = (&mut self.sighting, &next.sighting);
+        let same = (&mine.path, &mine.encoding) == (&theirs.path, &theirs.encoding)
+            && matches!((&self.snapshot, &next.snapshot), (Snapshot::Taken(a), Snapshot::Taken(b)) if a == b);
+        if same {
+            mine.lines.extend(&theirs.lines);
+        }
+        same
+    }
+
+    fn settle(mut self) -> (Sighting, Option<Vec<u8>>) {
+        let bytes = match self.snapshot {
+            Snapshot::Taken(bytes) => bytes,
+            Snapshot::Later(file) => file.snapshot().ok().flatten(),
+        };
+        self.sighting.version = bytes.as_deref().map(version_of);
+        (self.sighting, bytes)
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,70 @@
+//! One agent conversation in a workspace.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::seen::Recorder;
+use crate::{Change, ChangeId, FileHandle, Follow, Query, Result, Sighting, Workspace};
+
+/// Sessions with the same name are the same session, in any process. Dropping one waits for its
+/// reads to be recorded.
+pub struct Session {
+    pub(crate) workspace: Arc<Workspace>,
+    pub(crate) name: String,
+    pub(crate) recorder: Recorder,
+}
+
+impl Session {
+    pub fn new(workspace: Arc<Workspace>, name: String) -> Self {
+        Self { recorder: Recorder::new(Arc::clone(&workspace), name.clone()), workspace, name }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn workspace(&self) -> &Arc<Workspace> {
+        &self.workspace
+    }
+
+    /// Records that the session is in use.
+    pub fn note_activity(&self) {
+        self.recorder.note_activity();
+    }
+
+    /// Records a file's content, and the lines of it that were shown.
+    pub fn note_read(&self, file: &FileHandle, lines: Vec<(u64, u64)>, encoding: Option<String>) {
+        if file.metadata().len() <= self.workspace.grants().max_file_bytes() {
+            self.recorder.note_read(file, lines, encoding);
+        }
+    }
+
+    /// A file as this session last read or wrote it.
+    pub fn last_sighting(&self, file: &FileHandle) -> Result<Option<Sighting>> {
+        self.recorder.flush()?;
+        Ok(self.workspace.store()?.last_sighting(&self.name, file.path())?)
+    }
+
+    /// This session's latest change with an id below `before`, to `path` if one is given.
+    pub fn latest_change(
+        &self,
+        path: Option<&str>,
+        before: Option<ChangeId>,
+    ) -> Result<Option<Change>> {
+        let latest = |path: Option<&Path>| {
+            let query = Query {
+                session: Some(&self.name),
+                limit: Some(1),
+                before,
+                path,
+                ..Query::default()
+            };
+            Result::Ok(self.workspace.changes(&query)?.pop())
+        };
+        let Some(path) = path else {
+            return latest(None);
+        };
+        let place = self.workspace.grants().locate(Path::new(path), Follow::Yes)?;
+        latest(Some(&place.path))
+    }
+}

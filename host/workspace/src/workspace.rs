@@ -1,0 +1,96 @@
+//! Grants together with their stored state.
+
+use std::fs::DirBuilder;
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use holdall_store::{Retention, SqliteStore, Store};
+
+use crate::{Change, Error, Grants, Policy, Query, Result, SessionSummary};
+
+/// A set of grants, known by the real path of its first root. Every process that opens the same
+/// one, with the same state folder, shares its history.
+pub struct Workspace {
+    grants: Grants,
+    /// Shared by all workspaces.
+    pub(crate) state_dir: PathBuf,
+    /// This workspace's own part of `state_dir`.
+    own_dir: PathBuf,
+    retention: Retention,
+    store: OnceLock<Box<dyn Store>>,
+}
+
+impl Workspace {
+    /// Opens the roots. Nothing is created under `state_dir` until there is something to keep.
+    pub fn open(mut policy: Policy, state_dir: &Path) -> Result<Self> {
+        let all_workspaces = state_dir.join("workspaces");
+        // These two are named as well in case the state folder is itself a root.
+        let private = [&all_workspaces, &state_dir.join("commit.lock"), state_dir];
+        policy.private.extend(private.map(Path::to_owned));
+        let grants = Grants::open(&policy)?;
+        let first = grants.roots().next().map_or(Path::new(""), |(path, _)| path);
+        let key = blake3::hash(first.as_os_str().as_encoded_bytes()).to_hex();
+        Ok(Self {
+            grants,
+            state_dir: state_dir.to_owned(),
+            own_dir: all_workspaces.join(&key[..32]),
+            retention: policy.retention,
+            store: OnceLock::new(),
+        })
+    }
+
+    pub fn grants(&self) -> &Grants {
+        &self.grants
+    }
+
+    /// Where this workspace's state is kept.
+    pub fn own_dir(&self) -> &Path {
+        &self.own_dir
+    }
+
+    /// Changes made by any session, latest first.
+    pub fn changes(&self, query: &Query<'_>) -> Result<Vec<Change>> {
+        Ok(self.store()?.changes(query)?)
+    }
+
+    /// The bytes of a version that was changed or read, unless they have expired.
+    pub fn content(&self, version: &String) -> Result<Option<Vec<u8>>> {
+        Ok(self.store()?.content(version)?)
+    }
+
+    pub fn sessions(&self) -> Result<Vec<SessionSummary>> {
+        Ok(self.store()?.sessions()?)
+    }
+
+    pub fn stored_bytes(&self) -> Result<u64> {
+        Ok(self.store()?.size()?)
+    }
+
+    /// Erases the history, the snapshots and the sessions.
+    pub fn purge(&self) -> Result<()> {
+        Ok(self.store()?.purge()?)
+    }
+
+    pub(crate) fn store(&self) -> Result<&dyn Store> {
+        if let Some(store) = self.store.get() {
+            return Ok(&**store);
+        }
+        create_private_folder(&self.own_dir).map_err(|error| self.state_failed(&error))?;
+        let opened = SqliteStore::open(&self.own_dir.join("store.sqlite"), self.retention)?;
+        Ok(&**self.store.get_or_init(|| Box::new(opened)))
+    }
+
+    pub(crate) fn state_failed(&self, error: &io::Error) -> Error {
+        crate::Code::Io.because(format!(
+            "cannot keep state in {}: {error}. Make room there, or choose another --state-dir.",
+            self.state_dir.display()
+        ))
+    }
+}
+
+/// Creates a folder and its parents, for their owner only.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
