@@ -1,0 +1,191 @@
+//! Finding the one place where each hunk fits.
+
+use std::ops::Range;
+
+use holdall_sdk::{Code, Failure, Result};
+
+use super::Hunk;
+use crate::nearest::{describe_nearest, list_lines};
+
+/// Ways for two lines to match, strictest first. The first that finds a place is used.
+const PASSES: [fn(&str, &str) -> bool; 4] = [
+    |a, b| a == b,
+    |a, b| a.trim_end() == b.trim_end(),
+    |a, b| a.trim() == b.trim(),
+    |a, b| a.trim().chars().map(plain).eq(b.trim().chars().map(plain)),
+];
+
+fn plain(character: char) -> char {
+    match character {
+        '\u{2010}'..='\u{2015}' | '\u{2212}' => '-',
+        '\u{2018}'..='\u{201B}' => '\'',
+        '\u{201C}'..='\u{201F}' => '"',
+        '\u{A0}' | '\u{2000}'..='\u{200A}' | '\u{202F}' | '\u{205F}' | '\u{3000}' => ' ',
+        other => other,
+    }
+}
+
+/// The index of the line at which each hunk starts. `lines` have no endings.
+pub(super) fn place(lines: &[&str], hunks: &[Hunk<'_>], name: &str) -> Result<Vec<usize>> {
+    let fitters = hunks.iter().enumerate().map(|(index, hunk)| Fitter {
+        lines,
+        hunk,
+        old: hunk.old_lines().map(|line| line.text).collect(),
+        label: format!("hunk {} of {name}", index + 1),
+    });
+    let fitters: Vec<Fitter<'_>> = fitters.collect();
+
+    // Going forward, drop the places that leave no room for the hunks before.
+    let (mut options, mut earliest, mut drift) = (Vec::new(), 0, 0);
+    for fitter in &fitters {
+        let starts = fitter.starts(earliest, drift)?;
+        earliest = starts[0] + fitter.old.len();
+        if let (Some(stated), [only]) = (fitter.hunk.stated_start, &starts[..]) {
+            drift = only.wrapping_sub(stated);
+        }
+        options.push(starts);
+    }
+    // Going back, drop those that leave none for the hunks after. Each first place survives.
+    let mut latest = lines.len();
+    for (fitter, starts) in fitters.iter().zip(&mut options).rev() {
+        starts.retain(|start| start + fitter.old.len() <= latest);
+        latest = starts[starts.len() - 1];
+    }
+    let only = |(fitter, starts): (&Fitter<'_>, Vec<usize>)| match starts[..] {
+        [only] => Ok(only),
+        _ => Err(Code::Ambiguous.because(format!(
+            "{} fits at {}. Add context lines, or name the enclosing line after `@@`.",
+            fitter.label,
+            list_lines(starts.iter().map(|start| start + 1))
+        ))),
+    };
+    fitters.iter().zip(options).map(only).collect()
+}
+
+struct Fitter<'a> {
+    lines: &'a [&'a str],
+    hunk: &'a Hunk<'a>,
+    old: Vec<&'a str>,
+    label: String,
+}
+
+impl Fitter<'_> {
+    /// Every place from `earliest` on, ascending; never none. `drift` is how far the previous
+    /// hunk lay from its stated line, as a wrapping difference.
+    fn starts(&self, earliest: usize, drift: usize) -> Result<Vec<usize>> {
+        let anchors = self.anchor_scopes()?;
+        let end = self.lines.len();
+        let stated = self.hunk.stated_start.map(|stated| [stated.wrapping_add(drift), stated]);
+        if self.old.is_empty() {
+            let mut starts: Vec<usize> = match stated {
+                _ if self.hunk.is_at_end => vec![end],
+                Some([drifted, _]) => vec![drifted],
+                None if anchors.is_empty() => vec![end],
+                None => anchors.iter().map(|scope| scope.start + 1).collect(),
+            };
+            starts.retain(|start| (earliest..=end).contains(start));
+            return if starts.is_empty() { Err(self.no_match(earliest)) } else { Ok(starts) };
+        }
+
+        let first = anchors.first().map_or(0, |scope| scope.start).max(earliest);
+        let first =
+            if self.hunk.is_at_end { first.max(end.saturating_sub(self.old.len())) } else { first };
+        let is_in_scope = |start: &usize| anchors.iter().any(|scope| scope.contains(start));
+        // An anchor need not enclose its hunk, but a place that it encloses comes first.
+        for needs_scope in [true, false].into_iter().skip(usize::from(anchors.is_empty())) {
+            for same in PASSES {
+                let fits = |start: &usize| {
+                    *start >= first
+                        && self.fits(*start, same)
+                        && (!needs_scope || is_in_scope(start))
+                };
+                let starts: Vec<usize> = match stated.into_iter().flatten().find(fits) {
+                    Some(start) => vec![start],
+                    None => (first..end).filter(fits).collect(),
+                };
+                if !starts.is_empty() {
+                    return Ok(starts);
+                }
+            }
+        }
+        Err(self.no_match(earliest))
+    }
+
+    fn fits(&self, start: usize, same: fn(&str, &str) -> bool) -> bool {
+        let there = self.lines.get(start..start.saturating_add(self.old.len()));
+        there.is_some_and(|there| there.iter().zip(&self.old).all(|(line, old)| same(line, old)))
+    }
+
+    /// The blocks that the innermost anchor heads. Empty only if there are no anchors.
+    fn anchor_scopes(&self) -> Result<Vec<Range<usize>>> {
+        let mut scopes: Vec<Range<usize>> = Vec::new();
+        for anchor in &self.hunk.anchors {
+            let from = scopes.first().map_or(0, |outer| outer.start + 1);
+            let ways = [
+                PASSES[3],
+                |line, anchor| starts_with_word(line.trim_start(), anchor),
+                |line, anchor| line.contains(anchor),
+            ];
+            let find = |same: fn(&str, &str) -> bool| {
+                (from..self.lines.len()).filter(|&at| same(self.lines[at], anchor)).collect()
+            };
+            let Some(mut found) =
+                ways.into_iter().map(find).find(|found: &Vec<usize>| !found.is_empty())
+            else {
+                return Err(Code::NoMatch.because(format!(
+                    "{} names the line `{anchor}` after `@@`, which is not there. {}",
+                    self.label,
+                    describe_nearest(self.lines, &[anchor])
+                )));
+            };
+            let is_inside = |at: &usize| scopes.iter().any(|outer| outer.contains(at));
+            if found.iter().any(is_inside) {
+                found.retain(is_inside);
+            }
+            scopes = found.into_iter().map(|at| at..block_end(self.lines, at)).collect();
+        }
+        Ok(scopes)
+    }
+
+    fn no_match(&self, earliest: usize) -> Failure {
+        let label = &self.label;
+        let elsewhere = (0..self.lines.len()).find(|&start| self.fits(start, PASSES[3]));
+        Code::NoMatch.because(match elsewhere.map(|start| start + 1) {
+            _ if self.old.is_empty() => format!("{label} adds lines at a place that is out of order or past the end. Give it context lines."),
+            Some(line) if line <= earliest => format!("{label} fits at line {line}, which is not after the hunk before it. Put the hunks in file order, without overlap."),
+            Some(line) if self.hunk.is_at_end => format!("{label} fits at line {line}, but not at the end. Remove `*** End of File`."),
+            Some(line) => format!("{label} fits at line {line}, but not after the line named by `@@`. Correct or remove that."),
+            None => format!("{label} does not fit. {}", describe_nearest(self.lines, &self.old)),
+        })
+    }
+}
+
+fn is_word(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
+fn starts_with_word(line: &str, start: &str) -> bool {
+    line.strip_prefix(start)
+        .is_some_and(|rest| !start.ends_with(is_word) || !rest.starts_with(is_word))
+}
+
+/// Where the block headed by a line ends: at its next sibling, or where its indentation does.
+fn block_end(lines: &[&str], head: usize) -> usize {
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let opening = |line| {
+        let line = str::trim_start(line);
+        let length = line.find(|it| !is_word(it)).unwrap_or(line.len());
+        &line[..line.ceil_char_boundary(length.max(1))]
+    };
+    let mut has_body = false;
+    let ends_block = |&at: &usize| {
+        let line = lines[at];
+        if line.trim().is_empty() || line.trim_start().starts_with([')', '{']) {
+            return false;
+        }
+        let is_deeper = indent(line) > indent(lines[head]);
+        has_body |= is_deeper;
+        !is_deeper && (has_body || opening(line) == opening(lines[head]))
+    };
+    (head + 1..lines.len()).find(ends_block).unwrap_or(lines.len())
+}

@@ -1,0 +1,244 @@
+//! Parsing unified diffs, with git's extended headers.
+
+use holdall_sdk::{Code, Result};
+use holdall_text::lines::split_ending;
+
+use super::{Action, Hunk, Line, Section, Sign, git_paths, malformed};
+
+const NO_FILE: &str = "/dev/null";
+
+/// Text between the files, such as a commit message, is passed over.
+pub(super) fn parse(patch: &str) -> Result<Vec<Section<'_>>> {
+    let mut parser =
+        Parser { lines: patch.split_inclusive('\n').map(split_ending).collect(), at: 0 };
+    let mut sections = Vec::new();
+    while let Some(line) = parser.peek(0) {
+        if line.starts_with("diff --git ") || parser.is_at_names() {
+            sections.push(parser.section()?);
+        } else if line.starts_with("@@") {
+            return Err(malformed(
+                parser.at + 1,
+                "this hunk is cut off from its file's header. Each line of a hunk starts with a space, `-` or `+`.",
+            ));
+        } else {
+            parser.at += 1;
+        }
+    }
+    Ok(sections)
+}
+
+/// What a hunk's header says.
+pub(super) struct Range {
+    /// The index of its first old line, or of the line that it is inserted before.
+    pub(super) start: usize,
+    old: usize,
+    new: usize,
+}
+
+impl Range {
+    /// Takes what follows the first `@@`.
+    pub(super) fn parse(header: &str) -> Option<Self> {
+        let side = |text: &str| {
+            let (start, count) = text.split_once(',').unwrap_or((text, "1"));
+            start.parse::<usize>().ok().zip(count.parse().ok())
+        };
+        let mut words = header.split_whitespace();
+        let (start, old) = side(words.next()?.strip_prefix('-')?)?;
+        let (_, new) = side(words.next()?.strip_prefix('+')?)?;
+        Some(Self { start: start.saturating_sub(usize::from(old > 0)), old, new })
+    }
+}
+
+struct Parser<'a> {
+    /// Each with its ending.
+    lines: Vec<(&'a str, &'a str)>,
+    at: usize,
+}
+
+#[derive(Default)]
+struct Header {
+    path: Option<String>,
+    action: Option<Action>,
+    executable: Option<bool>,
+    has_index: bool,
+    unsupported: Option<&'static str>,
+}
+
+impl<'a> Parser<'a> {
+    fn peek(&self, ahead: usize) -> Option<&'a str> {
+        self.lines.get(self.at + ahead).map(|(text, _)| *text)
+    }
+
+    fn is_at_names(&self) -> bool {
+        let starts = |ahead, prefix| self.peek(ahead).is_some_and(|line| line.starts_with(prefix));
+        starts(0, "--- ") && starts(1, "+++ ")
+    }
+
+    fn section(&mut self) -> Result<Section<'a>> {
+        let first = self.at + 1;
+        // A patch saved with CRLF throughout says nothing about the file's own endings.
+        let endings_are_the_files = self.lines[self.at].1 != "\r\n";
+        let mut header = self.git_header();
+        if self.is_at_names() {
+            let name = |ahead| git_paths::single(&self.peek(ahead).unwrap_or_default()[4..]);
+            header.take_names(&name(0), &name(1));
+            self.at += 2;
+        }
+        let path = header.path.ok_or_else(|| {
+            malformed(first, "the header names no file. Add `---` and `+++` lines.")
+        })?;
+        if let Some(what) = header.unsupported {
+            return Err(Code::Unsupported.because(format!(
+                "the patch changes {path} as {what}, and apply_patch changes text files. Leave that file out."
+            )));
+        }
+        let mut hunks = Vec::new();
+        while self.peek(0).is_some_and(|line| line.starts_with("@@")) {
+            hunks.push(self.hunk(header.has_index, endings_are_the_files)?);
+        }
+        let action = header.action.unwrap_or(Action::Update);
+        if action == Action::Update && hunks.is_empty() && header.executable.is_none() {
+            return Err(malformed(
+                first,
+                format!("the update of {path} has no hunks. Start each with `@@`."),
+            ));
+        }
+        Ok(Section { path, action, hunks, executable: header.executable })
+    }
+
+    fn git_header(&mut self) -> Header {
+        let mut header = Header::default();
+        let Some(names) = self.peek(0).and_then(|line| line.strip_prefix("diff --git ")) else {
+            return header;
+        };
+        header.path = git_paths::repeated(names);
+        self.at += 1;
+        while self.peek(0).is_some_and(|line| header.take_line(line)) {
+            self.at += 1;
+        }
+        header
+    }
+
+    /// Git's counts are trusted. A model's are often wrong, and only settle doubtful lines.
+    fn hunk(&mut self, is_from_git: bool, endings_are_the_files: bool) -> Result<Hunk<'a>> {
+        let first = self.at + 1;
+        let range = Range::parse(&self.lines[self.at].0[2..]);
+        let (mut old, mut new) = range.as_ref().map_or((0, 0), |range| (range.old, range.new));
+        let mut hunk =
+            Hunk { stated_start: range.map(|range| range.start), is_from_git, ..Hunk::default() };
+        let mut spare_blanks = 0;
+        self.at += 1;
+        while let Some(&(text, ending)) = self.lines.get(self.at) {
+            let is_complete = (old, new) == (0, 0);
+            let is_next_file =
+                self.is_at_names() && (is_complete || !is_from_git && (old, new) != (1, 1));
+            if text.starts_with('\\') {
+                if let Some(last) = hunk.lines.last_mut() {
+                    // Git leaves a CR that ends a file in the line's text.
+                    last.ending = Some(if last.ending == Some("\r\n") { "\r" } else { "" });
+                }
+            } else if is_next_file || is_complete && text == "-- " {
+                break;
+            } else {
+                let ending = if ending == "\r\n" && endings_are_the_files { ending } else { "\n" };
+                let Some(line) = Line::parse(text, Some(ending)) else { break };
+                let is_spare = text.is_empty()
+                    && (old == 0 || new == 0 || !is_from_git && (old, new) != (1, 1));
+                spare_blanks = if is_spare { spare_blanks + 1 } else { 0 };
+                old = old.saturating_sub(usize::from(line.sign != Sign::Added));
+                new = new.saturating_sub(usize::from(line.sign != Sign::Removed));
+                hunk.lines.push(line);
+            }
+            self.at += 1;
+        }
+        hunk.lines.truncate(hunk.lines.len() - spare_blanks);
+        if hunk.lines.is_empty() || is_from_git && (old, new) != (0, 0) {
+            return Err(malformed(
+                first,
+                "this hunk has fewer lines than its header says, so it may have been cut short. Send it whole.",
+            ));
+        }
+        let is_signed = |line: &str| line.starts_with(['+', '-']) && !line.starts_with("--");
+        if !is_from_git
+            && self.peek(0).is_some_and(|line| {
+                !line.starts_with("@@")
+                    && !line.starts_with("diff ")
+                    && !line.starts_with("--")
+                    && !line.starts_with("```")
+            })
+            && self.peek(1).is_some_and(is_signed)
+        {
+            return Err(malformed(
+                self.at + 1,
+                "each line of a hunk starts with a space, `-` or `+`. Add one.",
+            ));
+        }
+        Ok(hunk)
+    }
+}
+
+impl Header {
+    /// Takes in a line, if it is one of git's extended headers.
+    fn take_line(&mut self, line: &str) -> bool {
+        let after = |prefix| line.strip_prefix(prefix);
+        if let Some(mode) = after("new file mode ") {
+            self.action = Some(Action::Add);
+            self.take_mode(mode);
+        } else if let Some(mode) = after("new mode ") {
+            self.take_mode(mode);
+        } else if after("deleted file mode ").is_some() {
+            self.action = Some(Action::Delete);
+        } else if let Some(path) = after("rename from ").or(after("copy from ")) {
+            self.path = Some(git_paths::single(path));
+        } else if let Some(path) = after("rename to ") {
+            self.action = Some(Action::MoveTo(git_paths::single(path)));
+        } else if let Some(path) = after("copy to ") {
+            self.action = Some(Action::CopyTo(git_paths::single(path)));
+        } else if let Some(hashes) = after("index ") {
+            self.has_index = true;
+            self.check_kind(hashes.split(' ').nth(1).unwrap_or_default());
+        } else if after("Binary files ").or(after("GIT binary patch")).is_some() {
+            if self.action != Some(Action::Delete) {
+                self.unsupported = Some("a binary file");
+            }
+        } else {
+            return ["old mode ", "similarity index ", "dissimilarity index "]
+                .iter()
+                .any(|it| line.starts_with(it));
+        }
+        true
+    }
+
+    fn take_mode(&mut self, mode: &str) {
+        self.executable = Some(mode.trim() == "100755");
+        self.check_kind(mode);
+    }
+
+    fn check_kind(&mut self, mode: &str) {
+        match mode.trim() {
+            "120000" => self.unsupported = Some("a symbolic link"),
+            "160000" => self.unsupported = Some("a submodule"),
+            _ => {}
+        }
+    }
+
+    /// Fills in from the `---` and `+++` lines whatever git's headers have not said.
+    fn take_names(&mut self, old: &str, new: &str) {
+        let has_prefixes =
+            (old == NO_FILE || old.starts_with("a/")) && (new == NO_FILE || new.starts_with("b/"));
+        let bare = |name: &str| name[if has_prefixes { 2 } else { 0 }..].to_owned();
+        let (path, action) = match (old, new) {
+            (NO_FILE, new) => (bare(new), Action::Add),
+            (old, NO_FILE) => (bare(old), Action::Delete),
+            (old, new) if has_prefixes && bare(old) != bare(new) => {
+                (bare(old), Action::MoveTo(bare(new)))
+            }
+            (_, new) => (bare(new), Action::Update),
+        };
+        let is_known = self.path.is_some() && matches!(action, Action::MoveTo(_));
+        self.path.get_or_insert(path);
+        if !is_known {
+            self.action.get_or_insert(action);
+        }
+    }
+}

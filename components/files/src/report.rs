@@ -1,0 +1,119 @@
+//! Saying what a change did.
+
+use std::fmt::Write;
+
+use holdall_sdk::{Call, budget, show};
+use holdall_text::{Diff, DiffLimits};
+
+/// The caller wrote the change, and needs only to see that it landed where it should.
+const SHORT_DIFF_BYTES: usize = 4 * 1024;
+const SHORT_LINE_CHARS: usize = 240;
+const FULL_LINE_CHARS: usize = 2000;
+/// Kept free for the first and last lines.
+const FRAME_BYTES: usize = 600;
+
+pub(crate) struct Report {
+    text: String,
+    is_dry_run: bool,
+    diff_bytes_left: usize,
+    /// Files for which not even a heading fitted.
+    unlisted: u64,
+    /// Where to read on from the first diff that was cut.
+    continuation: Option<Call>,
+}
+
+/// A file's text on one side of a change.
+#[derive(Clone, Copy)]
+pub(crate) enum Side<'a> {
+    Absent,
+    Binary,
+    Text(&'a str),
+}
+
+impl<'a> From<Option<&'a str>> for Side<'a> {
+    fn from(text: Option<&'a str>) -> Self {
+        text.map_or(Self::Binary, Self::Text)
+    }
+}
+
+impl Report {
+    pub(crate) fn new(dry_run: Option<bool>) -> Self {
+        let is_dry_run = dry_run == Some(true);
+        let room = budget().saturating_sub(FRAME_BYTES);
+        let diff_bytes_left = if is_dry_run { room } else { SHORT_DIFF_BYTES.min(room / 2) };
+        Self { text: String::new(), is_dry_run, diff_bytes_left, unlisted: 0, continuation: None }
+    }
+
+    pub(crate) fn is_dry_run(&self) -> bool {
+        self.is_dry_run
+    }
+
+    /// Adds lines as they are.
+    pub(crate) fn note(&mut self, lines: &str) {
+        self.text += lines;
+    }
+
+    /// Adds one file, which has come to `path` from `origin` if it moved or was copied.
+    pub(crate) fn file(&mut self, path: &str, origin: Option<&str>, old: Side<'_>, new: Side<'_>) {
+        let room = budget().saturating_sub(FRAME_BYTES + self.text.len() + path.len());
+        let verb = match (origin, old, new) {
+            (Some(origin), ..) => format!("{origin} to"),
+            (None, Side::Absent, _) => "Created".into(),
+            (None, _, Side::Absent) => "Deleted".into(),
+            (None, ..) => "Updated".into(),
+        };
+        let heading = format!("{verb} {}", show::path(path));
+        let Some(room) = room.checked_sub(heading.len() + 80) else {
+            self.unlisted += 1;
+            return;
+        };
+        let text = |side| match side {
+            Side::Absent => Some(""),
+            Side::Binary => None,
+            Side::Text(text) => Some(text),
+        };
+        let Some((old_text, new_text)) = text(old).zip(text(new)) else {
+            let _ = writeln!(self.text, "{heading} (binary)");
+            return;
+        };
+        let line_chars = if self.is_dry_run { FULL_LINE_CHARS } else { SHORT_LINE_CHARS };
+        let diff = Diff::between(
+            old_text,
+            new_text,
+            DiffLimits { bytes: self.diff_bytes_left.min(room), line_chars },
+        );
+        self.diff_bytes_left -= diff.text.len();
+        let _ = write!(self.text, "{heading} (+{} -{})\n{}", diff.added, diff.removed, diff.text);
+        if let Some(line) = diff.stopped_at {
+            self.text += "… The diff is cut here.\n";
+            if !self.is_dry_run && !new_text.is_empty() && self.continuation.is_none() {
+                let line = line.min(holdall_text::lines::count(new_text));
+                self.continuation =
+                    Some(Call::to("read").text("file_path", path).number("offset", line as u64));
+            }
+        }
+    }
+
+    pub(crate) fn finish(self, outcome: &str, split_links: &[String]) -> String {
+        let mut text = format!("{outcome}\n{}", self.text);
+        if self.unlisted > 0 {
+            let _ = writeln!(text, "… And {}.", show::count(self.unlisted, "more file"));
+        }
+        if let Some(first) = split_links.first() {
+            let others = match split_links.len() as u64 - 1 {
+                0 => String::new(),
+                others => format!(" and {}", show::count(others, "other file")),
+            };
+            let _ = writeln!(
+                text,
+                "[{}{others} had other hard links, which keep the old content.]",
+                show::path(first)
+            );
+        }
+        if let Some(call) = self.continuation {
+            let _ = writeln!(text, "To see the rest as it now stands, continue with {call}");
+        }
+        text.pop();
+        text
+    }
+}

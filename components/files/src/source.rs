@@ -1,0 +1,113 @@
+//! A file that is about to be changed.
+
+use holdall_sdk::host::changes::{size_limit, version_of};
+use holdall_sdk::host::seen::{self, Sighting};
+use holdall_sdk::{Call, Code, Failure, Opened, Result, show};
+use holdall_text::{Binary, Document, Encoding, Rewrite, Rewritten, Unwritable, encoding_named};
+
+pub(crate) struct Source {
+    pub(crate) version: String,
+    pub(crate) content: Content,
+    /// How this session last saw it.
+    pub(crate) sighting: Option<Sighting>,
+}
+
+pub(crate) enum Content {
+    Text(Document),
+    Binary(Vec<u8>),
+}
+
+impl Source {
+    /// Loads a file, in the encoding that this session last asked to read it in.
+    pub(crate) fn load(file: &Opened, name: &str) -> Result<Self> {
+        check_size(name, file_size(file, name)?)?;
+        let sighting = seen::last(&file.handle)?;
+        let bytes = file.read_up_to(size_limit() + 1)?;
+        check_size(name, bytes.len() as u64)?;
+        let version = version_of(&bytes);
+        Ok(Self {
+            version,
+            content: Content::decode(bytes, encoding_of(sighting.as_ref())),
+            sighting,
+        })
+    }
+
+    pub(crate) fn encoding(&self) -> Option<&'static Encoding> {
+        encoding_of(self.sighting.as_ref())
+    }
+}
+
+fn encoding_of(sighting: Option<&Sighting>) -> Option<&'static Encoding> {
+    encoding_named(sighting?.encoding.as_deref()?)
+}
+
+impl Content {
+    pub(crate) fn decode(bytes: Vec<u8>, encoding: Option<&'static Encoding>) -> Self {
+        Document::decode(bytes, encoding)
+            .map_or_else(|Binary(bytes)| Self::Binary(bytes), Self::Text)
+    }
+
+    pub(crate) fn text(&self) -> Option<&str> {
+        match self {
+            Self::Text(document) => Some(document.text()),
+            Self::Binary(_) => None,
+        }
+    }
+
+    pub(crate) fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Text(document) => document.bytes(),
+            Self::Binary(bytes) => bytes,
+        }
+    }
+
+    pub(crate) fn document(&mut self, name: &str) -> Result<&mut Document> {
+        match self {
+            Self::Text(document) => Ok(document),
+            Self::Binary(_) => Err(Code::Unsupported.because(format!(
+                "{name} is a binary file, so it has no text to change. If it is text after all, read it with `encoding` first."
+            ))),
+        }
+    }
+}
+
+/// Refuses a folder.
+pub(crate) fn file_size(opened: &Opened, name: &str) -> Result<u64> {
+    opened.size.ok_or_else(|| {
+        let call = Call::to("list").text("path", name);
+        Code::InvalidArgument.because(format!("{name} is a folder. See its files with {call}"))
+    })
+}
+
+pub(crate) fn check_size(name: &str, size: u64) -> Result<()> {
+    let limit = size_limit();
+    if size > limit {
+        return Err(Code::TooLarge.because(format!(
+            "{name} comes to {}, and files up to {} can be changed. Ask the user to raise `max_file_bytes`.",
+            show::size(size),
+            show::size(limit)
+        )));
+    }
+    Ok(())
+}
+
+/// The new text in the encoding of `document`.
+pub(crate) fn encode(rewrite: Rewrite<'_>, document: &Document, name: &str) -> Result<Rewritten> {
+    rewrite.finish().map_err(|fault| unwritable(&fault, document.format().encoding.name(), name))
+}
+
+fn unwritable(fault: &Unwritable, encoding: &str, name: &str) -> Failure {
+    let convert = "To convert the file to UTF-8, delete and add it in one apply_patch";
+    Code::Unsupported.because(match fault {
+        Unwritable::Character(character) => format!(
+            "{name} is in {encoding}, which has no {character} (U+{:04X}). Use another character or an escape. {convert}.",
+            u32::from(*character)
+        ),
+        Unwritable::Replacement => format!(
+            "{name} has bytes that are not valid {encoding}, shown as U+FFFD, and this change would overwrite them. Edit the text on one side of them at a time."
+        ),
+        Unwritable::Unfaithful => {
+            format!("{name} is in {encoding}, in which the new text would not read back the same. {convert}.")
+        }
+    })
+}

@@ -1,0 +1,74 @@
+//! The `undo` tool.
+
+use holdall_sdk::host::history::{self, Entry};
+use holdall_sdk::{Code, Opened, Result, find};
+
+use crate::UndoRequest;
+use crate::report::{Report, Side};
+use crate::source::Content;
+
+pub(crate) fn undo(request: &UndoRequest) -> Result<String> {
+    // The file may be gone, in which case only the name as given can match.
+    let path = request
+        .file_path
+        .as_ref()
+        .map(|path| find(path).map_or_else(|_| path.clone(), |found| found.name));
+    let entry = match request.change.filter(|&id| id > 0) {
+        Some(id) => named(id, path.as_deref())?,
+        None => latest(path.as_deref())?,
+    };
+    let receipt = history::revert(entry.id)?;
+
+    let mut report = Report::new(None);
+    for file in &entry.files {
+        // The change has landed, so content that cannot be had now only shortens the report.
+        let load = |version: &Option<String>| {
+            let bytes = history::content(version.as_ref()?).ok().flatten();
+            Some(bytes.map_or(Content::Binary(Vec::new()), |bytes| Content::decode(bytes, None)))
+        };
+        let (old, new) = (load(&file.after), load(&file.before));
+        let [old, new] =
+            [&old, &new].map(|it| it.as_ref().map_or(Side::Absent, |it| it.text().into()));
+        report.file(&file.path, None, old, new);
+    }
+    let outcome = format!("Change {}: undid change {} ({}).", receipt.id, entry.id, entry.tool);
+    Ok(report.finish(&outcome, &receipt.split_links))
+}
+
+fn named(id: u64, path: Option<&str>) -> Result<Entry> {
+    let Some(entry) = history::get(id)? else {
+        return Err(Code::NotFound.because(format!(
+            "there is no change {id}, or it has expired. Leave `change` out to undo your latest."
+        )));
+    };
+    if entry.reverted {
+        return Err(Code::InvalidArgument.because(format!(
+            "change {id} has been undone already. To redo it, give the id that its undo returned."
+        )));
+    }
+    if let Some(path) = path {
+        let real = Opened::at(path)
+            .map_or_else(|_| path.trim_start_matches("./").into(), |file| file.path);
+        if !entry.files.iter().any(|file| file.path == real) {
+            return Err(Code::InvalidArgument.because(format!(
+                "change {id} did not touch {path}. Give either `change` or `file_path`."
+            )));
+        }
+    }
+    Ok(entry)
+}
+
+/// Passes over undos and what they undid, so that each call goes one further back.
+fn latest(path: Option<&str>) -> Result<Entry> {
+    let mut before = None;
+    while let Some(entry) = history::latest(path, before)? {
+        if !entry.reverted && entry.reverts.is_none() {
+            return Ok(entry);
+        }
+        before = Some(entry.id);
+    }
+    let scope = path.map(|path| format!(" to {path}")).unwrap_or_default();
+    Err(Code::NotFound.because(format!(
+        "this session has no change{scope} left to undo. For another session's, give its id in `change`."
+    )))
+}

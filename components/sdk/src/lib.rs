@@ -1,0 +1,52 @@
+//! What a Holdall component needs to talk to its host.
+//!
+//! Components build for `wasm32-unknown-unknown`, where `std::fs` fails and a panic's text is lost.
+//! This crate fills the gap, and holds the habits that all tools share:
+//!
+//! - [`host`] is the raw imports. A component imports only those that it calls.
+//! - [`Opened`] is a file or folder, and [`find`] opens one by a name that may be slightly off.
+//! - [`Call`] writes the call that continues a cut result.
+//! - [`tool`] wraps the body of each exported function.
+
+mod call;
+mod find;
+mod fs;
+pub mod show;
+
+pub use call::Call;
+pub use find::{Found, find};
+pub use fs::{Entry, Kind, Opened, is_link};
+pub use host::types::{Code, Failure};
+
+/// The interfaces of `holdall:host`.
+pub mod host {
+    pub use crate::bindings::holdall::host::*;
+}
+
+mod bindings {
+    wit_bindgen::generate!({
+        path: "../../wit",
+        world: "holdall:host/imports",
+        with: { "wasi:filesystem/types@0.2.12": wasip2::filesystem::types },
+    });
+}
+
+pub type Result<T> = std::result::Result<T, Failure>;
+
+impl Code {
+    /// `message` gives the cause, then the next step.
+    pub fn because(self, message: impl Into<String>) -> Failure {
+        Failure { code: self, message: message.into() }
+    }
+}
+
+/// Runs a tool's body so that a panic's text reaches the host.
+pub fn tool<T>(body: impl FnOnce() -> T) -> T {
+    std::panic::set_hook(Box::new(|panic| host::call::log(&panic.to_string())));
+    body()
+}
+
+/// How many bytes the result may hold.
+pub fn budget() -> usize {
+    host::call::result_budget() as usize
+}

@@ -1,0 +1,39 @@
+//! The `glob` tool.
+
+use std::fmt::Write;
+
+use holdall_sdk::host::finder;
+use holdall_sdk::{Call, Code, Found, Result, find, show};
+
+use crate::GlobRequest;
+use crate::page::Page;
+
+const DEFAULT_LIMIT: u64 = 100;
+const MAX_BYTES: usize = 30 * 1024;
+
+pub(crate) fn glob(request: &GlobRequest) -> Result<String> {
+    let Found { opened: folder, name, note } = find(request.path.as_deref().unwrap_or("."))?;
+    if folder.size.is_some() {
+        return Err(
+            Code::InvalidArgument.because(format!("{name} is a file. Set `path` to a folder."))
+        );
+    }
+    let call = Call::to("glob")
+        .text("pattern", &*request.pattern)
+        .text("path", request.path.as_deref())
+        .number("head_limit", request.head_limit);
+    let limit = request.head_limit.unwrap_or(DEFAULT_LIMIT);
+    let mut page = Page::new(call, request.offset, limit, MAX_BYTES, note);
+    let (files, coverage) = finder::glob(&folder.handle, &request.pattern, page.window())?;
+
+    let mut in_ignored = false;
+    for file in files {
+        let heading = if file.ignored && !in_ignored { "[Ignored files:]\n" } else { "" };
+        in_ignored = file.ignored;
+        let path = show::join(&folder.path, &file.path);
+        if !page.add(|text| writeln!(text, "{heading}{}", show::path(&path))) {
+            break;
+        }
+    }
+    page.finish(&folder.path, &coverage, "No files match.")
+}

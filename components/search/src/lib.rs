@@ -1,0 +1,30 @@
+//! The `search` family. The host finds; this component chooses the page and prints it.
+
+mod glob;
+mod grep;
+mod page;
+
+use holdall_sdk::{Result, tool};
+
+use self::exports::holdall::tools::search::{GlobRequest, GrepRequest, Guest, OutputMode};
+
+wit_bindgen::generate!({
+    path: "../../wit",
+    world: "search-family",
+    with: { "holdall:host/types@1.0.0": holdall_sdk::host::types },
+});
+
+pub struct Family;
+
+#[cfg(target_family = "wasm")]
+export!(Family);
+
+impl Guest for Family {
+    fn glob(request: GlobRequest) -> Result<String> {
+        tool(|| glob::glob(&request))
+    }
+
+    fn grep(request: GrepRequest) -> Result<String> {
+        tool(|| grep::grep(&request))
+    }
+}
