@@ -17,7 +17,10 @@ wit_bindgen::generate!({
 pub struct Family;
 
 #[cfg(target_family = "wasm")]
-export!(Family);
+#[allow(unsafe_code, reason = "generated glue")]
+const _: () = {
+    export!(Family);
+};
 
 impl Guest for Family {
     fn glob(request: GlobRequest) -> Result<String> {

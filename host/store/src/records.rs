@@ -80,6 +80,7 @@ pub struct Sighting {
 }
 
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct SessionSummary {
     pub name: String,
     pub last_active: SystemTime,

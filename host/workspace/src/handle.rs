@@ -75,10 +75,14 @@ impl Place {
             .then(|| Folder { path: self.path.clone(), dir: Arc::clone(&self.dir) })
     }
 
-    /// The deepest folder on the way, and the rest of the path from there.
-    pub fn in_folder(&self) -> (&Dir, PathBuf) {
-        let names = self.names.iter().map(|name| &**name);
-        (&self.dir, [OsStr::new(".")].into_iter().chain(names).collect())
+    /// The folder that holds it and its name there, which is `.` for a folder. None if that folder
+    /// does not exist.
+    pub fn in_folder(&self) -> Option<(&Dir, &OsStr)> {
+        match &self.names[..] {
+            [] => Some((&self.dir, OsStr::new("."))),
+            [name] => Some((&self.dir, name)),
+            _ => None,
+        }
     }
 }
 

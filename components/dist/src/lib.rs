@@ -1,0 +1,8 @@
+//! The built-in tool families, as built components.
+//!
+//! They are committed, so that building Holdall needs no WebAssembly target. `just components`
+//! builds them again, and a test fails when they are older than their sources.
+
+/// Each family's name and component, in the order in which tools are listed.
+pub const FAMILIES: &[(&str, &[u8])] =
+    &[("files", include_bytes!("../files.wasm")), ("search", include_bytes!("../search.wasm"))];

@@ -1,0 +1,118 @@
+//! The subcommands that tell about a workspace.
+
+use std::time::SystemTime;
+
+use clap::ArgMatches;
+use holdall::{Access, ChangeSummary, Effect, Host, Workspace};
+use serde_json::{Value, json};
+
+use crate::terminal::print;
+use crate::{Outcome, tool_command};
+
+pub(crate) fn tools(workspace: &Workspace, as_json: bool) -> Outcome {
+    if as_json {
+        let tools: Value = workspace.tools().map(holdall_mcp::definition).collect();
+        return print(&format!("{tools:#}"));
+    }
+    let width = workspace.tools().map(|tool| tool.name.len()).max().unwrap_or_default();
+    let line =
+        |tool: &holdall::Tool| format!("{:width$}  {}\n", tool.name, tool_command::summary(tool));
+    print(&workspace.tools().map(line).collect::<String>())
+}
+
+pub(crate) fn log(workspace: &Workspace, session: Option<&str>, matches: &ArgMatches) -> Outcome {
+    let limit = matches.get_one::<u32>("limit").copied().unwrap_or_default();
+    let mut changes = workspace.changes(session, limit.saturating_add(1))?;
+    let has_more = changes.len() > limit as usize;
+    changes.truncate(limit as usize);
+    if matches.get_flag("json") {
+        return print(&format!("{:#}", changes.iter().map(change_json).collect::<Value>()));
+    }
+    let mut text: String = changes.iter().map(change_text).collect();
+    if has_more {
+        text.push_str("… There are older changes. Raise --limit to see them.");
+    }
+    print(if text.is_empty() { "No changes." } else { &text })
+}
+
+fn change_text(change: &ChangeSummary) -> String {
+    let ChangeSummary { id, session, tool, .. } = change;
+    let undid = change.reverts.map(|id| format!(" of {id}")).unwrap_or_default();
+    let undone = if change.reverted { "  (undone)" } else { "" };
+    let files =
+        change.files.iter().map(|file| format!("    {:8}  {}\n", effect(file.effect), file.path));
+    let files: String = files.collect();
+    format!("{id}  {}  {session}  {tool}{undid}{undone}\n{files}", time(change.at))
+}
+
+fn change_json(change: &ChangeSummary) -> Value {
+    let files =
+        change.files.iter().map(|file| json!({"path": file.path, "effect": effect(file.effect)}));
+    json!({
+        "id": change.id,
+        "at": time(change.at),
+        "session": change.session,
+        "tool": change.tool,
+        "reverts": change.reverts,
+        "reverted": change.reverted,
+        "files": files.collect::<Value>(),
+    })
+}
+
+pub(crate) fn status(host: &Host, workspace: &Workspace, as_json: bool) -> Outcome {
+    let roots =
+        workspace.roots().map(|(path, access)| (path.display(), access == Access::ReadWrite));
+    let (state, cache, audit) =
+        (workspace.state_dir().display(), host.cache_dir().display(), host.audit_log().display());
+    let stored =
+        workspace.sessions().and_then(|sessions| Ok((sessions, workspace.stored_bytes()?)));
+    if as_json {
+        let (sessions, bytes) = stored?;
+        let roots =
+            roots.map(|(path, writable)| json!({"path": path.to_string(), "writable": writable}));
+        let sessions = sessions.iter().map(|it| {
+            json!({"name": it.name, "last_active": time(it.last_active), "changes": it.changes})
+        });
+        let status = json!({
+            "roots": roots.collect::<Value>(),
+            "state_dir": state.to_string(),
+            "stored_bytes": bytes,
+            "cache_dir": cache.to_string(),
+            "audit_log": audit.to_string(),
+            "sessions": sessions.collect::<Value>(),
+        });
+        return print(&format!("{status:#}"));
+    }
+    for (path, writable) in roots {
+        print(&format!("root     {path}{}", if writable { "" } else { " (read-only)" }))?;
+    }
+    // Said before the store is asked anything: a damaged one is found by this line.
+    print(&format!("cache    {cache}\naudit    {audit}\nstate    {state}"))?;
+    let (sessions, bytes) = stored?;
+    print(&format!("stored   {} KiB", bytes.div_ceil(1024)))?;
+    sessions.iter().try_for_each(|it| {
+        print(&format!(
+            "session  {}  last active {}  changes: {}",
+            it.name,
+            time(it.last_active),
+            it.changes
+        ))
+    })
+}
+
+pub(crate) fn purge(workspace: &Workspace) -> Outcome {
+    workspace.purge()?;
+    print("Erased this workspace's history, snapshots and sessions. The audit log is kept.")
+}
+
+fn effect(effect: Effect) -> &'static str {
+    match effect {
+        Effect::Created => "created",
+        Effect::Modified => "modified",
+        Effect::Deleted => "deleted",
+    }
+}
+
+fn time(at: SystemTime) -> String {
+    format!("{:.0}", jiff::Timestamp::try_from(at).unwrap_or_default())
+}

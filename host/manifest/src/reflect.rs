@@ -1,0 +1,156 @@
+//! Reading tools out of WIT.
+
+use std::path::Path;
+
+use wit_component::DecodedWasm;
+use wit_parser::{Docs, Function, FunctionKind, Resolve, Type, TypeDefKind, WorldId, WorldItem};
+
+use crate::{Case, Error, Field, Integer, Result, Shape, Tool, Traits, snake_case};
+
+/// The tools of a world, with their doc comments.
+pub(crate) fn source(wit: &Path, world: Option<&str>) -> Result<Vec<Tool>> {
+    let mut resolve = Resolve::default();
+    let world =
+        resolve.push_path(wit).and_then(|(package, _)| resolve.select_world(&[package], world));
+    tools(&resolve, world.map_err(|error| Error::Source(format!("{error:#}")))?)
+}
+
+/// The tools of a built component.
+pub(crate) fn component(bytes: &[u8]) -> Result<Vec<Tool>> {
+    match wit_component::decode(bytes) {
+        Ok(DecodedWasm::Component(resolve, world)) => tools(&resolve, world),
+        Ok(DecodedWasm::WitPackage(..)) => Err(Error::NotAComponent("it holds only WIT".into())),
+        Err(error) => Err(Error::NotAComponent(format!("{error:#}"))),
+    }
+}
+
+/// The first described tool that is not built with the same fields.
+pub(crate) fn first_difference<'a>(described: &'a [Tool], built: &[Tool]) -> Option<&'a str> {
+    let names = |tool: &Tool| tool.fields.iter().map(Field::key).collect::<Vec<_>>();
+    let is_built = |tool: &Tool| {
+        built.iter().any(|other| {
+            (&other.interface, &other.function) == (&tool.interface, &tool.function)
+                && names(other) == names(tool)
+        })
+    };
+    described.iter().find(|tool| !is_built(tool)).map(|tool| &*tool.name)
+}
+
+fn tools(resolve: &Resolve, world: WorldId) -> Result<Vec<Tool>> {
+    let mut tools = Vec::new();
+    for (key, item) in &resolve.worlds[world].exports {
+        match item {
+            WorldItem::Function(function) => tools.push(tool(resolve, None, function)?),
+            WorldItem::Interface { id, .. } => {
+                let name = resolve.name_world_key(key);
+                // Such as `wasi:cli/run`, which some toolchains always export.
+                if name.starts_with("wasi:") {
+                    continue;
+                }
+                for function in resolve.interfaces[*id].functions.values() {
+                    tools.push(tool(resolve, Some(name.clone()), function)?);
+                }
+            }
+            WorldItem::Type { .. } => {}
+        }
+    }
+    Ok(tools)
+}
+
+fn tool(resolve: &Resolve, interface: Option<String>, function: &Function) -> Result<Tool> {
+    let unfit = |what: &str| {
+        Error::Source(format!(
+            "`{}` cannot be a tool: it uses {what}. Use plain functions of plain values.",
+            function.name
+        ))
+    };
+    if function.kind != FunctionKind::Freestanding {
+        return Err(unfit("a resource or async"));
+    }
+    optional(resolve, function.result).map_err(unfit)?;
+    let parameters = function.params.iter().map(|parameter| {
+        let shape = shape(resolve, parameter.ty).map_err(unfit)?;
+        Ok(Field { name: parameter.name.clone(), description: String::new(), shape })
+    });
+    let parameters = parameters.collect::<Result<Vec<_>>>()?;
+    let (fields, takes_record) = match &parameters[..] {
+        [Field { shape: Shape::Record(fields), .. }] => (fields.clone(), true),
+        _ => (parameters, false),
+    };
+    Ok(Tool {
+        name: snake_case(&function.name),
+        description: prose(&function.docs),
+        interface,
+        function: function.name.clone(),
+        fields,
+        takes_record,
+        // Until its author says otherwise, assume the worst.
+        traits: Traits { destructive: true, open_world: true, ..Traits::default() },
+    })
+}
+
+/// Fails with the name of a kind of type that JSON cannot carry.
+type Reflected<T> = std::result::Result<T, &'static str>;
+
+fn shape(resolve: &Resolve, ty: Type) -> Reflected<Shape> {
+    Ok(match ty {
+        Type::Bool => Shape::Bool,
+        Type::U8 => Shape::Integer(Integer::U8),
+        Type::U16 => Shape::Integer(Integer::U16),
+        Type::U32 => Shape::Integer(Integer::U32),
+        Type::U64 => Shape::Integer(Integer::U64),
+        Type::S8 => Shape::Integer(Integer::S8),
+        Type::S16 => Shape::Integer(Integer::S16),
+        Type::S32 => Shape::Integer(Integer::S32),
+        Type::S64 => Shape::Integer(Integer::S64),
+        Type::F32 => Shape::F32,
+        Type::F64 => Shape::F64,
+        Type::Char => Shape::Char,
+        Type::String => Shape::String,
+        Type::ErrorContext => return Err("error-context"),
+        Type::Id(id) => return defined(resolve, &resolve.types[id].kind),
+    })
+}
+
+fn defined(resolve: &Resolve, kind: &TypeDefKind) -> Reflected<Shape> {
+    Ok(match kind {
+        TypeDefKind::Type(ty) => shape(resolve, *ty)?,
+        TypeDefKind::List(ty) => Shape::List(Box::new(shape(resolve, *ty)?)),
+        TypeDefKind::Option(ty) => Shape::Option(Box::new(shape(resolve, *ty)?)),
+        TypeDefKind::Enum(it) => Shape::Enum(it.cases.iter().map(|it| it.name.clone()).collect()),
+        TypeDefKind::Flags(it) => Shape::Flags(it.flags.iter().map(|it| it.name.clone()).collect()),
+        TypeDefKind::Tuple(tuple) => {
+            let items = tuple.types.iter().map(|ty| shape(resolve, *ty));
+            Shape::Tuple(items.collect::<Reflected<_>>()?)
+        }
+        TypeDefKind::Record(record) => {
+            let fields = record.fields.iter().map(|field| {
+                let shape = shape(resolve, field.ty)?;
+                Ok(Field { name: field.name.clone(), description: prose(&field.docs), shape })
+            });
+            Shape::Record(fields.collect::<Reflected<_>>()?)
+        }
+        TypeDefKind::Variant(variant) => {
+            let cases = variant.cases.iter().map(|case| {
+                Ok(Case { name: case.name.clone(), payload: optional(resolve, case.ty)? })
+            });
+            Shape::Variant(cases.collect::<Reflected<_>>()?)
+        }
+        TypeDefKind::Result(result) => Shape::Result {
+            ok: optional(resolve, result.ok)?.map(Box::new),
+            err: optional(resolve, result.err)?.map(Box::new),
+        },
+        other => return Err(other.as_str()),
+    })
+}
+
+fn optional(resolve: &Resolve, ty: Option<Type>) -> Reflected<Option<Shape>> {
+    ty.map(|ty| shape(resolve, ty)).transpose()
+}
+
+/// A doc comment with its lines joined, and its paragraphs kept apart.
+fn prose(docs: &Docs) -> String {
+    let paragraphs = docs.contents.as_deref().unwrap_or_default().split("\n\n");
+    let joined = paragraphs.map(|it| it.split_whitespace().collect::<Vec<_>>().join(" "));
+    joined.collect::<Vec<_>>().join("\n\n")
+}

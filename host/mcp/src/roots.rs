@@ -1,0 +1,96 @@
+//! Whose roots a call gets: the operator's, or if there are none, the client's.
+#![expect(deprecated, reason = "clients of the revisions that have roots rely on them")]
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::Duration;
+
+use holdall::{Access, Code, Host, Policy, Result, Session};
+use rmcp::RoleServer;
+use rmcp::model::ProtocolVersion;
+use rmcp::service::RequestContext;
+use tokio::sync::Mutex;
+use url::Url;
+
+const PATIENCE: Duration = Duration::from_secs(10);
+
+pub(crate) struct Grant {
+    host: Host,
+    policy: Policy,
+    configured: Session,
+    /// The same session, in the workspace of the client's roots.
+    clients: Mutex<Option<Session>>,
+    roots_have_changed: AtomicBool,
+}
+
+impl Grant {
+    pub(crate) fn open(host: Host, policy: Policy, session: Option<&str>) -> Result<Self> {
+        let workspace = host.open(policy.clone())?;
+        let configured = match session {
+            Some(name) => workspace.session(name)?,
+            None => workspace.new_session(),
+        };
+        tracing::info!("session {}", configured.name());
+        Ok(Self {
+            host,
+            policy,
+            configured,
+            clients: Mutex::default(),
+            roots_have_changed: false.into(),
+        })
+    }
+
+    pub(crate) fn host(&self) -> &Host {
+        &self.host
+    }
+
+    /// The session under the operator's policy alone.
+    pub(crate) fn configured(&self) -> &Session {
+        &self.configured
+    }
+
+    pub(crate) async fn session(&self, context: &RequestContext<RoleServer>) -> Result<Session> {
+        if !self.policy.roots.is_empty() || !has_roots(context) {
+            return Ok(self.configured.clone());
+        }
+        let mut known = self.clients.lock().await;
+        if self.roots_have_changed.swap(false, SeqCst) {
+            *known = None;
+        }
+        if let Some(session) = &*known {
+            return Ok(session.clone());
+        }
+        let session = self.host.open(self.ask(context).await?)?.session(self.configured.name())?;
+        Ok(known.insert(session).clone())
+    }
+
+    pub(crate) fn forget_client_roots(&self) {
+        self.roots_have_changed.store(true, SeqCst);
+    }
+
+    async fn ask(&self, context: &RequestContext<RoleServer>) -> Result<Policy> {
+        let answer = tokio::time::timeout(PATIENCE, context.peer.list_roots()).await;
+        let Ok(Ok(listed)) = answer else {
+            return Err(Code::OutsideGrant.because(
+                "the client did not list its roots. Ask the user to start Holdall with --root DIR.",
+            ));
+        };
+        let mut policy = self.policy.clone();
+        for root in listed.roots {
+            let path = Url::parse(&root.uri).ok().filter(|url| url.scheme() == "file");
+            match path.and_then(|url| url.to_file_path().ok()).filter(|path| path.is_dir()) {
+                Some(path) => policy = policy.grant(path, Access::ReadWrite),
+                None => tracing::warn!("the client's root {:?} is not a local folder", root.uri),
+            }
+        }
+        Ok(policy)
+    }
+}
+
+/// A server can ask its client only in the revisions that have `initialize`.
+fn has_roots(context: &RequestContext<RoleServer>) -> bool {
+    let can_ask =
+        |version: ProtocolVersion| version.as_str() < ProtocolVersion::V_2026_07_28.as_str();
+    context.protocol_version().is_none_or(can_ask)
+        && context.client_capabilities().is_some_and(|client| client.roots.is_some())
+}

@@ -1,0 +1,96 @@
+//! Lines of JSON on standard input and output.
+
+use std::convert::Infallible;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::thread;
+
+use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::transport::Transport;
+use rmcp::{ErrorData, RoleServer};
+use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+
+use crate::frame::{self, Frame};
+
+/// Room for a file at the default size limit, with its escapes.
+const MAX_LINE_BYTES: u64 = 256 << 20;
+
+pub(crate) struct Stdio {
+    frames: UnboundedReceiver<Frame>,
+}
+
+impl Stdio {
+    pub(crate) fn open() -> io::Result<Self> {
+        // Unbounded, for a client that writes all its requests before it reads a reply.
+        let (sender, frames) = mpsc::unbounded_channel();
+        thread::Builder::new().name("holdall-stdin".into()).spawn(move || {
+            if let Err(error) = read(&sender) {
+                tracing::warn!("cannot read the input: {error}");
+            }
+        })?;
+        Ok(Self { frames })
+    }
+}
+
+fn read(frames: &UnboundedSender<Frame>) -> io::Result<()> {
+    let mut input = BufReader::with_capacity(64 << 10, io::stdin().lock());
+    while !frames.is_closed() {
+        let mut line = Vec::new();
+        let parsed = match input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? as u64
+        {
+            0 => break,
+            MAX_LINE_BYTES if !line.ends_with(b"\n") => {
+                input.skip_until(b'\n')?;
+                let cause = format!("a message may have {} MiB at most", MAX_LINE_BYTES >> 20);
+                vec![Frame::refusal(ErrorData::invalid_request(cause, None), None)]
+            }
+            _ => frame::parse(&line),
+        };
+        parsed.into_iter().for_each(|frame| drop(frames.send(frame)));
+    }
+    Ok(())
+}
+
+/// Blocks the server while the client is not reading, which is all the back pressure it needs.
+fn write(message: &ServerJsonRpcMessage) -> io::Result<()> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    let mut output = io::stdout().lock();
+    output.write_all(&line)?;
+    output.flush()
+}
+
+impl Stdio {
+    /// A client that no longer reads has gone, and its input counts as ended.
+    fn reply(&mut self, message: &ServerJsonRpcMessage) {
+        if let Err(error) = write(message) {
+            tracing::debug!("cannot write the output: {error}");
+            self.frames.close();
+        }
+    }
+}
+
+impl Transport<RoleServer> for Stdio {
+    type Error = Infallible;
+
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = Result<(), Infallible>> + Send + 'static {
+        self.reply(&message);
+        std::future::ready(Ok(()))
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        loop {
+            match self.frames.recv().await? {
+                Frame::Message(message) => return Some(*message),
+                Frame::Refusal(reply) => self.reply(&reply),
+            }
+        }
+    }
+
+    async fn close(&mut self) -> Result<(), Infallible> {
+        self.frames.close();
+        Ok(())
+    }
+}

@@ -1,0 +1,101 @@
+//! A call in progress.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use holdall_workspace::Grants;
+
+use crate::audit::Trail;
+use crate::{CancellationToken, Code, Error, Result, Session, Settings};
+
+/// How a caller follows a call, and stops it.
+#[derive(Clone, Default)]
+pub struct CallOptions {
+    pub(crate) cancel: CancellationToken,
+    progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+}
+
+/// A sign that work goes on.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Progress {
+    pub done: u64,
+    pub total: Option<u64>,
+    pub message: String,
+}
+
+impl CallOptions {
+    /// The call fails with `cancelled` soon after the token is. A commit is never left half done.
+    #[must_use]
+    pub fn cancel_on(mut self, token: CancellationToken) -> Self {
+        self.cancel = token;
+        self
+    }
+
+    /// `report` runs on the call's own threads, and should not block.
+    #[must_use]
+    pub fn on_progress(mut self, report: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        self.progress = Some(Arc::new(report));
+        self
+    }
+}
+
+pub(crate) struct Call {
+    pub(crate) session: Session,
+    pub(crate) tool: String,
+    pub(crate) trail: Trail,
+    pub(crate) options: CallOptions,
+    started: Instant,
+}
+
+impl Call {
+    pub(crate) fn new(session: Session, tool: &str, options: CallOptions, trail: Trail) -> Self {
+        Self { session, tool: tool.into(), trail, options, started: Instant::now() }
+    }
+
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.session.workspace().host.0.settings
+    }
+
+    pub(crate) fn grants(&self) -> &Grants {
+        self.session.workspace().inner.grants()
+    }
+
+    pub(crate) fn deadline(&self) -> Instant {
+        self.started + self.settings().call_timeout
+    }
+
+    /// Time spent compiling or waiting for a turn is not the tool's.
+    pub(crate) fn restart_clock(&mut self) {
+        self.started = Instant::now();
+    }
+
+    /// Fails once the call is cancelled or out of time.
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.options.cancel.is_cancelled() {
+            Err(self.cancelled())
+        } else if Instant::now() >= self.deadline() {
+            Err(self.timed_out())
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(crate) fn cancelled(&self) -> Error {
+        Code::Cancelled.because(format!("{} was cancelled.", self.tool))
+    }
+
+    pub(crate) fn timed_out(&self) -> Error {
+        Code::Timeout.because(format!(
+            "{} took more than {:?}. Ask for less at once, or ask the user to raise `call_timeout_ms`.",
+            self.tool,
+            self.settings().call_timeout
+        ))
+    }
+
+    pub(crate) fn report(&self, done: u64, total: Option<u64>, message: impl FnOnce() -> String) {
+        if let Some(report) = &self.options.progress {
+            report(Progress { done, total, message: message() });
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Running components: compiled once, linked once, and instantiated for every call.
+
+mod cache;
+mod config;
+mod instance;
+mod limits;
+mod slots;
+mod ticker;
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use wasmtime::Engine;
+use wasmtime::component::InstancePre;
+
+use self::cache::Cache;
+pub(crate) use self::instance::Ready;
+pub(crate) use self::limits::MemoryCap;
+use self::slots::Slots;
+use self::ticker::Ticker;
+use crate::call::Call;
+use crate::imports::{self, State};
+use crate::{Code, Error, Plugin, Result};
+
+/// A plugin, and its code once a call has needed it.
+pub(crate) struct Family {
+    pub(crate) plugin: Plugin,
+    linked: OnceLock<Result<InstancePre<State>>>,
+}
+
+impl Family {
+    pub(crate) fn new(plugin: Plugin) -> Self {
+        Self { plugin, linked: OnceLock::new() }
+    }
+}
+
+pub(crate) struct Runner {
+    started: OnceLock<Result<(Engine, Ticker)>>,
+    cache: Cache,
+    slots: Slots,
+}
+
+impl Runner {
+    pub(crate) fn new(cache: PathBuf, concurrency: u32) -> Self {
+        Self { started: OnceLock::new(), cache: Cache::new(cache), slots: Slots::new(concurrency) }
+    }
+
+    /// Loads a family if this is its first call, and waits for a turn.
+    pub(crate) fn prepare<'a>(&'a self, family: &'a Family, call: &mut Call) -> Result<Ready<'a>> {
+        let started = self.started.get_or_init(|| self.start());
+        let (engine, ticker) = started.as_ref().map_err(Error::clone)?;
+        let linked = family.linked.get_or_init(|| self.link(engine, &family.plugin));
+        let linked = linked.as_ref().map_err(Error::clone)?;
+        call.restart_clock();
+        let slot = self.slots.take(call)?;
+        call.restart_clock();
+        Ok(Ready { plugin: &family.plugin, linked, _slot: slot, _ticking: ticker.run() })
+    }
+
+    fn start(&self) -> Result<(Engine, Ticker)> {
+        let started = config::engine(self.slots.total())
+            .and_then(|engine| Ok((engine.clone(), Ticker::start(engine)?)));
+        started.map_err(|error| Code::Internal.because(format!("cannot start wasmtime: {error:#}")))
+    }
+
+    fn link(&self, engine: &Engine, plugin: &Plugin) -> Result<InstancePre<State>> {
+        let name = plugin.name();
+        let component = self.cache.load(engine, &plugin.wasm).map_err(|error| {
+            Code::Damaged.because(format!("cannot compile {name}: {error:#}. Build it again."))
+        })?;
+        imports::link(engine, &component, plugin)
+    }
+}

@@ -1,0 +1,52 @@
+//! Taking turns, so that the instance pool never runs out.
+
+use std::sync::{Condvar, Mutex, PoisonError};
+use std::time::Duration;
+
+use crate::call::Call;
+use crate::{Code, Result};
+
+/// How often a waiting call looks for its cancellation.
+const PATIENCE: Duration = Duration::from_millis(20);
+
+pub(super) struct Slots {
+    total: u32,
+    free: Mutex<u32>,
+    freed: Condvar,
+}
+
+pub(super) struct Slot<'a>(&'a Slots);
+
+impl Slots {
+    pub(super) fn new(total: u32) -> Self {
+        Self { total, free: Mutex::new(total), freed: Condvar::new() }
+    }
+
+    pub(super) fn total(&self) -> u32 {
+        self.total
+    }
+
+    pub(super) fn take(&self, call: &Call) -> Result<Slot<'_>> {
+        let mut free = self.free.lock().unwrap_or_else(PoisonError::into_inner);
+        while *free == 0 {
+            call.check().map_err(|error| match error.code {
+                Code::Timeout => Code::Busy.because(format!(
+                    "{} other calls are still running. Try again when they have ended.",
+                    self.total
+                )),
+                _ => error,
+            })?;
+            free =
+                self.freed.wait_timeout(free, PATIENCE).unwrap_or_else(PoisonError::into_inner).0;
+        }
+        *free -= 1;
+        Ok(Slot(self))
+    }
+}
+
+impl Drop for Slot<'_> {
+    fn drop(&mut self) {
+        *self.0.free.lock().unwrap_or_else(PoisonError::into_inner) += 1;
+        self.0.freed.notify_one();
+    }
+}

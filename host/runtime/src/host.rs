@@ -1,0 +1,98 @@
+//! The tools on offer, and what runs them.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::audit::AuditLog;
+use crate::engine::{Family, Runner};
+use crate::settings::Folders;
+use crate::{Code, Plugin, Policy, Result, Settings, Tool, Workspace};
+
+/// Build one, and share it: a clone is the same host. Building compiles nothing and opens no file.
+#[derive(Clone)]
+pub struct Host(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    pub(crate) settings: Settings,
+    pub(crate) folders: Folders,
+    pub(crate) runner: Runner,
+    pub(crate) audit: AuditLog,
+    families: Vec<Family>,
+}
+
+impl Host {
+    /// A host with the built-in tools.
+    pub fn new(settings: Settings) -> Result<Self> {
+        Self::with_plugins(settings, [])
+    }
+
+    /// A host with the built-in tools and more. No two tools may have the same name.
+    pub fn with_plugins(
+        settings: Settings,
+        plugins: impl IntoIterator<Item = Plugin>,
+    ) -> Result<Self> {
+        settings.check()?;
+        let plugins: Vec<_> = Plugin::built_in()?.into_iter().chain(plugins).collect();
+        refuse_clashes(&plugins)?;
+        let folders = Folders::chosen(&settings)?;
+        Ok(Self(Arc::new(Shared {
+            runner: Runner::new(folders.compiled(), settings.max_concurrent_calls),
+            audit: AuditLog::new(folders.audit()),
+            families: plugins.into_iter().map(Family::new).collect(),
+            folders,
+            settings,
+        })))
+    }
+
+    /// The tools that every host has.
+    pub fn built_in_tools() -> Result<Vec<Tool>> {
+        Ok(Plugin::built_in()?.into_iter().flat_map(|plugin| plugin.manifest.tools).collect())
+    }
+
+    /// Opens a policy's roots.
+    pub fn open(&self, mut policy: Policy) -> Result<Workspace> {
+        // Another process may trust the platform's folders, even if this one uses others.
+        let platform = Folders::platform();
+        policy.private.extend(platform.iter().chain([&self.0.folders]).flat_map(Folders::private));
+        Workspace::open(self.clone(), policy)
+    }
+
+    /// Every tool that it has. A [`Workspace`] may offer fewer.
+    pub fn tools(&self) -> impl Iterator<Item = &Tool> {
+        self.0.tools().map(|(_, tool)| tool)
+    }
+
+    /// The file that records every call, as JSON Lines.
+    pub fn audit_log(&self) -> &Path {
+        self.0.audit.path()
+    }
+
+    pub fn cache_dir(&self) -> &Path {
+        &self.0.folders.cache
+    }
+}
+
+impl Shared {
+    pub(crate) fn tools(&self) -> impl Iterator<Item = (&Family, &Tool)> {
+        self.families
+            .iter()
+            .flat_map(|family| family.plugin.manifest.tools.iter().map(move |tool| (family, tool)))
+    }
+}
+
+fn refuse_clashes(plugins: &[Plugin]) -> Result<()> {
+    let mut owners = HashMap::new();
+    for plugin in plugins {
+        for tool in &plugin.manifest.tools {
+            if let Some(owner) = owners.insert(&tool.name, plugin.name()) {
+                return Err(Code::Exists.because(format!(
+                    "{owner} and {} both have a tool named {}. Load only one of them.",
+                    plugin.name(),
+                    tool.name
+                )));
+            }
+        }
+    }
+    Ok(())
+}

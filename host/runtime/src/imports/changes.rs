@@ -1,0 +1,53 @@
+//! `holdall:host/changes`.
+
+use holdall_workspace::{Author, Edit, Session, version_of};
+
+use super::State;
+use super::wit::changes::{Change, Failure, Host, Receipt};
+use crate::audit::Intent;
+
+impl Host for State {
+    fn size_limit(&mut self) -> u64 {
+        self.call.grants().max_file_bytes()
+    }
+
+    fn version_of(&mut self, content: Vec<u8>) -> String {
+        version_of(&content)
+    }
+
+    fn commit(&mut self, changes: Vec<Change>) -> Result<Receipt, Failure> {
+        let (paths, edits) = edits(changes);
+        self.commit_with(&paths, |session, author| session.commit(edits, author))
+    }
+
+    fn rehearse(&mut self, changes: Vec<Change>) -> Result<(), Failure> {
+        let (paths, edits) = edits(changes);
+        let result = self.call.session.inner.rehearse(edits);
+        paths.iter().for_each(|path| self.call.trail.note(path, Intent::Rehearse, &result));
+        Ok(result?)
+    }
+}
+
+impl State {
+    /// Runs a commit to `paths` in this call's name.
+    pub(super) fn commit_with(
+        &mut self,
+        paths: &[String],
+        commit: impl FnOnce(&Session, Author<'_>) -> crate::Result<holdall_workspace::Receipt>,
+    ) -> Result<Receipt, Failure> {
+        let call = &self.call;
+        let result =
+            commit(&call.session.inner, Author { tool: &call.tool, interrupt: &|| call.check() });
+        paths.iter().for_each(|path| call.trail.note(path, Intent::Change, &result));
+        let receipt = result?;
+        self.has_committed = true;
+        Ok(Receipt { id: receipt.id, split_links: receipt.split_links })
+    }
+}
+
+fn edits(changes: Vec<Change>) -> (Vec<String>, Vec<Edit>) {
+    let edit = |Change { path, expected, content, like, executable }| {
+        (path.clone(), Edit { path, expected, content, like, executable })
+    };
+    changes.into_iter().map(edit).unzip()
+}

@@ -1,0 +1,59 @@
+//! `holdall:host/history`.
+
+use holdall_workspace::{Change, Follow, Query};
+
+use super::State;
+use super::wit::history::{ChangedFile, Entry, Failure, Host, Receipt};
+use crate::Code;
+
+impl Host for State {
+    fn latest(
+        &mut self,
+        path: Option<String>,
+        before: Option<u64>,
+    ) -> Result<Option<Entry>, Failure> {
+        let change = self.call.session.inner.latest_change(path.as_deref(), before)?;
+        change.map(|change| self.entry(change)).transpose()
+    }
+
+    fn get(&mut self, id: u64) -> Result<Option<Entry>, Failure> {
+        let query = Query { id: Some(id), ..Query::default() };
+        let change = self.call.session.inner.workspace().changes(&query)?.pop();
+        change.map(|change| self.entry(change)).transpose()
+    }
+
+    fn content(&mut self, version: String) -> Result<Option<Vec<u8>>, Failure> {
+        Ok(self.call.session.inner.workspace().content(&version)?)
+    }
+
+    fn revert(&mut self, id: u64) -> Result<Receipt, Failure> {
+        let files = self.get(id)?.into_iter().flat_map(|entry| entry.files);
+        let paths: Vec<_> = files.map(|file| file.path).collect();
+        self.commit_with(&paths, |session, author| session.revert(id, author))
+    }
+}
+
+impl State {
+    /// A change may have been made under a wider policy. Its versions unlock its content, so it is
+    /// shown only if all of its paths may be read now.
+    fn entry(&self, change: Change) -> Result<Entry, Failure> {
+        let grants = self.call.grants();
+        let Change { id, tool, reverts, reverted, steps, .. } = change;
+        let refusal = steps.iter().find_map(|step| {
+            let code = grants.locate(&step.path, Follow::No).err()?.code;
+            matches!(code, Code::Denied | Code::OutsideGrant).then_some(code)
+        });
+        if let Some(code) = refusal {
+            let message = format!(
+                "change {id} touches a path that is not granted now. Ask the user to undo it."
+            );
+            return Err(code.because(message).into());
+        }
+        let files = steps.into_iter().map(|step| ChangedFile {
+            path: grants.shown(&step.path),
+            before: step.before.map(|state| state.version),
+            after: step.after.map(|state| state.version),
+        });
+        Ok(Entry { id, tool, reverts, reverted, files: files.collect() })
+    }
+}

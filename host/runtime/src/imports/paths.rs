@@ -1,0 +1,21 @@
+//! `holdall:host/paths`.
+
+use holdall_workspace::Handle;
+
+use super::State;
+use super::wit::paths::{Failure, Host, Resolved};
+use crate::audit::Intent;
+
+impl Host for State {
+    fn resolve(&mut self, path: String) -> Result<Resolved, Failure> {
+        let resolved = self.call.grants().resolve(&path);
+        let path = resolved.as_ref().map_or(path, |handle| self.call.grants().shown(handle.path()));
+        self.call.trail.note(&path, Intent::Read, &resolved);
+        let handle = resolved?;
+        let size = match &handle {
+            Handle::File(file) => Some(file.metadata().len()),
+            Handle::Folder(_) => None,
+        };
+        Ok(Resolved { path, size, handle: self.lend(handle)? })
+    }
+}

@@ -1,0 +1,31 @@
+//! `holdall:host/seen`.
+
+use wasmtime::component::Resource;
+use wasmtime_wasi::filesystem::Descriptor;
+
+use super::State;
+use super::wit::seen::{Failure, Host, Sighting};
+
+/// Bounds on what one note may put in the store.
+const MAX_RANGES: usize = 10_000;
+const MAX_ENCODING_BYTES: usize = 64;
+
+impl Host for State {
+    fn note(
+        &mut self,
+        file: Resource<Descriptor>,
+        mut lines: Vec<(u64, u64)>,
+        encoding: Option<String>,
+    ) {
+        if let Ok(file) = self.file(&file) {
+            lines.truncate(MAX_RANGES);
+            let encoding = encoding.filter(|name| name.len() <= MAX_ENCODING_BYTES);
+            self.call.session.inner.note_read(file, lines, encoding);
+        }
+    }
+
+    fn last(&mut self, file: Resource<Descriptor>) -> Result<Option<Sighting>, Failure> {
+        let last = self.call.session.inner.last_sighting(self.file(&file)?)?;
+        Ok(last.map(|it| Sighting { version: it.version, encoding: it.encoding }))
+    }
+}

@@ -1,0 +1,43 @@
+//! An AI agent's working tools, each run in a WebAssembly sandbox.
+//!
+//! Build a [`Host`] once. Open a [`Workspace`] with a [`Policy`] that says which folders may be
+//! read and changed. A [`Session`] is one conversation in it, and calls tools with JSON arguments.
+//!
+//! ```no_run
+//! use holdall::{Access, Host, Policy, Settings};
+//! use serde_json::json;
+//!
+//! let host = Host::new(Settings::default())?;
+//! let workspace = host.open(Policy::default().grant(".", Access::ReadWrite))?;
+//! let session = workspace.session("example")?;
+//! println!("{}", session.call("grep", json!({"pattern": "fn main"}))?.text());
+//! # Ok::<(), holdall::Error>(())
+//! ```
+//!
+//! Every call gets a fresh instance of its component, with a memory cap and a deadline. It fails
+//! with an [`Error`] whose text is meant for the model: a [`Code`], the cause and the next step.
+
+mod audit;
+mod call;
+mod engine;
+mod host;
+mod imports;
+mod json;
+mod output;
+mod plugin;
+mod session;
+mod settings;
+mod workspace;
+
+pub use call::{CallOptions, Progress};
+pub use holdall_manifest as manifest;
+pub use holdall_manifest::Tool;
+pub use holdall_workspace::{Access, Code, Error, Policy, Result, Retention, Root};
+pub use host::Host;
+pub use json::input_schema;
+pub use output::{Content, Output};
+pub use plugin::Plugin;
+pub use session::Session;
+pub use settings::Settings;
+pub use tokio_util::sync::CancellationToken;
+pub use workspace::{ChangeSummary, ChangedFile, Effect, SessionSummary, Workspace};

@@ -1,0 +1,116 @@
+//! One conversation, and the path of a call through the host.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::time::Instant;
+
+use serde_json::Value;
+
+use crate::audit::{Record, Trail};
+use crate::call::Call;
+use crate::engine::Family;
+use crate::{CallOptions, Code, Error, Output, Result, Tool, Workspace, json, output};
+
+/// One agent conversation: what it has read, and what it can undo. A clone is the same session,
+/// and calls on it run side by side.
+#[derive(Clone)]
+pub struct Session {
+    workspace: Workspace,
+    pub(crate) inner: Arc<holdall_workspace::Session>,
+}
+
+impl Session {
+    pub(crate) fn new(workspace: Workspace, name: String) -> Self {
+        let inner = holdall_workspace::Session::new(Arc::clone(&workspace.inner), name);
+        Self { workspace, inner: Arc::new(inner) }
+    }
+
+    pub fn name(&self) -> &str {
+        self.inner.name()
+    }
+
+    pub fn workspace(&self) -> &Workspace {
+        &self.workspace
+    }
+
+    /// Calls a tool on this thread, and waits for it.
+    pub fn call(&self, tool: &str, arguments: Value) -> Result<Output> {
+        self.call_with(tool, arguments, CallOptions::default())
+    }
+
+    /// As [`Session::call`], with cancellation and progress.
+    pub fn call_with(&self, tool: &str, arguments: Value, options: CallOptions) -> Result<Output> {
+        self.audited(tool, |trail| {
+            let run = AssertUnwindSafe(|| self.run(tool, arguments, options, trail));
+            panic::catch_unwind(run).unwrap_or_else(|_| {
+                Err(Code::Internal.because(format!("the host failed in {tool}. Report this bug.")))
+            })
+        })
+    }
+
+    /// Calls a tool on Tokio's blocking pool. Dropping the future cancels the call.
+    pub async fn call_async(
+        &self,
+        tool: &str,
+        arguments: Value,
+        mut options: CallOptions,
+    ) -> Result<Output> {
+        options.cancel = options.cancel.child_token();
+        let _cancel_on_drop = options.cancel.clone().drop_guard();
+        let (session, tool) = (self.clone(), tool.to_owned());
+        let task =
+            tokio::task::spawn_blocking(move || session.call_with(&tool, arguments, options));
+        task.await.unwrap_or_else(|_| Err(Code::Cancelled.because("the host is shutting down.")))
+    }
+
+    /// Records a call that a front door refused before it could be made, and gives the error back.
+    pub fn refuse(&self, tool: &str, error: Error) -> Result<Output> {
+        self.audited(tool, |_| Err(error))
+    }
+
+    fn audited(&self, tool: &str, call: impl FnOnce(&Trail) -> Result<Output>) -> Result<Output> {
+        let (started, trail) = (Instant::now(), Trail::default());
+        let result = call(&trail);
+        self.workspace.host.0.audit.write(&Record {
+            workspace: self.workspace.roots().next().map(|(root, _)| root),
+            session: self.name(),
+            tool,
+            trail: &trail,
+            failure: result.as_ref().err().map(|error| error.code),
+            duration: started.elapsed(),
+        });
+        result
+    }
+
+    fn run(
+        &self,
+        name: &str,
+        arguments: Value,
+        options: CallOptions,
+        trail: &Trail,
+    ) -> Result<Output> {
+        let host = &self.workspace.host.0;
+        let (family, tool) = self.find(name)?;
+        let parameters = json::parameters(tool, arguments)?;
+        let mut call = Call::new(self.clone(), name, options, trail.clone());
+        let ready = host.runner.prepare(family, &mut call)?;
+        self.workspace.inner.recover(&|| call.check())?;
+        if self.workspace.roots().next().is_some() {
+            self.inner.note_activity();
+        }
+        let returned = ready.run(tool, &parameters, call)?;
+        output::of(returned, host.settings.result_bytes() as usize)
+    }
+
+    /// A tool that is not listed is found too, so that it can say why it is of no use.
+    fn find(&self, name: &str) -> Result<(&Family, &Tool)> {
+        self.workspace.host.0.tools().find(|(_, tool)| tool.name == name).ok_or_else(|| {
+            let names: Vec<_> = self.workspace.tools().map(|tool| &*tool.name).collect();
+            Code::NotFound.because(format!(
+                "there is no tool named {}. The tools are: {}.",
+                json::quoted(name),
+                names.join(", ")
+            ))
+        })
+    }
+}

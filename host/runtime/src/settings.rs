@@ -1,0 +1,106 @@
+//! What holds for every workspace of a host.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use etcetera::BaseStrategy;
+
+use crate::{Code, Result};
+
+/// Tools need room for one line of a file and the call that continues it.
+const MIN_RESULT_TOKENS: u32 = 1000;
+/// Source code takes about three bytes a token, and prose about four.
+const BYTES_PER_TOKEN: u32 = 3;
+const MAX_TIME: Duration = Duration::from_secs(24 * 60 * 60);
+const MAX_CONCURRENT_CALLS: u32 = 1024;
+
+/// A host's folders and limits.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Holds history, sessions and the audit log. None means the platform's folder.
+    pub state_dir: Option<PathBuf>,
+    /// Holds compiled components, and may be deleted at any time. None means the platform's folder.
+    pub cache_dir: Option<PathBuf>,
+    /// The budget of one result, in estimated tokens. At least 1,000.
+    pub max_result_tokens: u32,
+    /// A call fails after this long.
+    pub call_timeout: Duration,
+    /// A search returns what it has after this long.
+    pub search_timeout: Duration,
+    /// Further calls wait their turn.
+    pub max_concurrent_calls: u32,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            state_dir: None,
+            cache_dir: None,
+            max_result_tokens: 20_000,
+            call_timeout: Duration::from_secs(60),
+            search_timeout: Duration::from_secs(20),
+            max_concurrent_calls: 16,
+        }
+    }
+}
+
+impl Settings {
+    pub(crate) fn check(&self) -> Result<()> {
+        let wrong = |message: String| Err(Code::InvalidArgument.because(message));
+        if self.max_result_tokens < MIN_RESULT_TOKENS {
+            return wrong(format!("max_result_tokens must be at least {MIN_RESULT_TOKENS}."));
+        }
+        if !(1..=MAX_CONCURRENT_CALLS).contains(&self.max_concurrent_calls) {
+            return wrong(format!(
+                "max_concurrent_calls must be from 1 to {MAX_CONCURRENT_CALLS}."
+            ));
+        }
+        if self.call_timeout.max(self.search_timeout) > MAX_TIME {
+            return wrong("a timeout must be a day at most.".into());
+        }
+        Ok(())
+    }
+
+    pub(crate) fn result_bytes(&self) -> u32 {
+        self.max_result_tokens.saturating_mul(BYTES_PER_TOKEN)
+    }
+}
+
+/// Where a host keeps things.
+pub(crate) struct Folders {
+    pub(crate) state: PathBuf,
+    pub(crate) cache: PathBuf,
+}
+
+impl Folders {
+    pub(crate) fn chosen(settings: &Settings) -> Result<Self> {
+        let (state, cache) = Self::platform().map(|it| (it.state, it.cache)).unzip();
+        match (settings.state_dir.clone().or(state), settings.cache_dir.clone().or(cache)) {
+            (Some(state), Some(cache)) => Ok(Self { state, cache }),
+            _ => Err(Code::InvalidArgument
+                .because("there is no home folder. Give --state-dir and --cache-dir.")),
+        }
+    }
+
+    pub(crate) fn platform() -> Option<Self> {
+        let base = etcetera::choose_base_strategy().ok()?;
+        Some(Self {
+            state: base.state_dir().unwrap_or_else(|| base.data_dir()).join("holdall"),
+            cache: base.cache_dir().join("holdall"),
+        })
+    }
+
+    pub(crate) fn compiled(&self) -> PathBuf {
+        self.cache.join("compiled")
+    }
+
+    pub(crate) fn audit(&self) -> PathBuf {
+        self.state.join("audit")
+    }
+
+    /// What no tool may reach. The inner folders count if an outer one is itself granted.
+    pub(crate) fn private(&self) -> [PathBuf; 4] {
+        [self.state.clone(), self.cache.clone(), self.compiled(), self.audit()]
+    }
+}

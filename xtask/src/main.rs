@@ -1,0 +1,72 @@
+//! Builds the committed components. Run it through `just components`.
+
+mod sources;
+mod toolchain;
+
+use std::error::Error;
+use std::path::Path;
+use std::{env, fs, process};
+
+use holdall_manifest::{Declaration, pack};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+const TARGET: &str = "wasm32-unknown-unknown";
+
+/// Each guest's package and folder, and the folder that its component goes to.
+const GUESTS: &[(&str, &str, &str)] = &[
+    ("holdall-files", "components/files", "components/dist"),
+    ("holdall-search-family", "components/search", "components/dist"),
+    ("holdall-probe", "tests/probe", "tests/fixtures"),
+];
+
+fn main() {
+    if let Err(error) = build() {
+        eprintln!("error: {error}");
+        process::exit(1);
+    }
+}
+
+fn root() -> &'static Path {
+    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
+}
+
+fn build() -> Result<()> {
+    let target_dir = env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into());
+    // Apart from the host's, since another rustc may build it.
+    let target_dir = root().join(target_dir).join("guests");
+    let mut cargo = toolchain::cargo()?;
+    cargo.current_dir(root()).args([
+        "build",
+        "--locked",
+        "--profile=component",
+        "--target",
+        TARGET,
+    ]);
+    cargo.arg("--target-dir").arg(&target_dir).env("CARGO_ENCODED_RUSTFLAGS", flags().join("\x1f"));
+    cargo.args(GUESTS.iter().flat_map(|(package, ..)| ["--package", package]));
+    if !cargo.status()?.success() {
+        return Err("the guests did not compile".into());
+    }
+    for (package, folder, destination) in GUESTS {
+        let module = format!("{TARGET}/component/{}.wasm", package.replace('-', "_"));
+        let declaration = Declaration::load(&root().join(folder).join("holdall.toml"))?;
+        let component = pack(&fs::read(target_dir.join(module))?, &declaration)?;
+        let path = format!("{destination}/{}.wasm", declaration.name());
+        fs::write(root().join(&path), &component)?;
+        println!("{path}: {} KiB", component.len() / 1024);
+    }
+    Ok(fs::write(root().join(sources::HASH_FILE), sources::hash()?)?)
+}
+
+fn flags() -> Vec<String> {
+    let home = env::home_dir().unwrap_or_default().join(".cargo");
+    let cargo_home = env::var_os("CARGO_HOME").map_or(home, Into::into);
+    let registries = fs::read_dir(cargo_home.join("registry/src")).into_iter().flatten().flatten();
+    // A panic's location would otherwise name the builder's folders.
+    let anonymous =
+        registries.map(|it| format!("--remap-path-prefix={}=crates", it.path().display()));
+    // A small stack is less memory to clear between calls.
+    let tuning = ["-Ctarget-feature=+simd128", "-Clink-arg=-zstack-size=262144"];
+    tuning.map(String::from).into_iter().chain(anonymous).collect()
+}

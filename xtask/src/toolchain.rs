@@ -1,0 +1,34 @@
+//! Finding a Rust that can build for WebAssembly.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::{Result, TARGET};
+
+/// Names a folder with `bin/cargo`, such as a conda environment.
+const OVERRIDE: &str = "HOLDALL_WASM_RUST";
+
+pub(crate) fn cargo() -> Result<Command> {
+    let Some(prefix) = env::var_os(OVERRIDE).map(PathBuf::from) else {
+        return require_target(Path::new("rustc")).map(|()| Command::new("cargo"));
+    };
+    require_target(&prefix.join("bin/rustc"))?;
+    let mut cargo = Command::new(prefix.join("bin/cargo"));
+    cargo.env("RUSTC", prefix.join("bin/rustc"));
+    Ok(cargo)
+}
+
+fn require_target(rustc: &Path) -> Result<()> {
+    let asked = Command::new(rustc).args(["--print", "target-libdir", "--target", TARGET]).output();
+    if asked.is_ok_and(|it| Path::new(String::from_utf8_lossy(&it.stdout).trim()).is_dir()) {
+        return Ok(());
+    }
+    Err(format!(
+        "{} cannot build for {TARGET}. Run `rustup target add {TARGET}`. Or run\n  \
+         micromamba create -p DIR -c conda-forge rust=1.96.0 rust-std-{TARGET}=1.96.0\n\
+         and set {OVERRIDE}=DIR.",
+        rustc.display()
+    )
+    .into())
+}
