@@ -1,0 +1,22 @@
+//! Black-box tests, through the `holdall` binary and the library. They are one test binary, since
+//! each would link wasmtime again.
+#![expect(clippy::unwrap_used, reason = "helpers fail a test by panicking")]
+
+mod audit;
+mod cli;
+mod clients;
+mod crashes;
+mod edit;
+mod glob;
+mod grants;
+mod grep;
+mod list;
+mod mcp;
+mod oracle;
+mod patch;
+mod properties;
+mod read;
+mod sandbox;
+mod support;
+mod undo;
+mod write;

@@ -1,0 +1,135 @@
+use serde_json::{Value, json};
+
+use crate::support::{Scratch, assert_has};
+
+fn envelope(body: &str) -> Value {
+    json!({"patch": format!("*** Begin Patch\n{body}\n*** End Patch\n")})
+}
+
+fn updating(hunks: &str) -> Value {
+    envelope(&format!("*** Update File: a\n{hunks}"))
+}
+
+fn patched(content: &str, hunks: &str) -> String {
+    let scratch = Scratch::new().file("a", content);
+    scratch.ok("apply_patch", updating(hunks));
+    scratch.text("a")
+}
+
+#[test]
+fn one_patch_adds_updates_moves_and_deletes() {
+    let scratch =
+        Scratch::new().file("a", "1\n2\n").file("b", "x\n").chmod("b", 0o755).file("c", "");
+    let mut patch = envelope(
+        "*** Add File: d/new\n+hello\n*** Update File: a\n@@\n 1\n-2\n+3\n\
+         *** Update File: b\n*** Move to: e/b\n*** Delete File: c",
+    );
+    let before = scratch.tree();
+    patch["dry_run"] = true.into();
+    assert_has(&scratch.ok("apply_patch", patch.clone()), "-2\n+3");
+    assert_eq!(scratch.tree(), before);
+    patch["dry_run"] = false.into();
+    let report = scratch.ok("apply_patch", patch);
+    for line in ["Change 1.", "Created d/new", "Updated a", "b to e/b", "Deleted c"] {
+        assert_has(&report, line);
+    }
+    assert_eq!(scratch.run(&["grep", ""]), "a:1:1\na:2:3\nd/new:1:hello\ne/b:1:x");
+    assert_eq!(scratch.mode("e/b"), 0o755);
+    scratch.run(&["undo"]);
+    assert_eq!(scratch.tree(), before);
+}
+
+#[test]
+fn a_heredoc_and_a_bare_empty_line_are_tolerated() {
+    let scratch = Scratch::new().file("a", "1\n\n2\n");
+    let patch = "apply_patch <<'EOF'\n*** Begin Patch\n*** Update File: a\n@@\n 1\n\n-2\n+3\n*** End Patch\nEOF\n";
+    scratch.ok("apply_patch", json!({"patch": patch}));
+    assert_eq!(scratch.text("a"), "1\n\n3\n");
+}
+
+#[test]
+fn lines_match_in_four_passes_and_context_keeps_its_bytes() {
+    assert_eq!(patched("k \nx\nk\nx\n", "@@\n k\n-x\n+y"), "k \nx\nk\ny\n");
+    assert_eq!(patched(" k\nx\nk \nx\n", "@@\n k\n-x\n+y"), " k\nx\nk \ny\n");
+    assert_eq!(patched("\tk\nx\n", "@@\n k\n-x\n+y"), "\tk\ny\n");
+    assert_eq!(patched("“a”\u{a0}— b\nx\n", "@@\n \"a\" - b\n-x\n+y"), "“a”\u{a0}— b\ny\n");
+    assert_eq!(patched("k\r\nx\r\n", "@@\n k\n-x\n+y\n+z"), "k\r\ny\r\nz\r\n");
+    assert_eq!(patched("k\nx", "@@\n k\n-x\n+y"), "k\ny");
+}
+
+#[test]
+fn a_hunk_must_be_unique_once_its_anchor_and_order_are_counted() {
+    let twice = "fn a\nx\nfn b\nx\n";
+    let ambiguous =
+        Scratch::new().file("a", twice).fails("ambiguous", "apply_patch", updating("@@\n-x\n+y"));
+    assert_has(&ambiguous, "lines 2, 4");
+    assert_eq!(patched(twice, "@@ fn b\n-x\n+y"), "fn a\nx\nfn b\ny\n");
+    assert_eq!(patched(twice, "@@\n-x\n+y\n*** End of File"), "fn a\nx\nfn b\ny\n");
+    assert_eq!(patched(twice, "@@\n-fn b\n+fn c\n@@\n-x\n+y"), "fn a\nx\nfn c\ny\n");
+}
+
+#[test]
+fn a_failing_part_stops_the_whole() {
+    let scratch = Scratch::new().file("a", "1\n").file("b", "first\nthe second line\n");
+    let fails =
+        |code, rest| scratch.fails(code, "apply_patch", updating(&format!("@@\n-1\n+2\n{rest}")));
+    let error = fails("no-match", "*** Update File: b\n@@\n-first\n+1st\n@@\n-the secnod line\n+x");
+    assert_has(&error, "hunk 2 of b");
+    assert_has(&error, "2|the second line");
+    fails("exists", "*** Add File: b\n+x");
+    fails("not-found", "*** Delete File: absent");
+    fails("not-found", "*** Update File: absent\n@@\n-x\n+y");
+    scratch.fails("exists", "apply_patch", updating("*** Move to: b"));
+}
+
+#[test]
+fn what_is_no_patch_is_refused() {
+    let scratch = Scratch::new().file("a", "1\n");
+    for patch in [
+        "",
+        "please change a",
+        "*** Begin Patch\n*** End Patch",
+        "*** Begin Patch\n*** Update File: a\n@@\n-1\n+2",
+        "*** Begin Patch\n*** Frobnicate File: a\n*** End Patch",
+        "*** Begin Patch\n*** Update File: a\n*** End Patch",
+        "--- a/a\n+++ b/a\n@@ -1,3 +1,3 @@\n",
+    ] {
+        scratch.fails("invalid-argument", "apply_patch", json!({"patch": patch}));
+    }
+}
+
+#[test]
+fn deleting_a_link_leaves_its_target() {
+    let scratch = Scratch::new().file("a", "x\n").link("link", "a");
+    let before = scratch.tree();
+    scratch.ok("apply_patch", envelope("*** Delete File: link"));
+    assert_eq!(scratch.run(&["list"]), "a  2 B");
+    scratch.run(&["undo"]);
+    assert_eq!(scratch.tree(), before);
+}
+
+#[test]
+fn a_unified_diff_goes_by_its_line_numbers_and_its_marks() {
+    let scratch = Scratch::new().file("a", "x\nx\nx\n").file("old name", "1\n");
+    let diff = "diff --git a/a b/a\nold mode 100644\nnew mode 100755\n--- a/a\n+++ b/a\n\
+        @@ -3 +3 @@\n-x\n+y\n\\ No newline at end of file\n\
+        diff --git a/old name \"b/caf\\303\\251\"\nsimilarity index 100%\n\
+        rename from old name\nrename to \"caf\\303\\251\"\n";
+    scratch.ok("apply_patch", json!({"patch": diff}));
+    assert_eq!([scratch.text("a"), scratch.text("café")], ["x\nx\ny", "1\n"]);
+    assert_eq!(scratch.mode("a") & 0o100, 0o100);
+    assert_eq!(scratch.tree().len(), 2);
+}
+
+#[test]
+fn a_patch_may_have_500_files_and_no_more() {
+    let scratch = Scratch::new();
+    let adding = |count| {
+        let files: Vec<_> =
+            (0..count).map(|number| format!("*** Add File: d/{number}\n+x")).collect();
+        envelope(&files.join("\n"))
+    };
+    assert_has(&scratch.fails("too-large", "apply_patch", adding(501)), "500");
+    scratch.ok("apply_patch", adding(500));
+    assert_eq!(scratch.tree().len(), 501);
+}

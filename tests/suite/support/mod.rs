@@ -1,0 +1,240 @@
+//! A scratch folder, and ways to run Holdall in it.
+
+mod client;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::sync::Arc;
+
+use holdall::{Access, Host, Plugin, Policy, Session, Settings};
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub(crate) use self::client::Client;
+
+pub(crate) const SECRET: &str = "the sentinel's secret";
+
+/// A root, with a sentinel file beside it and in a sibling whose name starts with the root's.
+#[derive(Clone)]
+pub(crate) struct Scratch {
+    _folder: Arc<TempDir>,
+    pub(crate) base: PathBuf,
+    pub(crate) root: PathBuf,
+    options: Vec<String>,
+}
+
+/// Every path under a root, with its mode and its content or target.
+pub(crate) type Tree = BTreeMap<PathBuf, (u32, Vec<u8>)>;
+
+impl Scratch {
+    pub(crate) fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let base = folder.path().canonicalize().unwrap();
+        let root = base.join("root");
+        fs::create_dir(&root).unwrap();
+        let scratch = Self { _folder: folder.into(), base, root, options: Vec::new() };
+        scratch.file("../sentinel", SECRET).file("../root-sibling/sentinel", SECRET)
+    }
+
+    pub(crate) fn file(self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Self {
+        self.put(path, content);
+        self
+    }
+
+    pub(crate) fn put(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        let path = self.root.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    pub(crate) fn link(self, path: &str, target: impl AsRef<Path>) -> Self {
+        symlink(target, self.root.join(path)).unwrap();
+        self
+    }
+
+    pub(crate) fn fifo(self, path: &str) -> Self {
+        assert!(Command::new("mkfifo").arg(self.root.join(path)).status().unwrap().success());
+        self
+    }
+
+    pub(crate) fn chmod(self, path: &str, mode: u32) -> Self {
+        fs::set_permissions(self.root.join(path), fs::Permissions::from_mode(mode)).unwrap();
+        self
+    }
+
+    /// The same folder, with more options on every command.
+    pub(crate) fn with(&self, options: &[&str]) -> Self {
+        let mut scratch = self.clone();
+        scratch.options.extend(options.iter().map(|&option| option.into()));
+        scratch
+    }
+
+    pub(crate) fn configured(&self, toml: &str) -> Self {
+        self.put("../holdall.toml", toml);
+        self.with(&["--config", "../holdall.toml"])
+    }
+
+    pub(crate) fn bytes(&self, path: &str) -> Vec<u8> {
+        fs::read(self.root.join(path)).unwrap()
+    }
+
+    pub(crate) fn text(&self, path: &str) -> String {
+        String::from_utf8(self.bytes(path)).unwrap()
+    }
+
+    pub(crate) fn mode(&self, path: &str) -> u32 {
+        fs::metadata(self.root.join(path)).unwrap().permissions().mode() & 0o7777
+    }
+
+    pub(crate) fn tree(&self) -> Tree {
+        let (mut tree, mut folders) = (Tree::new(), vec![self.root.clone()]);
+        while let Some(folder) = folders.pop() {
+            for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
+                let (path, metadata) = (entry.path(), entry.metadata().unwrap());
+                let content = match fs::read_link(&path) {
+                    Ok(target) => target.into_os_string().into_encoded_bytes(),
+                    Err(_) if metadata.is_file() => fs::read(&path).unwrap(),
+                    Err(_) => Vec::new(),
+                };
+                let relative = path.strip_prefix(&self.root).unwrap().to_owned();
+                tree.insert(relative, (metadata.permissions().mode(), content));
+                folders.extend(metadata.is_dir().then_some(path));
+            }
+        }
+        tree
+    }
+
+    pub(crate) fn state_dir(&self) -> PathBuf {
+        self.base.join("state")
+    }
+
+    /// Another program, run in the root with Holdall's folders in its environment.
+    pub(crate) fn program(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.root).stdin(Stdio::null());
+        command.env("HOLDALL_STATE_DIR", self.state_dir()).env("HOLDALL_CACHE_DIR", cache_dir());
+        command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+    }
+
+    pub(crate) fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.program(env!("CARGO_BIN_EXE_holdall"));
+        command.args(&self.options).args(arguments);
+        command
+    }
+
+    /// The output of a command that succeeds.
+    #[track_caller]
+    pub(crate) fn run(&self, arguments: &[&str]) -> String {
+        succeeded(self.command(arguments).output().unwrap())
+    }
+
+    pub(crate) fn call(&self, tool: &str, arguments: &Value) -> Result<String, String> {
+        let output = piped(self.command(&["call", tool, "-"]), arguments.to_string().as_bytes());
+        match output.status.code() {
+            Some(1) => Err(text_of(&output.stderr)),
+            _ => Ok(succeeded(output)),
+        }
+    }
+
+    #[track_caller]
+    pub(crate) fn ok(&self, tool: &str, arguments: Value) -> String {
+        self.call(tool, &arguments).unwrap()
+    }
+
+    /// Checks that a call fails with `code` and changes nothing, and gives the whole text.
+    #[track_caller]
+    pub(crate) fn fails(&self, code: &str, tool: &str, arguments: Value) -> String {
+        let before = self.tree();
+        let text = self.call(tool, &arguments).expect_err(&format!("{tool} {arguments}"));
+        assert!(text.starts_with(&format!("{code}: ")), "{tool} {arguments}: {text}");
+        assert!(!text.contains(SECRET), "{text}");
+        assert!(self.tree() == before, "{tool} {arguments} failed, and changed something");
+        text
+    }
+
+    /// Makes the last call that a result spells out.
+    #[track_caller]
+    pub(crate) fn follow(&self, result: &str) -> String {
+        let (tool, arguments) = continuation(result).expect(result);
+        self.ok(tool, arguments)
+    }
+
+    /// The lines of every page of a result, without the notes.
+    pub(crate) fn all_pages(&self, tool: &str, arguments: Value) -> Vec<String> {
+        let (mut page, mut lines) = (self.ok(tool, arguments), Vec::new());
+        loop {
+            lines.extend(
+                page.lines().filter(|line| !line.starts_with(['…', '['])).map(String::from),
+            );
+            if !page.lines().last().unwrap().starts_with('…') {
+                return lines;
+            }
+            page = self.follow(&page);
+        }
+    }
+
+    pub(crate) fn settings(&self) -> Settings {
+        let mut settings = Settings::default();
+        (settings.state_dir, settings.cache_dir) = (Some(self.state_dir()), Some(cache_dir()));
+        settings
+    }
+
+    pub(crate) fn policy(&self) -> Policy {
+        Policy::default().grant(&self.root, Access::ReadWrite)
+    }
+
+    /// A session through the library.
+    pub(crate) fn session(
+        &self,
+        settings: Settings,
+        policy: Policy,
+        plugins: Vec<Plugin>,
+    ) -> Session {
+        Host::with_plugins(settings, plugins).unwrap().open(policy).unwrap().new_session()
+    }
+}
+
+/// Shared by all tests, so that each component is compiled once.
+fn cache_dir() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache")
+}
+
+pub(crate) fn continuation(result: &str) -> Option<(&str, Value)> {
+    let (before, json) = result.split_at(result.rfind(" {\"")?);
+    let arguments = serde_json::Deserializer::from_str(json).into_iter().next()?.ok()?;
+    Some((before.rsplit(' ').next()?, arguments))
+}
+
+pub(crate) fn piped(mut command: Command, input: &[u8]) -> Output {
+    let command = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    // The program may rightly stop before it has read everything.
+    let _ = child.stdin.take().unwrap().write_all(input);
+    child.wait_with_output().unwrap()
+}
+
+#[track_caller]
+pub(crate) fn succeeded(output: Output) -> String {
+    assert!(output.status.success(), "{}: {}", output.status, text_of(&output.stderr));
+    text_of(&output.stdout)
+}
+
+pub(crate) fn text_of(bytes: &[u8]) -> String {
+    let text = String::from_utf8_lossy(bytes);
+    text.strip_suffix('\n').unwrap_or(&text).into()
+}
+
+/// `line 1`, `line 2` and so on.
+pub(crate) fn numbered(count: usize) -> String {
+    (1..=count).map(|number| format!("line {number}\n")).collect()
+}
+
+#[track_caller]
+pub(crate) fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is not in:\n{text}");
+}
