@@ -1,1 +1,41 @@
-//! Real MCP clients.
+//! Real MCP clients. `.ci/install` puts them on the path.
+
+use serde_json::{Value, json};
+
+use crate::support::{Scratch, assert_has, succeeded};
+
+const SERVER: [&str; 4] = [env!("CARGO_BIN_EXE_holdall"), "serve", "--root", "."];
+
+#[test]
+#[ignore = "needs the mcp package from PyPI"]
+fn the_python_sdk_lists_and_calls_tools_with_and_without_initialize() {
+    for (mode, revision) in [("legacy", "2025-11-25"), ("auto", "2026-07-28")] {
+        let scratch = Scratch::new().file("a", "x\n");
+        let mut python = scratch.program("python3");
+        python.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/clients/sdk_client.py"));
+        let seen = succeeded(python.arg(mode).args(SERVER).output().unwrap());
+        let seen: Value = serde_json::from_str(&seen).unwrap();
+        assert_eq!((&seen["revision"], &seen["tools"][0]), (&json!(revision), &json!("read")));
+        assert_eq!(seen["results"][1], json!([false, "a:1:y"]));
+        assert_eq!(seen["results"][2][0], true);
+        assert!(seen["reports"].as_u64() > Some(0));
+    }
+}
+
+#[test]
+#[ignore = "needs @modelcontextprotocol/inspector from npm"]
+fn the_inspector_lists_and_calls_tools() {
+    let scratch = Scratch::new().file("a", "x\ny\n");
+    let env = json!({"HOLDALL_STATE_DIR": scratch.state_dir(), "HOLDALL_CACHE_DIR": scratch.settings().cache_dir});
+    let server = json!({"command": SERVER[0], "args": SERVER[1..], "env": env});
+    scratch.put("../servers.json", json!({"mcpServers": {"holdall": server}}).to_string());
+    let inspect = |method: &[&str]| {
+        let mut inspector = scratch.program("mcp-inspector");
+        inspector.args(["--cli", "--config", "../servers.json", "--server", "holdall", "--method"]);
+        succeeded(inspector.args(method).env("HOME", &scratch.base).output().unwrap())
+    };
+    assert_has(&inspect(&["tools/list"]), r#""name": "apply_patch""#);
+    let read =
+        inspect(&["tools/call", "--tool-name", "read", "--tool-arg", "file_path=a", "offset=2"]);
+    assert_has(&read, r#""text": "2|y""#);
+}

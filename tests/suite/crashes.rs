@@ -142,6 +142,35 @@ fn a_disk_that_really_fills_changes_nothing() {
 }
 
 #[test]
+#[ignore = "needs bubblewrap"]
+fn a_refusal_by_the_file_system_leaves_nothing_to_settle() {
+    let scratch = start().file("mounted/a", "old").file("closed/a", "old").chmod("closed", 0o555);
+    let script =
+        r#"for path in mounted/a closed/a a; do "$0" write $path new 2>&1 | head -n 1; done"#;
+    let (mut sandbox, mounted) = (scratch.program("bwrap"), scratch.root.join("mounted"));
+    sandbox
+        .args(["--cap-drop", "ALL", "--dev-bind", "/", "/", "--ro-bind"])
+        .args([&mounted, &mounted]);
+    let output = succeeded(
+        sandbox.args(["sh", "-c", script, env!("CARGO_BIN_EXE_holdall")]).output().unwrap(),
+    );
+    let starts: Vec<_> = output.lines().filter_map(|line| line.split(' ').next()).collect();
+    assert_eq!(starts, ["read-only:", "denied:", "Change"], "{output}");
+    scratch.chmod("closed", 0o755);
+}
+
+#[test]
+fn a_change_that_this_policy_cannot_settle_stops_changes_and_not_reads() {
+    let (scratch, states) = (start(), states());
+    with_fault(&scratch, "kill", 3, &["apply_patch", PATCH]);
+    let narrow = scratch.with(&["--deny", "a"]);
+    assert_eq!(narrow.run(&["read", "b"]), "1|old");
+    let refusal = narrow.call("write", &json!({"file_path": "b", "content": ""})).unwrap_err();
+    assert_has(&refusal, "cannot be settled");
+    assert!(!settle(&scratch, &states));
+}
+
+#[test]
 #[ignore = "takes minutes: run `just stress`"]
 fn stress_a_thousand_kills_at_random() {
     let (scratch, states) = (start().with(&["--session", "stress"]), states());

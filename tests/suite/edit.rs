@@ -67,7 +67,7 @@ fn new_text_is_written_literally_and_may_be_empty() {
 #[test]
 fn no_match_shows_the_nearest_with_its_whitespace() {
     let scratch = Scratch::new().file("a", "all:\n\techo x\n");
-    assert_has(&scratch.fails("no-match", "edit", edit("all:\n    echo x", "y")), "2|→echo x");
+    assert_has(&scratch.fails("no-match", "edit", edit("all:\n    echo x", "y")), "file:  →echo·x");
     assert_has(&scratch.fails("no-match", "edit", edit("1|all:", "y")), "prefixes");
 }
 

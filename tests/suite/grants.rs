@@ -113,7 +113,10 @@ fn a_folder_swapped_for_a_link_during_calls_leads_nowhere() {
         let calls = [
             ("read", json!({"file_path": "swapped/sentinel"})),
             ("grep", json!({"pattern": "e"})),
-            ("write", json!({"file_path": "real/../link/new", "content": "x"})),
+            (
+                "edit",
+                json!({"file_path": "swapped/sentinel", "old_string": "'s", "new_string": ""}),
+            ),
         ];
         let calls = calls.into_iter().cycle().take(450);
         let results: Vec<_> = calls.map(|(tool, arguments)| client.call(tool, arguments)).collect();
@@ -121,7 +124,7 @@ fn a_folder_swapped_for_a_link_during_calls_leads_nowhere() {
         results
     });
     assert!(!format!("{results:?}").contains("secret"));
-    assert!(!scratch.base.join("root-sibling/new").exists());
+    assert_eq!(scratch.text("../root-sibling/sentinel"), SECRET);
 }
 
 #[test]

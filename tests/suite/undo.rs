@@ -112,12 +112,14 @@ fn the_store_is_private_and_purge_leaves_no_copy() {
 #[test]
 fn a_damaged_store_stops_changes_and_not_reads() {
     let scratch = Scratch::new().file("a", "x");
-    let store = store_folder(&scratch).join("store.sqlite");
-    fs::write(&store, "junk".repeat(2000)).unwrap();
+    let folder = store_folder(&scratch);
+    for file in fs::read_dir(&folder).unwrap() {
+        fs::write(file.unwrap().path(), "junk".repeat(2000)).unwrap();
+    }
     assert_eq!(scratch.run(&["read", "a"]), "1|x");
     let output = scratch.command(&["write", "a", "y"]).output().unwrap();
-    assert!(text_of(&output.stderr).starts_with("damaged: "), "{output:?}");
+    assert_has(&text_of(&output.stderr), "damaged: cannot use the store");
     assert_has(&text_of(&scratch.command(&["status"]).output().unwrap().stdout), "state    /");
-    fs::remove_file(store).unwrap();
+    fs::remove_dir_all(folder).unwrap();
     scratch.run(&["write", "a", "y"]);
 }

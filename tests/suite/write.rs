@@ -18,7 +18,7 @@ fn a_new_file_gets_its_folders_and_exactly_its_content() {
     let scratch = Scratch::new();
     assert_eq!(
         scratch.run(&["write", "d/e/a", "k=2\n"]),
-        "Change 1.\nCreated d/e/a (+1 -0)\n@@ -0,0 +1 @@\n+k=2"
+        "Change 1.\nCreated d/e/a (+1 -0)\n@@ -0,0 +1,1 @@\n+k=2"
     );
     assert_eq!(scratch.text("d/e/a"), "k=2\n");
     scratch.ok("write", json!({"file_path": "b", "content": "\0\r\n\n"}));
@@ -145,7 +145,9 @@ fn what_is_no_file_is_not_written() {
     fails("unsupported", "pipe");
     fails("not-found", "d/a/b");
     fails("invalid-argument", &format!("new/{}", "n".repeat(300)));
+    fails("invalid-argument", &format!("{}x", "n/".repeat(2047)));
     scratch.fails("invalid-argument", "write", json!({"file_path": "d/a"}));
+    scratch.run(&["write", "d/a", "still possible"]);
 }
 
 #[test]

@@ -15,6 +15,11 @@ pub(crate) fn write(request: &WriteRequest) -> Result<String> {
     // No look-alike is taken here: a new name must not overwrite its neighbour.
     carry_out(|| match Opened::at(name) {
         Ok(file) => overwrite(&file, name, content),
+        Err(failure) if failure.code == Code::NotFound && name.ends_with('/') => {
+            Err(Code::InvalidArgument.because(format!(
+                "{name} names a folder. Name a file in it, and its folders are made too."
+            )))
+        }
         Err(failure) if failure.code == Code::NotFound => {
             let mut report = Report::new(None);
             report.file(name, None, Side::Absent, Side::Text(content));

@@ -94,7 +94,10 @@ impl Session {
         let parameters = json::parameters(tool, arguments)?;
         let mut call = Call::new(self.clone(), name, options, trail.clone());
         let ready = host.runner.prepare(family, &mut call)?;
-        self.workspace.inner.recover(&|| call.check())?;
+        // A commit insists on this for itself. Reading must stay possible, to find out what is wrong.
+        if let Err(error) = self.workspace.inner.recover(&|| call.check()) {
+            tracing::warn!("{error}");
+        }
         if self.workspace.roots().next().is_some() {
             self.inner.note_activity();
         }

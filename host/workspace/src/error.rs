@@ -91,7 +91,9 @@ impl From<holdall_store::Error> for Error {
         use holdall_store::Error::*;
         let (code, advice) = match error {
             TooNew { .. } => (Code::Unsupported, "Upgrade Holdall, or use another --state-dir."),
-            Damaged(_) => (Code::Damaged, "Move it aside; `holdall status` shows where it is."),
+            Damaged(_) => {
+                (Code::Damaged, "Move aside the `state` folder that `holdall status` shows.")
+            }
             Busy => (Code::Busy, "Try again."),
             Io(_) => (Code::Io, "Check that the state folder is writable and has space."),
         };

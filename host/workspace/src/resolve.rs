@@ -250,7 +250,7 @@ impl<'a> Walk<'a> {
     }
 }
 
-fn check_spelling(path: &Path) -> Result<()> {
+pub(crate) fn check_spelling(path: &Path) -> Result<()> {
     let bytes = path.as_os_str().as_encoded_bytes();
     let fault = if bytes.is_empty() {
         "the path is empty. Name a file or folder.".into()

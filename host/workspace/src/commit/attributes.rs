@@ -7,6 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 
 use holdall_store::Attributes;
+use rustix::buffer::spare_capacity;
 use rustix::fs::{XattrFlags, fgetxattr, flistxattr, fremovexattr, fsetxattr};
 use rustix::io::Errno;
 
@@ -28,8 +29,8 @@ pub(super) fn read(file: &File, metadata: &Metadata) -> Attributes {
 }
 
 fn read_extended(file: &File) -> Vec<(Vec<u8>, Vec<u8>)> {
-    let mut names = vec![0; flistxattr(file, &mut [0_u8; 0]).unwrap_or(0)];
-    if names.is_empty() || flistxattr(file, &mut names[..]).is_err() {
+    let mut names = Vec::with_capacity(MAX_XATTR_BYTES);
+    if flistxattr(file, spare_capacity(&mut names)).unwrap_or(0) == 0 {
         return Vec::new();
     }
     let mut value = vec![0; MAX_XATTR_BYTES];

@@ -78,6 +78,7 @@ impl Session {
 
     /// Fails as [`Session::commit`] would on policy and on expected content, and changes nothing.
     pub fn rehearse(&self, edits: Vec<Edit>) -> Result<()> {
+        plan::check_policy(self.workspace.grants(), &edits)?;
         plan::edits(self.workspace.grants(), edits).map(drop)
     }
 

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use holdall_store::{Content, FileState, Step};
 
 use super::{Edit, attributes, version_of};
+use crate::resolve::check_spelling;
 use crate::{Change, Code, Error, Follow, Grants, Place, Result, Workspace};
 
 /// Each step holds a folder open.
@@ -53,9 +54,12 @@ impl Planned {
 }
 
 pub(super) fn check_policy(grants: &Grants, edits: &[Edit]) -> Result<()> {
-    if edits.is_empty() || edits.len() > MAX_STEPS {
-        return Err(Code::InvalidArgument.because(format!(
-            "a change takes 1 to {MAX_STEPS} files, and this has {}. Split it.",
+    if edits.is_empty() {
+        return Err(Code::InvalidArgument.because("the change has no files. Give at least one."));
+    }
+    if edits.len() > MAX_STEPS {
+        return Err(Code::TooLarge.because(format!(
+            "a change takes {MAX_STEPS} files at most, and this has {}. Split it.",
             edits.len()
         )));
     }
@@ -63,7 +67,7 @@ pub(super) fn check_policy(grants: &Grants, edits: &[Edit]) -> Result<()> {
 }
 
 pub(super) fn edits(grants: &Grants, edits: Vec<Edit>) -> Result<Vec<Planned>> {
-    let steps = edits.into_iter().take(MAX_STEPS).map(|edit| plan_edit(grants, edit));
+    let steps = edits.into_iter().map(|edit| plan_edit(grants, edit));
     let steps = steps.collect::<Result<Vec<_>>>()?;
     let folders = new_folders(&steps);
     let mut taken: HashSet<&Path> = folders.iter().map(PathBuf::as_path).collect();
@@ -128,6 +132,8 @@ fn place_of(grants: &Grants, edit: &Edit) -> Result<Place> {
 
 fn writable_place(grants: &Grants, path: &Path, follow: Follow) -> Result<Place> {
     let place = grants.locate(path, follow)?;
+    // Recovery and undo go by the absolute path.
+    check_spelling(&place.path)?;
     grants.check_writable(&place.path, &place.spellings)?;
     if place.names.is_empty() {
         let shown = grants.shown(&place.path);

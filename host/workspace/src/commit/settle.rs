@@ -91,7 +91,10 @@ fn sites<'a>(grants: &Grants, change: &'a Change) -> Result<Vec<Site<'a>>> {
     for (index, step) in change.steps.iter().enumerate() {
         let place = match grants.locate(&step.path, Follow::No) {
             Ok(place) if place.path == step.path && place.names.len() == 1 => place,
-            Err(error) if error.code != Code::NotFound => return Err(error),
+            // Either code means that nothing can be there, as when a name is too long.
+            Err(error) if !matches!(error.code, Code::NotFound | Code::InvalidArgument) => {
+                return Err(error);
+            }
             _ => continue,
         };
         sites.push(Site {
@@ -138,8 +141,11 @@ impl Site<'_> {
 
     fn clear(&self) -> io::Result<()> {
         fault::point()?;
-        if_present(self.place.dir.remove_file(&self.scratch.staged))?;
-        if_present(self.place.dir.remove_file(&self.scratch.backup))
+        let dir = &self.place.dir;
+        // A read-only file system refuses to remove even what is not there.
+        let remove =
+            |name| if_present(dir.symlink_metadata(name).and_then(|_| dir.remove_file(name)));
+        remove(&self.scratch.staged).and_then(|()| remove(&self.scratch.backup))
     }
 
     fn failed(&self, error: &io::Error) -> Error {

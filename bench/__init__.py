@@ -1,0 +1,1 @@
+"""Holdall beside its peers, in one run. docs/performance.md has the method."""

@@ -1,0 +1,44 @@
+"""Prints the table of docs/performance.md."""
+
+import argparse
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from . import files, search
+from .harness import Harness, Row
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="bench", description=__doc__)
+    parser.add_argument("binary", type=Path, help="a release build of holdall")
+    parser.add_argument("--only", nargs="+", metavar="GROUP", help="run only these groups")
+    parser.add_argument(
+        "--linux",
+        type=Path,
+        default=max(Path("/usr/src").glob("linux-source-*.tar.xz"), default=None),
+        help="the archive that Debian's linux-source package installs",
+    )
+    options = parser.parse_args()
+    groups: dict[str, Callable[[Harness], Iterator[Row]]] = {
+        "start": files.start_up,
+        "read": files.reading,
+        "edit": files.editing,
+        "small": search.small_tree,
+        "linux": lambda harness: search.linux(harness, options.linux),
+    }
+    chosen = options.only or list(groups)
+    if not set(chosen) <= set(groups):
+        parser.error(f"the groups are: {', '.join(groups)}")
+    if "linux" in chosen and options.linux is None:
+        parser.error("install Debian's linux-source, give --linux, or choose groups with --only")
+
+    print("| Measure | Holdall | Peer | Ratio |\n|---|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as scratch:
+        harness = Harness(options.binary.resolve(), Path(scratch).resolve())
+        for name in chosen:
+            for row in groups[name](harness):
+                print(row, flush=True)
+
+
+main()

@@ -1,0 +1,60 @@
+"""What every measurement shares."""
+
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from .server import Server
+
+
+@dataclass
+class Harness:
+    binary: Path
+    scratch: Path
+
+    def folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.scratch))
+
+    def holdall(self, root: Path, *, cold: bool = False) -> Server:
+        """A server with a new store, and if `cold` with an empty compile cache too."""
+        cache = self.folder() if cold else self.scratch / "cache"
+        folders = ["--state-dir", str(self.folder()), "--cache-dir", str(cache)]
+        budget = ["--max-result-tokens", "100000"]
+        return Server([str(self.binary), "serve", "--root", str(root), *folders, *budget])
+
+    @staticmethod
+    def reference(root: Path) -> Server:
+        return Server(["mcp-server-filesystem", str(root)])
+
+
+@dataclass
+class Row:
+    """One line of the report. Figures are in seconds, unless `is_memory`."""
+
+    measure: str
+    ours: float
+    peer: float
+    is_memory: bool = False
+
+    def __str__(self) -> str:
+        def shown(figure: float) -> str:
+            if self.is_memory:
+                return f"{figure / 2**20:.0f} MiB"
+            return f"{figure * 1000:.{2 if figure < 0.01 else 0}f} ms"
+
+        cells = [self.measure, shown(self.ours), shown(self.peer), f"{self.ours / self.peer:.2f}"]
+        return f"| {' | '.join(cells)} |"
+
+
+def compare(
+    measure: str, ours: Callable[[], float], peer: Callable[[], float], rounds: int, batch: int = 1
+) -> Row:
+    """Medians after one warm-up each. The sides take turns, so that drift touches both."""
+    sides: list[tuple[Callable[[], float], list[float]]] = [(ours, []), (peer, [])]
+    for _ in range(rounds + 1):
+        for side, figures in sides:
+            figures.extend(side() for _ in range(batch))
+    mine, theirs = (median(figures[batch:]) for _, figures in sides)
+    return Row(measure, mine, theirs)

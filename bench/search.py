@@ -1,0 +1,74 @@
+"""grep and glob through a running server, beside ripgrep."""
+
+import random
+import subprocess
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from .harness import Harness, Row, compare
+from .server import Server
+
+RIPGREP = ["rg", "--no-config", "--hidden", "--no-require-git", "--no-ignore-global"]
+
+# A name, the tool and its arguments, and ripgrep's. Each answer fits one page, so that both sides
+# search the whole tree.
+Case = tuple[str, str, dict[str, object], list[str]]
+
+
+def cases(literal: str, regex: str, common: str, glob: str) -> list[Case]:
+    counting = {"pattern": common, "ignore_case": True, "output_mode": "count"}
+    return [
+        ("grep, literal", "grep", {"pattern": literal}, ["-n", literal]),
+        ("grep, regex", "grep", {"pattern": regex}, ["-n", regex]),
+        ("grep, count in any case", "grep", counting, ["-ci", common]),
+        ("glob", "glob", {"pattern": glob}, ["--files", "--no-ignore", "--glob", glob]),
+    ]
+
+
+def small_tree(harness: Harness) -> Iterator[Row]:
+    root, chance = harness.folder(), random.Random(1)
+    words = [f"{stem}_{n}" for stem in ("read", "parse", "index", "value") for n in range(500)]
+    (root / ".gitignore").write_text("target/\n*.log\n")
+    for number in range(2000):
+        path = root / f"crate{number % 20}/mod{number % 200}/file{number}.rs"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        lines = ("let {} = {}({});\n".format(*chance.sample(words, 3)) for _ in range(200))
+        path.write_text("".join(lines))
+    tasks = cases("let parse_77 ", r"index_4\d\d = read_1\d\(", "VALUE_499", "file1*.rs")
+    yield from race(harness, "2,000 files", root, tasks, rounds=30)
+
+
+def linux(harness: Harness, archive: Path) -> Iterator[Row]:
+    root = harness.folder()
+    subprocess.run(["tar", "-xf", archive, "-C", root, "--strip-components=1"], check=True)
+    # Debian ends this file with a stanza that ignores everything.
+    rules = (root / ".gitignore").read_text().splitlines()
+    (root / ".gitignore").write_text("\n".join(it for it in rules if it not in ("/*", "!/debian/")))
+    tasks = cases("PM_RESUME", r"[A-Z]+_SUSPEND\b", "copy_from_user", "*sched*.c")
+    yield from race(harness, "Linux", root, tasks, rounds=7)
+
+
+def race(harness: Harness, tree: str, root: Path, tasks: list[Case], rounds: int) -> Iterator[Row]:
+    def ours(server: Server, case: Case) -> tuple[float, list[str]]:
+        seconds, text = server.call(case[1], head_limit=0, **case[2])
+        return seconds, [line for line in text.splitlines() if not line.startswith("[")]
+
+    def peer(case: Case) -> tuple[float, list[str]]:
+        started = time.perf_counter()
+        done = subprocess.run(
+            RIPGREP + case[3], cwd=root, stdin=subprocess.DEVNULL, capture_output=True, check=True
+        )
+        return time.perf_counter() - started, done.stdout.decode().splitlines()
+
+    def seconds(run: partial[tuple[float, list[str]]]) -> float:
+        return run()[0]
+
+    with harness.holdall(root) as server:
+        for case in tasks:
+            mine, theirs = partial(ours, server, case), partial(peer, case)
+            different = set(mine()[1]) ^ set(theirs()[1])
+            assert not different, f"{case[0]} differs from ripgrep in {sorted(different)[:5]}"
+            measure = f"{tree}: {case[0]}"
+            yield compare(measure, partial(seconds, mine), partial(seconds, theirs), rounds)

@@ -1,0 +1,60 @@
+"""An MCP server on stdio, driven with as little overhead as Python allows."""
+
+import json
+import subprocess
+import time
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+
+class Server:
+    """A server that has answered `initialize`, which took `start_seconds` from its spawn."""
+
+    def __init__(self, command: list[str]) -> None:
+        started = time.perf_counter()
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        )
+        assert self._process.stdin and self._process.stdout
+        self._input, self._output = self._process.stdin, self._process.stdout
+        self._last_id = 0
+        client = {"name": "bench", "version": "1"}
+        params = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+        self._request("initialize", params)
+        self.start_seconds = time.perf_counter() - started
+        self._input.write(b'{"jsonrpc":"2.0","method":"notifications/initialized"}\n')
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> None:
+        self._input.close()
+        self._process.wait()
+
+    def call(self, tool: str, **arguments: object) -> tuple[float, str]:
+        """The seconds from sending a call to holding its reply's bytes, and the reply's text."""
+        seconds, result = self._request("tools/call", {"name": tool, "arguments": arguments})
+        text: str = result["content"][0]["text"]
+        if result.get("isError"):
+            raise RuntimeError(f"{tool} failed: {text}")
+        return seconds, text
+
+    def resident_bytes(self) -> float:
+        status = Path(f"/proc/{self._process.pid}/status").read_text()
+        return int(status.split("VmRSS:")[1].split()[0]) * 1024
+
+    def _request(self, method: str, params: object) -> tuple[float, Any]:
+        self._last_id += 1
+        request = {"jsonrpc": "2.0", "id": self._last_id, "method": method, "params": params}
+        line = json.dumps(request).encode() + b"\n"
+        started = time.perf_counter()
+        self._input.write(line)
+        self._input.flush()
+        reply = self._output.readline()
+        return time.perf_counter() - started, json.loads(reply)["result"]
