@@ -1,5 +1,6 @@
-//! Builds the committed components. Run it through `just components`.
+//! Builds the committed components and their reference page. Run it through `just components`.
 
+mod reference;
 mod sources;
 mod toolchain;
 
@@ -13,12 +14,30 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const TARGET: &str = "wasm32-unknown-unknown";
 
-/// Each guest's package and folder, and the folder that its component goes to.
-const GUESTS: &[(&str, &str, &str)] = &[
-    ("holdall-files", "components/files", "components/dist"),
-    ("holdall-search-family", "components/search", "components/dist"),
-    ("holdall-probe", "tests/probe", "tests/fixtures"),
+const DIST: &str = "components/dist";
+
+const GUESTS: &[Guest] = &[
+    Guest { package: "holdall-files", folder: "components/files", destination: DIST },
+    Guest { package: "holdall-search-family", folder: "components/search", destination: DIST },
+    Guest { package: "holdall-probe", folder: "tests/probe", destination: "tests/fixtures" },
 ];
+
+struct Guest {
+    package: &'static str,
+    folder: &'static str,
+    /// The folder that its component goes to.
+    destination: &'static str,
+}
+
+impl Guest {
+    fn declaration(&self) -> Result<Declaration> {
+        Ok(Declaration::load(&root().join(self.folder).join("holdall.toml"))?)
+    }
+
+    fn component(&self) -> Result<String> {
+        Ok(format!("{}/{}.wasm", self.destination, self.declaration()?.name()))
+    }
+}
 
 fn main() {
     if let Err(error) = build() {
@@ -44,18 +63,18 @@ fn build() -> Result<()> {
         TARGET,
     ]);
     cargo.arg("--target-dir").arg(&target_dir).env("CARGO_ENCODED_RUSTFLAGS", flags().join("\x1f"));
-    cargo.args(GUESTS.iter().flat_map(|(package, ..)| ["--package", package]));
+    cargo.args(GUESTS.iter().flat_map(|guest| ["--package", guest.package]));
     if !cargo.status()?.success() {
         return Err("the guests did not compile".into());
     }
-    for (package, folder, destination) in GUESTS {
-        let module = format!("{TARGET}/component/{}.wasm", package.replace('-', "_"));
-        let declaration = Declaration::load(&root().join(folder).join("holdall.toml"))?;
-        let component = pack(&fs::read(target_dir.join(module))?, &declaration)?;
-        let path = format!("{destination}/{}.wasm", declaration.name());
+    for guest in GUESTS {
+        let module = format!("{TARGET}/component/{}.wasm", guest.package.replace('-', "_"));
+        let component = pack(&fs::read(target_dir.join(module))?, &guest.declaration()?)?;
+        let path = guest.component()?;
         fs::write(root().join(&path), &component)?;
         println!("{path}: {} KiB", component.len() / 1024);
     }
+    fs::write(root().join(reference::PAGE), reference::page()?)?;
     Ok(fs::write(root().join(sources::HASH_FILE), sources::hash()?)?)
 }
 

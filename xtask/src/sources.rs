@@ -12,7 +12,7 @@ const SHARED: &[&str] = &["wit", "components/sdk", "components/text", "host/mani
 
 pub(crate) fn hash() -> Result<String> {
     let mut hasher = blake3::Hasher::new();
-    for folder in SHARED.iter().chain(GUESTS.iter().map(|(_, folder, _)| folder)) {
+    for folder in SHARED.iter().chain(GUESTS.iter().map(|guest| &guest.folder)) {
         add(&mut hasher, folder)?;
     }
     for dependency in locked_dependencies()? {
@@ -45,7 +45,7 @@ fn locked_dependencies() -> Result<BTreeSet<String>> {
     let lock: toml::Table = fs::read_to_string(root().join("Cargo.lock"))?.parse()?;
     let packages = lock["package"].as_array().ok_or("Cargo.lock lists no packages")?;
     let text = |value: &toml::Value| value.as_str().unwrap_or_default().to_owned();
-    let mut wanted: Vec<String> = GUESTS.iter().map(|&(package, ..)| package.into()).collect();
+    let mut wanted: Vec<String> = GUESTS.iter().map(|guest| guest.package.into()).collect();
     let mut found = BTreeSet::new();
     // The lock file names a dependency with its version only where the name is not enough.
     while let Some(reference) = wanted.pop() {

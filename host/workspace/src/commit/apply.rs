@@ -72,6 +72,12 @@ impl<'a> Staged<'a> {
             }
             dir = Arc::new(dir.open_dir_nofollow(folder)?);
         }
+        // Settling finds a staged file by way of its target's name, which must therefore be valid.
+        if let Err(error) = dir.symlink_metadata(name)
+            && error.kind() == ErrorKind::InvalidFilename
+        {
+            return Err(error);
+        }
         if let Some((state, bytes)) = &step.after {
             create(&dir, &scratch.staged, state, bytes, step.executable)?;
             if let Some(old) = step.before.as_ref().filter(|_| !is_last) {
