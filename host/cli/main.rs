@@ -102,7 +102,7 @@ fn call(session: &Session, tool: &str, arguments: Value, matches: &ArgMatches) -
 }
 
 fn serve(host: Host, policy: holdall::Policy, session: Option<&str>) -> Outcome {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
     let runtime = runtime.map_err(|error| Error::io("cannot start the server", &error))?;
     let served = runtime.block_on(holdall_mcp::serve_stdio(host, policy, session));
     // Calls still running have been cancelled. Only compiling cannot be.

@@ -85,7 +85,11 @@ fn flags() -> Vec<String> {
     // A panic's location would otherwise name the builder's folders.
     let anonymous =
         registries.map(|it| format!("--remap-path-prefix={}=crates", it.path().display()));
-    // A small stack is less memory to clear between calls.
-    let tuning = ["-Ctarget-feature=+simd128", "-Clink-arg=-zstack-size=262144"];
+    let tuning = [
+        "-Ctarget-feature=+simd128",
+        // A small call then never grows its memory, which would take system calls.
+        "-Clink-arg=-zstack-size=262144",
+        "-Clink-arg=--initial-memory=1048576",
+    ];
     tuning.map(String::from).into_iter().chain(anonymous).collect()
 }

@@ -30,7 +30,7 @@ impl Format {
     pub fn detect(bytes: &[u8], given: Option<&'static Encoding>) -> Option<Self> {
         let mut format = Self::from_head(bytes, given)?;
         if !format.settled {
-            let ascii = Encoding::ascii_valid_up_to(bytes);
+            let ascii = ascii_len(bytes);
             if ascii < bytes.len() {
                 format.settle(&bytes[ascii.saturating_sub(LEAD)..]);
             }
@@ -84,6 +84,14 @@ impl Format {
             self.guessed = true;
         }
     }
+}
+
+/// How many leading bytes are ASCII. grep asks this of every file, so it takes long strides.
+pub(crate) fn ascii_len(bytes: &[u8]) -> usize {
+    const STRIDE: usize = 256;
+    let is_ascii = |stride: &&[u8; STRIDE]| stride.iter().fold(0, |all, byte| all | byte) < 0x80;
+    let passed = STRIDE * bytes.as_chunks().0.iter().take_while(is_ascii).count();
+    passed + Encoding::ascii_valid_up_to(&bytes[passed..])
 }
 
 /// Looks an encoding up by its WHATWG label, or by the spelling that Python and Windows use.

@@ -23,6 +23,9 @@ pub fn count(text: &str) -> usize {
 
 /// How many characters start in a stretch of valid UTF-8, which may be cut anywhere.
 pub fn count_chars(utf8: &[u8]) -> usize {
+    if utf8.is_ascii() {
+        return utf8.len();
+    }
     utf8.iter().filter(|&&byte| starts_char(byte)).count()
 }
 

@@ -5,7 +5,7 @@ use std::mem;
 
 use encoding_rs::{Decoder, Encoding};
 
-use crate::format::{Format, HEAD, LEAD};
+use crate::format::{Format, HEAD, LEAD, ascii_len};
 
 /// Reads a file as valid UTF-8, in constant memory.
 ///
@@ -74,7 +74,7 @@ impl<R: Read> TextReader<R> {
 
     /// Hands on leading ASCII as it is. When there is none left, settles the encoding instead.
     fn pass_ascii(&mut self) -> bool {
-        let ascii = Encoding::ascii_valid_up_to(&self.raw);
+        let ascii = ascii_len(&self.raw);
         let passed = if ascii == self.raw.len() && self.source_ended {
             ascii
         } else if ascii > LEAD {

@@ -63,7 +63,11 @@ impl Scope {
         }
         let prefix = prefix_of(folder.path(), root);
         let base = prefix.len();
-        Self::open(watch, folder.clone(), prefix, base, Some(&ignores))
+        grants
+            .entries(folder)
+            .and_then(|entries| {
+                Self::new(watch, (folder.clone(), entries), prefix, base, Some(&ignores))
+            })
             .map_err(|error| Error::io(grants.shown(folder.path()), &error))
     }
 
@@ -71,24 +75,26 @@ impl Scope {
     pub(crate) fn enter(&self, watch: &Watch<'_>, index: usize) -> Option<Arc<Self>> {
         let entry = &self.entries[index];
         let prefix = [&self.prefix, entry.name().as_bytes(), b"/"].concat();
-        let opened = self
-            .folder
-            .open_folder(entry)
-            .and_then(|folder| Self::open(watch, folder, prefix, self.base, self.ignores.as_ref()));
+        let listed = watch.search.grants.enter(&self.folder, entry);
+        let opened =
+            listed.and_then(|it| Self::new(watch, it, prefix, self.base, self.ignores.as_ref()));
         opened.inspect_err(|error| note_failure(watch, &self.path(index), error)).ok()
     }
 
     /// Opens an ignored folder at any depth below this one, which is the start.
     pub(crate) fn enter_ignored(&self, watch: &Watch<'_>, path: &Path) -> Option<Arc<Self>> {
-        let place = watch.search.grants.locate_under(&self.folder, path, Follow::No);
+        let grants = watch.search.grants;
+        let folder = grants.locate_under(&self.folder, path, Follow::No).ok()?.as_folder()?;
         let prefix = [&self.prefix, path.as_os_str().as_bytes(), b"/"].concat();
-        let opened = Self::open(watch, place.ok()?.as_folder()?, prefix, self.base, None);
+        let opened = grants
+            .entries(&folder)
+            .and_then(|entries| Self::new(watch, (folder, entries), prefix, self.base, None));
         opened.inspect_err(|error| note_failure(watch, path, error)).ok()
     }
 
-    fn open(
+    fn new(
         watch: &Watch<'_>,
-        folder: Folder,
+        (folder, mut entries): (Folder, Vec<Entry>),
         prefix: Vec<u8>,
         base: usize,
         inherited: Option<&Ignores>,
@@ -97,7 +103,6 @@ impl Scope {
             return Err(io::Error::other("it is nested too deeply"));
         }
         let grants = watch.search.grants;
-        let mut entries = grants.entries(&folder)?;
         let ignores = inherited.map(|it| it.below(grants, &folder, &entries, prefix.len()));
         entries.retain(|entry| {
             matches!(entry.kind(), Kind::File | Kind::Folder)

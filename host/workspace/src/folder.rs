@@ -3,13 +3,14 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io;
+use std::mem::MaybeUninit;
+use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cap_fs_ext::DirExt;
 use cap_std::fs::Dir;
-use rustix::fs::{AtFlags, FileType, Mode, OFlags};
+use rustix::fs::{AtFlags, FileType, Mode, OFlags, RawDir};
 
 use crate::Grants;
 use crate::handle::open_regular;
@@ -40,8 +41,22 @@ pub enum Kind {
 impl Grants {
     /// A folder's entries without the denied ones, in the order of their names' bytes.
     pub fn entries(&self, folder: &Folder) -> io::Result<Vec<Entry>> {
-        let mut entries = Vec::new();
-        for entry in rustix::fs::Dir::new(reopen(&folder.dir)?)? {
+        self.list(folder, reopen(&folder.dir)?)
+    }
+
+    /// Opens an entry that is a folder, and gives its entries too. That takes one handle, not two.
+    pub fn enter(&self, parent: &Folder, entry: &Entry) -> io::Result<(Folder, Vec<Entry>)> {
+        let dir = Dir::from_std_file(open_to_list(&parent.dir, &entry.name)?);
+        let folder = Folder { path: parent.path.join(&entry.name), dir: Arc::new(dir) };
+        let entries = self.list(&folder, &*folder.dir)?;
+        Ok((folder, entries))
+    }
+
+    /// `unread` is a handle to `folder` that has not been listed before.
+    fn list(&self, folder: &Folder, unread: impl AsFd) -> io::Result<Vec<Entry>> {
+        let mut buffer = [MaybeUninit::uninit(); 32 * 1024];
+        let (mut listing, mut entries) = (RawDir::new(unread, &mut buffer), Vec::new());
+        while let Some(entry) = listing.next() {
             let entry = entry?;
             let name = OsStr::from_bytes(entry.file_name().to_bytes());
             if name == "." || name == ".." {
@@ -70,14 +85,6 @@ impl Folder {
         &self.dir
     }
 
-    /// Opens one of its entries that is a folder.
-    pub fn open_folder(&self, entry: &Entry) -> io::Result<Self> {
-        Ok(Self {
-            path: self.path.join(&entry.name),
-            dir: Arc::new(self.dir.open_dir_nofollow(&entry.name)?),
-        })
-    }
-
     /// Opens one of its entries that is a file, and gives its size.
     pub fn open_file(&self, entry: &Entry) -> io::Result<(File, u64)> {
         open_regular(&self.dir, &entry.name).map(|(file, metadata)| (file, metadata.len()))
@@ -96,8 +103,12 @@ impl Entry {
 
 /// A `Dir` may be a mere path handle, which can be neither listed nor synced.
 pub(crate) fn reopen(dir: &Dir) -> io::Result<File> {
-    let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
-    Ok(rustix::fs::openat(dir, c".", flags, Mode::empty())?.into())
+    open_to_list(dir, ".".as_ref())
+}
+
+fn open_to_list(parent: &Dir, name: &OsStr) -> io::Result<File> {
+    let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+    Ok(rustix::fs::openat(parent, name, flags, Mode::empty())?.into())
 }
 
 /// Some file systems leave the type out of a listing. `None` means that the entry has gone.

@@ -51,7 +51,8 @@ impl<R: BufRead> Pager<R> {
         let (mut shown, mut chars, mut is_full) = (0, 0, false);
         while shown < limit && !self.lines.is_at_end()? {
             let (number, before) = (self.offset + shown, text.len());
-            write!(text, "{number}|")?;
+            text.extend(itoa::Buffer::new().format(number).as_bytes());
+            text.push(b'|');
             let length = self.lines.take(char_offset, width, &mut text)?;
             if char_offset > 0 && char_offset >= length {
                 return Ok(Err(self.past_the_line(char_offset, length)));

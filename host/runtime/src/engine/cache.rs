@@ -31,7 +31,7 @@ impl Cache {
             Ok(folder) => folder,
             Err(error) => {
                 tracing::warn!("not caching in {}: {error}", self.folder.display());
-                return Component::from_binary(engine, wasm);
+                return compile(engine, wasm);
             }
         };
         let entry = self.folder.join(key(engine, wasm));
@@ -43,7 +43,7 @@ impl Cache {
         if let Ok(component) = restore(engine, &entry) {
             return Ok(component);
         }
-        let component = Component::from_binary(engine, wasm)?;
+        let component = compile(engine, wasm)?;
         if let Err(error) = self.add(&entry, &component.serialize()?) {
             tracing::warn!("cannot write {}: {error}", entry.display());
         }
@@ -68,6 +68,18 @@ impl Cache {
         staged.persist(entry)?;
         Ok(())
     }
+}
+
+fn compile(engine: &Engine, wasm: &[u8]) -> wasmtime::Result<Component> {
+    let component = Component::from_binary(engine, wasm);
+    // glibc would keep the compiler's scratch memory, which is more than all the rest.
+    #[cfg(target_env = "gnu")]
+    #[expect(unsafe_code)]
+    // SAFETY: it has no preconditions, and takes the allocator's own locks.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+    component
 }
 
 fn key(engine: &Engine, wasm: &[u8]) -> String {
