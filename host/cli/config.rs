@@ -38,6 +38,7 @@ struct File {
     max_concurrent_calls: Option<u32>,
     call_timeout_ms: Option<u64>,
     search_timeout_ms: Option<u64>,
+    compile_timeout_ms: Option<u64>,
     history_max_days: Option<u32>,
     history_max_bytes: Option<u64>,
 }
@@ -80,6 +81,8 @@ impl Config {
             options.last(option).or_else(from_env).or_else(|| configured.map(in_file))
         };
         let mut settings = Settings::default();
+        // The running program itself, even if a tool has since replaced the file that it came from.
+        settings.helper = Some("/proc/self/exe".into());
         settings.state_dir = folder("state-dir", "HOLDALL_STATE_DIR", file.state_dir);
         settings.cache_dir = folder("cache-dir", "HOLDALL_CACHE_DIR", file.cache_dir);
         let tokens = options.last("max-result-tokens").or(file.max_result_tokens);
@@ -87,6 +90,7 @@ impl Config {
         set(&mut settings.max_concurrent_calls, file.max_concurrent_calls);
         set(&mut settings.call_timeout, file.call_timeout_ms.map(Duration::from_millis));
         set(&mut settings.search_timeout, file.search_timeout_ms.map(Duration::from_millis));
+        set(&mut settings.compile_timeout, file.compile_timeout_ms.map(Duration::from_millis));
         Ok(Self { settings, policy, session: options.last("session").or(file.session) })
     }
 }

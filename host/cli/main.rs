@@ -8,7 +8,6 @@ mod tool_command;
 
 use std::io;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use clap::ArgMatches;
 use holdall::{Access, Code, Error, Host, Session, Tool};
@@ -41,6 +40,7 @@ impl From<Error> for Stop {
 }
 
 fn main() -> ExitCode {
+    holdall::serve_as_helper();
     let (error, status) = match run() {
         Ok(()) => return ExitCode::SUCCESS,
         Err(Stop::Reported) => return ExitCode::FAILURE,
@@ -102,11 +102,7 @@ fn call(session: &Session, tool: &str, arguments: Value, matches: &ArgMatches) -
 }
 
 fn serve(host: Host, policy: holdall::Policy, session: Option<&str>) -> Outcome {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
-    let runtime = runtime.map_err(|error| Error::io("cannot start the server", &error))?;
-    let served = runtime.block_on(holdall_mcp::serve_stdio(host, policy, session));
-    // Calls still running have been cancelled. Only compiling cannot be.
-    runtime.shutdown_timeout(Duration::from_secs(2));
+    let served = holdall_mcp::serve_stdio(host, policy, session);
     served.map_err(|error| match error.code {
         Code::Io => Stop::Failed(error),
         _ => Stop::Usage(error),

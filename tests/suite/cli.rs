@@ -118,6 +118,16 @@ fn a_damaged_or_unusable_cache_costs_only_time() {
 }
 
 #[test]
+fn compiling_has_a_time_limit() {
+    let scratch =
+        Scratch::new().configured("compile_timeout_ms = 0").with(&["--cache-dir", "../cache"]);
+    assert_has(
+        &scratch.fails("damaged", "list", json!({})),
+        "cannot compile files: it took more than",
+    );
+}
+
+#[test]
 fn it_runs_where_address_space_is_limited() {
     let scratch = Scratch::new().file("a", "");
     let mut shell = scratch.program("sh");

@@ -100,6 +100,18 @@ fn a_cancelled_call_stops_and_changes_nothing() {
 }
 
 #[test]
+fn a_call_that_outlasts_the_input_is_cancelled() {
+    let scratch = Scratch::new();
+    let mut client = Client::ready(&scratch);
+    client.call("write", json!({"file_path": "a", "content": "y"})).unwrap();
+    let lock = std::fs::File::open(scratch.state_dir().join("commit.lock")).unwrap();
+    lock.lock().unwrap();
+    client.send_call("write", json!({"file_path": "a", "content": "z"}));
+    succeeded(client.finish());
+    assert_has(&scratch.text("../state/audit/audit.jsonl"), r#""outcome":"cancelled""#);
+}
+
+#[test]
 fn no_input_ends_the_server() {
     let scratch = Scratch::new().file("a", "x");
     let mut client = Client::ready(&scratch);

@@ -9,22 +9,36 @@ mod roots;
 mod server;
 mod stdio;
 
-use holdall::{Code, Host, Policy, Result};
+use std::fmt::Display;
+use std::time::Duration;
+
+use holdall::{Code, Error, Host, Policy, Result};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
+use tokio::runtime::Builder;
 
 pub use objects::{definition, result};
 
 /// Serves one client until its input ends. Calls still running then get five seconds to finish.
 ///
 /// If the policy has no roots, the client's are used. Without a `session` name, a new one starts.
-pub async fn serve_stdio(host: Host, policy: Policy, session: Option<&str>) -> Result<()> {
-    let failed = |cause: String| Code::Io.because(format!("the MCP connection failed: {cause}."));
+pub fn serve_stdio(host: Host, policy: Policy, session: Option<&str>) -> Result<()> {
     let server = server::Server::new(roots::Grant::open(host, policy, session)?);
-    let transport = stdio::Stdio::open().map_err(|error| failed(error.to_string()))?;
-    match server.serve(transport).await {
-        Ok(running) => running.waiting().await.map(drop).map_err(|error| failed(error.to_string())),
-        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-        Err(error) => Err(failed(error.to_string())),
-    }
+    let runtime = Builder::new_multi_thread().worker_threads(1).enable_time().build();
+    let runtime = runtime.map_err(failed)?;
+    let transport = stdio::Stdio::open().map_err(failed)?;
+    let served = runtime.block_on(async {
+        match server.serve(transport).await {
+            Ok(running) => running.waiting().await.map(drop).map_err(failed),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(failed(error)),
+        }
+    });
+    // Calls still running have been cancelled. Only one that is compiling will not notice.
+    runtime.shutdown_timeout(Duration::from_secs(2));
+    served
+}
+
+fn failed(cause: impl Display) -> Error {
+    Code::Io.because(format!("the MCP connection failed: {cause}."))
 }

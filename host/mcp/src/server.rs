@@ -3,10 +3,11 @@
 use holdall::{CallOptions, Code, Output, Progress, Session};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
-    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
+    PaginatedRequestParams, ProgressNotificationParam, ProgressToken, ServerCapabilities,
+    ServerConfig,
 };
 use rmcp::service::{NotificationContext, RequestContext};
-use rmcp::{ErrorData, RoleServer, ServerHandler};
+use rmcp::{ErrorData, Peer, RoleServer, ServerHandler};
 use serde_json::Value;
 use tokio::sync::watch;
 
@@ -78,29 +79,36 @@ async fn call(
     arguments: Value,
     context: &RequestContext<RoleServer>,
 ) -> holdall::Result<Output> {
-    let options = CallOptions::default().cancel_on(context.ct.clone());
-    let Some(token) = context.meta.get_progress_token() else {
-        return session.call_async(tool, arguments, options).await;
-    };
-    // Only the latest report is kept, so a busy tool cannot flood a slow client.
-    let (report, mut reports) = watch::channel(None::<Progress>);
-    let options = options.on_progress(move |progress| {
-        report.send_if_modified(|latest| {
-            let grows = latest.as_ref().is_none_or(|latest| progress.done > latest.done);
-            if grows {
-                *latest = Some(progress);
-            }
-            grows
-        });
-    });
-    let relay = async {
-        while reports.changed().await.is_ok() {
-            let Some(progress) = reports.borrow_and_update().clone() else { continue };
-            let mut notice = ProgressNotificationParam::new(token.clone(), progress.done as f64);
-            (notice.total, notice.message) =
-                (progress.total.map(|it| it as f64), Some(progress.message));
-            let _ = context.peer.notify_progress(notice).await;
-        }
-    };
-    tokio::join!(session.call_async(tool, arguments, options), relay).0
+    let mut options = CallOptions::default().cancel_on(context.ct.clone());
+    let mut relaying = None;
+    if let Some(token) = context.meta.get_progress_token() {
+        // Only the latest report is kept, so a busy tool cannot flood a slow client.
+        let (report, reports) = watch::channel(None);
+        options = options.on_progress(move |progress| drop(report.send(Some(progress))));
+        relaying = Some(tokio::spawn(relay(reports, token, context.peer.clone())));
+    }
+    // The call starts here at once, and it is the server that moves to another thread.
+    let result = tokio::task::block_in_place(|| session.call_with(tool, arguments, options));
+    if let Some(relaying) = relaying {
+        let _ = relaying.await;
+    }
+    result
+}
+
+/// Passes reports on until the call ends. The protocol wants each to exceed the last.
+async fn relay(
+    mut reports: watch::Receiver<Option<Progress>>,
+    token: ProgressToken,
+    client: Peer<RoleServer>,
+) {
+    let mut last = None;
+    while reports.changed().await.is_ok() {
+        let latest = reports.borrow_and_update().clone();
+        let Some(progress) = latest.filter(|it| Some(it.done) > last) else { continue };
+        last = Some(progress.done);
+        let mut notice = ProgressNotificationParam::new(token.clone(), progress.done as f64);
+        notice.total = progress.total.map(|total| total as f64);
+        notice.message = Some(progress.message);
+        let _ = client.notify_progress(notice).await;
+    }
 }

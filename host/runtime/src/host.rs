@@ -37,7 +37,7 @@ impl Host {
         refuse_clashes(&plugins)?;
         let folders = Folders::chosen(&settings)?;
         Ok(Self(Arc::new(Shared {
-            runner: Runner::new(folders.compiled(), settings.max_concurrent_calls),
+            runner: Runner::new(folders.compiled(), &settings),
             audit: AuditLog::new(folders.audit()),
             families: plugins.into_iter().map(Family::new).collect(),
             folders,

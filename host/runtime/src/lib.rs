@@ -30,6 +30,7 @@ mod settings;
 mod workspace;
 
 pub use call::{CallOptions, Progress};
+pub use engine::serve_as_helper;
 pub use holdall_manifest as manifest;
 pub use holdall_manifest::Tool;
 pub use holdall_workspace::{Access, Code, Error, Policy, Result, Retention, Root};

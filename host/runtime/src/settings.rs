@@ -30,6 +30,12 @@ pub struct Settings {
     pub search_timeout: Duration,
     /// Further calls wait their turn.
     pub max_concurrent_calls: u32,
+    /// A program that calls [`serve_as_helper`](crate::serve_as_helper), built with this release of
+    /// the library, and out of every tool's reach. Components are compiled there, which keeps this
+    /// process small. With none, they are compiled here, and `compile_timeout` does not hold.
+    pub helper: Option<PathBuf>,
+    /// Compiling one component fails after this long.
+    pub compile_timeout: Duration,
 }
 
 impl Default for Settings {
@@ -41,6 +47,8 @@ impl Default for Settings {
             call_timeout: Duration::from_secs(60),
             search_timeout: Duration::from_secs(20),
             max_concurrent_calls: 16,
+            helper: None,
+            compile_timeout: Duration::from_secs(120),
         }
     }
 }
@@ -56,7 +64,7 @@ impl Settings {
                 "max_concurrent_calls must be from 1 to {MAX_CONCURRENT_CALLS}."
             ));
         }
-        if self.call_timeout.max(self.search_timeout) > MAX_TIME {
+        if self.call_timeout.max(self.search_timeout).max(self.compile_timeout) > MAX_TIME {
             return wrong("a timeout must be a day at most.".into());
         }
         Ok(())

@@ -5,7 +5,7 @@
 
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -14,40 +14,48 @@ use holdall_workspace::create_private_folder;
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
+use super::compiler::Compiler;
+
 /// Whenever an entry is added, those not used for this long are deleted.
 const MAX_IDLE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
 pub(super) struct Cache {
     folder: PathBuf,
+    compiler: Compiler,
 }
 
 impl Cache {
-    pub(super) fn new(folder: PathBuf) -> Self {
-        Self { folder }
+    pub(super) fn new(folder: PathBuf, compiler: Compiler) -> Self {
+        Self { folder, compiler }
     }
 
+    #[expect(unsafe_code)]
     pub(super) fn load(&self, engine: &Engine, wasm: &[u8]) -> wasmtime::Result<Component> {
+        let code = self.code(engine, wasm)?;
+        // SAFETY: wasmtime made these bytes. They come straight from the compiler, or from a file
+        // that only this user can write, that no tool can reach, and whose hash is right.
+        unsafe { Component::deserialize(engine, code) }
+    }
+
+    fn code(&self, engine: &Engine, wasm: &[u8]) -> wasmtime::Result<Vec<u8>> {
         let folder = match self.open() {
             Ok(folder) => folder,
             Err(error) => {
                 tracing::warn!("not caching in {}: {error}", self.folder.display());
-                return compile(engine, wasm);
+                return self.compiler.compile(engine, wasm);
             }
         };
         let entry = self.folder.join(key(engine, wasm));
-        if let Ok(component) = restore(engine, &entry) {
-            return Ok(component);
-        }
         // Of several processes that start together, one compiles and the others wait for it.
-        let _ = folder.lock();
-        if let Ok(component) = restore(engine, &entry) {
-            return Ok(component);
+        let after_waiting = || folder.lock().ok().and_then(|()| restore(&entry));
+        if let Some(code) = restore(&entry).or_else(after_waiting) {
+            return Ok(code);
         }
-        let component = compile(engine, wasm)?;
-        if let Err(error) = self.add(&entry, &component.serialize()?) {
+        let code = self.compiler.compile(engine, wasm)?;
+        if let Err(error) = self.add(&entry, &code) {
             tracing::warn!("cannot write {}: {error}", entry.display());
         }
-        Ok(component)
+        Ok(code)
     }
 
     fn open(&self) -> io::Result<File> {
@@ -70,18 +78,6 @@ impl Cache {
     }
 }
 
-fn compile(engine: &Engine, wasm: &[u8]) -> wasmtime::Result<Component> {
-    let component = Component::from_binary(engine, wasm);
-    // glibc would keep the compiler's scratch memory, which is more than all the rest.
-    #[cfg(target_env = "gnu")]
-    #[expect(unsafe_code)]
-    // SAFETY: it has no preconditions, and takes the allocator's own locks.
-    unsafe {
-        libc::malloc_trim(0);
-    }
-    component
-}
-
 fn key(engine: &Engine, wasm: &[u8]) -> String {
     let mut target = DefaultHasher::new();
     engine.precompile_compatibility_hash().hash(&mut target);
@@ -89,18 +85,11 @@ fn key(engine: &Engine, wasm: &[u8]) -> String {
 }
 
 /// An entry is wasmtime's serialised form, followed by its hash.
-#[expect(unsafe_code)]
-fn restore(engine: &Engine, entry: &Path) -> wasmtime::Result<Component> {
-    let mut bytes = Vec::new();
-    io::Read::read_to_end(&mut open_own(entry)?, &mut bytes)?;
-    let Some((code, _)) =
-        bytes.split_last_chunk().filter(|(code, sum)| blake3::hash(code) == **sum)
-    else {
-        wasmtime::bail!("the entry is damaged");
-    };
-    // SAFETY: these are the bytes that `add` had from `Component::serialize`: only this user can
-    // write the file, no tool can reach it, and its hash shows that it has not been damaged.
-    unsafe { Component::deserialize(engine, code) }
+fn restore(entry: &Path) -> Option<Vec<u8>> {
+    let mut code = Vec::new();
+    open_own(entry).and_then(|mut file| file.read_to_end(&mut code)).ok()?;
+    let hash = code.split_off(code.len().checked_sub(blake3::OUT_LEN)?);
+    (blake3::hash(&code) == *hash).then_some(code)
 }
 
 fn open_own(path: &Path) -> io::Result<File> {

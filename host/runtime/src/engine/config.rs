@@ -9,17 +9,46 @@ const MEMORIES_PER_CALL: u32 = 2;
 const TABLES_PER_CALL: u32 = 8;
 pub(super) const TABLE_ELEMENTS: usize = 100_000;
 
+/// How guests' memories lie in the address space. Code compiled for one does not run in the other.
+#[derive(Clone, Copy)]
+pub(super) enum Layout {
+    /// Gigabytes are reserved for each call, which makes instances cheap and bounds checks free.
+    Pooled,
+    /// For where that is not allowed, as under `ulimit -v`.
+    Compact,
+}
+
+impl Layout {
+    pub(super) fn of(engine: &Engine) -> Self {
+        if engine.pooling_allocator_metrics().is_some() { Self::Pooled } else { Self::Compact }
+    }
+
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Pooled => "pooled",
+            Self::Compact => "compact",
+        }
+    }
+}
+
 /// An engine for `calls` calls at once.
 pub(super) fn engine(calls: u32) -> wasmtime::Result<Engine> {
+    engine_with(Layout::Pooled, calls).or_else(|error| {
+        tracing::debug!("running without an instance pool: {error:#}");
+        engine_with(Layout::Compact, calls)
+    })
+}
+
+pub(super) fn engine_with(layout: Layout, calls: u32) -> wasmtime::Result<Engine> {
     let mut config = Config::new();
     // Imports run on the guest's stack, and compiling a regex recurses.
     config.epoch_interruption(true).async_stack_size(4 * MIB);
-    Engine::new(config.clone().allocation_strategy(pool(calls))).or_else(|error| {
-        // The pool reserves gigabytes of address space a call, which `ulimit -v` may forbid.
-        tracing::debug!("running without an instance pool: {error:#}");
-        let reserve = 64 * MIB as u64;
-        config.memory_reservation(reserve).memory_reservation_for_growth(reserve);
-        Engine::new(config.memory_guard_size(64 << 10))
+    Engine::new(match layout {
+        Layout::Pooled => config.allocation_strategy(pool(calls)),
+        Layout::Compact => config
+            .memory_reservation(64 * MIB as u64)
+            .memory_reservation_for_growth(64 * MIB as u64)
+            .memory_guard_size(64 << 10),
     })
 }
 

@@ -1,6 +1,7 @@
 //! Running components: compiled once, linked once, and instantiated for every call.
 
 mod cache;
+mod compiler;
 mod config;
 mod instance;
 mod limits;
@@ -14,13 +15,15 @@ use wasmtime::Engine;
 use wasmtime::component::InstancePre;
 
 use self::cache::Cache;
+use self::compiler::Compiler;
+pub use self::compiler::serve_as_helper;
 pub(crate) use self::instance::Ready;
 pub(crate) use self::limits::MemoryCap;
 use self::slots::Slots;
 use self::ticker::Ticker;
 use crate::call::Call;
 use crate::imports::{self, State};
-use crate::{Code, Error, Plugin, Result};
+use crate::{Code, Error, Plugin, Result, Settings};
 
 /// A plugin, and its code once a call has needed it.
 pub(crate) struct Family {
@@ -41,8 +44,14 @@ pub(crate) struct Runner {
 }
 
 impl Runner {
-    pub(crate) fn new(cache: PathBuf, concurrency: u32) -> Self {
-        Self { started: OnceLock::new(), cache: Cache::new(cache), slots: Slots::new(concurrency) }
+    pub(crate) fn new(cache: PathBuf, settings: &Settings) -> Self {
+        let compiler =
+            Compiler { helper: settings.helper.clone(), time_limit: settings.compile_timeout };
+        Self {
+            started: OnceLock::new(),
+            cache: Cache::new(cache, compiler),
+            slots: Slots::new(settings.max_concurrent_calls),
+        }
     }
 
     /// Loads a family if this is its first call, and waits for a turn.

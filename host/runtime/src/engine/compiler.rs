@@ -1,0 +1,90 @@
+//! Compiling, in a helper process where there is one.
+//!
+//! Cranelift cannot be interrupted, and leaves its process twice as large. A helper can be killed
+//! when it takes too long, and takes its memory with it.
+
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+use std::{env, process, thread};
+
+use wasmtime::{Engine, bail};
+
+use super::config::{self, Layout};
+
+const ROLE: &str = "--holdall-compile";
+
+pub(super) struct Compiler {
+    pub(super) helper: Option<PathBuf>,
+    pub(super) time_limit: Duration,
+}
+
+impl Compiler {
+    /// A component's code, in wasmtime's serialised form.
+    pub(super) fn compile(&self, engine: &Engine, wasm: &[u8]) -> wasmtime::Result<Vec<u8>> {
+        let spawned = self.helper.as_ref().map(|helper| {
+            let mut command = Command::new(helper);
+            command.args([ROLE, Layout::of(engine).name()]);
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()
+        });
+        let mut helper = match spawned {
+            Some(Ok(helper)) => helper,
+            Some(Err(error)) => {
+                tracing::warn!(
+                    "compiling in this process, since the helper did not start: {error}"
+                );
+                return engine.precompile_component(wasm);
+            }
+            None => return engine.precompile_component(wasm),
+        };
+        let pipes = helper.stdin.take().zip(helper.stdout.take());
+        let (code, is_late) = thread::scope(|scope| {
+            let (done, finished) = mpsc::channel();
+            scope.spawn(move || {
+                done.send(pipes.map(|(input, output)| exchange(input, output, wasm)))
+            });
+            let code = finished.recv_timeout(self.time_limit);
+            let is_late = code.is_err() && helper.kill().is_ok();
+            (code.ok().flatten(), is_late)
+        });
+        let ended = helper.wait_with_output()?;
+        match code {
+            _ if is_late => bail!("it took more than {:?}", self.time_limit),
+            Some(code) if ended.status.success() => Ok(code?),
+            _ if ended.stderr.is_empty() => bail!("the compiler ended with {}", ended.status),
+            _ => bail!("{}", String::from_utf8_lossy(&ended.stderr).trim()),
+        }
+    }
+}
+
+fn exchange(mut input: impl Write, mut output: impl Read, wasm: &[u8]) -> io::Result<Vec<u8>> {
+    input.write_all(wasm)?;
+    drop(input);
+    let mut code = Vec::new();
+    output.read_to_end(&mut code)?;
+    Ok(code)
+}
+
+/// Lets this program serve as [`Settings::helper`](crate::Settings::helper). Call it first in
+/// `main`: if a host started this process, it does that job and exits, and otherwise it returns.
+pub fn serve_as_helper() {
+    let mut arguments = env::args_os().skip(1);
+    if arguments.next().is_none_or(|role| role != ROLE) {
+        return;
+    }
+    let compile = |layout: Layout| -> wasmtime::Result<()> {
+        let mut wasm = Vec::new();
+        io::stdin().read_to_end(&mut wasm)?;
+        let code = config::engine_with(layout, 1)?.precompile_component(&wasm)?;
+        let mut output = io::stdout();
+        Ok(output.write_all(&code).and_then(|()| output.flush())?)
+    };
+    let is_pooled = arguments.next().is_some_and(|name| name == Layout::Pooled.name());
+    if let Err(error) = compile(if is_pooled { Layout::Pooled } else { Layout::Compact }) {
+        eprintln!("{error:#}");
+        process::exit(1);
+    }
+    process::exit(0);
+}
