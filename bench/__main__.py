@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import files, search
+from . import files, search, shell
 from .harness import Harness, Row
 
 
@@ -24,6 +24,7 @@ def main() -> None:
         "start": files.start_up,
         "read": files.reading,
         "edit": files.editing,
+        "shell": shell.running,
         "small": search.small_tree,
         "linux": lambda harness: search.linux(harness, options.linux),
     }

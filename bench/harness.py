@@ -17,12 +17,14 @@ class Harness:
     def folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch))
 
-    def holdall(self, root: Path, *, cold: bool = False) -> Server:
+    def holdall(self, root: Path, *, cold: bool = False, config: str = "") -> Server:
         """A server with a new store, and if `cold` with an empty compile cache too."""
         cache = self.folder() if cold else self.scratch / "cache"
         folders = ["--state-dir", str(self.folder()), "--cache-dir", str(cache)]
-        budget = ["--max-result-tokens", "100000"]
-        return Server([str(self.binary), "serve", "--root", str(root), *folders, *budget])
+        file = self.folder() / "holdall.toml"
+        file.write_text(f"max_result_tokens = 100000\n{config}")
+        options = ["--root", str(root), "--config", str(file), *folders]
+        return Server([str(self.binary), "serve", *options])
 
     @staticmethod
     def reference(root: Path) -> Server:

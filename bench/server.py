@@ -45,9 +45,9 @@ class Server:
             raise RuntimeError(f"{tool} failed: {text}")
         return seconds, text
 
-    def resident_bytes(self) -> float:
+    def resident_bytes(self, *, peak: bool = False) -> float:
         status = Path(f"/proc/{self._process.pid}/status").read_text()
-        return int(status.split("VmRSS:")[1].split()[0]) * 1024
+        return int(status.split("VmHWM:" if peak else "VmRSS:")[1].split()[0]) * 1024
 
     def _request(self, method: str, params: object) -> tuple[float, Any]:
         self._last_id += 1

@@ -7,7 +7,9 @@ use std::time::Duration;
 use std::{env, fs};
 
 use clap::ArgMatches;
-use holdall::{Access, Code, Error, Policy, Result, Settings};
+use holdall::{
+    Access, Code, Confinement, Error, Policy, ProgramPolicy, ResearchService, Result, Settings,
+};
 use serde::Deserialize;
 
 use crate::grammar::Options;
@@ -27,6 +29,8 @@ struct File {
     deny: List<String>,
     protected: Option<List<String>>,
     plan: bool,
+    #[serde(alias = "allow-shell")]
+    allow_shell: bool,
     session: Option<String>,
     #[serde(alias = "state-dir")]
     state_dir: Option<PathBuf>,
@@ -41,6 +45,22 @@ struct File {
     compile_timeout_ms: Option<u64>,
     history_max_days: Option<u32>,
     history_max_bytes: Option<u64>,
+    awr_base_url: Option<String>,
+    awr_api_key: Option<String>,
+    shell: Shell,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Shell {
+    confinement: Option<String>,
+    network: bool,
+    read: List<PathBuf>,
+    write: List<PathBuf>,
+    env: List<String>,
+    max_processes: Option<u64>,
+    max_memory_bytes: Option<u64>,
+    max_file_bytes: Option<u64>,
 }
 
 #[derive(Deserialize)]
@@ -70,6 +90,8 @@ impl Config {
         policy = read_only.fold(policy, |policy, root| policy.grant(root, Access::ReadOnly));
         policy.deny = options.all("deny").into_iter().chain(file.deny.items()).collect();
         policy.plan = file.plan || options.all("plan").contains(&true);
+        policy.allow_shell = file.allow_shell || options.all("allow-shell").contains(&true);
+        policy.programs = file.shell.policy(&base)?;
         set(&mut policy.protected, file.protected.map(|rules| rules.items().collect()));
         set(&mut policy.max_file_bytes, file.max_file_bytes);
         set(&mut policy.retention.max_bytes, file.history_max_bytes);
@@ -91,6 +113,12 @@ impl Config {
         set(&mut settings.call_timeout, file.call_timeout_ms.map(Duration::from_millis));
         set(&mut settings.search_timeout, file.search_timeout_ms.map(Duration::from_millis));
         set(&mut settings.compile_timeout, file.compile_timeout_ms.map(Duration::from_millis));
+        let variable = |name| env::var(name).ok().filter(|it| !it.trim().is_empty());
+        let service = variable("AWR_BASE_URL")
+            .or(file.awr_base_url)
+            .zip(variable("AWR_API_KEY").or(file.awr_api_key));
+        settings.research =
+            service.map(|(url, key)| ResearchService::new(&url, &key)).transpose()?;
         Ok(Self { settings, policy, session: options.last("session").or(file.session) })
     }
 }
@@ -98,8 +126,40 @@ impl Config {
 impl File {
     fn read(path: &Path) -> Result<Self> {
         let text = fs::read_to_string(path).map_err(|error| Error::io(path.display(), &error))?;
-        toml::from_str(&text)
-            .map_err(|error| Code::InvalidArgument.because(format!("{}: {error}", path.display())))
+        // The error's own text would quote the line, which may hold a key.
+        toml::from_str(&text).map_err(|error| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            let line = before.matches('\n').count() + 1;
+            Code::InvalidArgument.because(format!(
+                "{}, line {line}: {}",
+                path.display(),
+                error.message()
+            ))
+        })
+    }
+}
+
+impl Shell {
+    fn policy(self, base: &Path) -> Result<ProgramPolicy> {
+        let mut policy = ProgramPolicy::default();
+        policy.confinement = match self.confinement.as_deref() {
+            None | Some("auto") => Confinement::Auto,
+            Some("bubblewrap") => Confinement::Bubblewrap,
+            Some("landlock") => Confinement::Landlock,
+            Some("none") => Confinement::None,
+            Some(_) => {
+                let message = "`shell.confinement` must be auto, bubblewrap, landlock or none.";
+                return Err(Code::InvalidArgument.because(message));
+            }
+        };
+        policy.network = self.network;
+        policy.read = self.read.items().map(|path| locate(base, path)).collect();
+        policy.write = self.write.items().map(|path| locate(base, path)).collect();
+        policy.env = self.env.items().collect();
+        set(&mut policy.limits.processes, self.max_processes);
+        set(&mut policy.limits.memory_bytes, self.max_memory_bytes);
+        set(&mut policy.limits.file_bytes, self.max_file_bytes);
+        Ok(policy)
     }
 }
 

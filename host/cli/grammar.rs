@@ -29,7 +29,9 @@ pub(crate) fn command(tools: &[Tool]) -> Command {
     ];
     let printing = tools.iter().map(tool_command::command).chain(printing);
     let silent = [
-        Command::new("purge").about("Erases this workspace's history, snapshots and sessions"),
+        Command::new("doctor").about("Reports what is enforced on this machine"),
+        Command::new("purge")
+            .about("Erases this workspace's history, snapshots, sessions and command logs"),
         Command::new("serve").about("Serves the tools over MCP on stdin and stdout"),
     ];
     // Not clap's global options: of those, one after the subcommand would replace one before it,
@@ -59,7 +61,8 @@ fn options() -> impl Iterator<Item = Arg> {
         option("deny", "Hide what matches this gitignore pattern")
             .value_name("GLOB")
             .action(ArgAction::Append),
-        option("plan", "Refuse every change").action(ArgAction::SetTrue),
+        option("plan", "Refuse every change, and the shell").action(ArgAction::SetTrue),
+        option("allow-shell", "Grant the shell, confined to the roots").action(ArgAction::SetTrue),
         option("session", "Join a stored session").value_name("NAME"),
         path("config", "FILE", "Read options from a TOML file"),
         path("state-dir", "DIR", "Keep history and the audit log here [env: HOLDALL_STATE_DIR]"),

@@ -1,8 +1,10 @@
 //! The `holdall` command.
 
 mod config;
+mod doctor;
 mod grammar;
 mod report;
+mod shell;
 mod terminal;
 mod tool_command;
 
@@ -10,7 +12,7 @@ use std::io;
 use std::process::ExitCode;
 
 use clap::ArgMatches;
-use holdall::{Access, Code, Error, Host, Session, Tool};
+use holdall::{Access, Code, Error, Host, Session};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde_json::Value;
 use tracing::Level;
@@ -27,8 +29,8 @@ enum Stop {
     /// The command line or the configuration is wrong.
     Usage(Error),
     Failed(Error),
-    /// A tool failed, and its result has been printed.
-    Reported,
+    /// All has been said, and only the exit status is left.
+    Status(u8),
 }
 
 type Outcome = Result<(), Stop>;
@@ -43,11 +45,11 @@ fn main() -> ExitCode {
     holdall::serve_as_helper();
     let (error, status) = match run() {
         Ok(()) => return ExitCode::SUCCESS,
-        Err(Stop::Reported) => return ExitCode::FAILURE,
+        Err(Stop::Status(status)) => return status.into(),
         Err(Stop::Failed(error)) => (error, 1),
         Err(Stop::Usage(error)) => (error, 2),
     };
-    terminal::complain(&error);
+    terminal::complain(&error.to_string());
     ExitCode::from(status)
 }
 
@@ -64,41 +66,49 @@ fn run() -> Outcome {
 
     let Config { settings, mut policy, session } =
         Config::of(&matches, own).map_err(Stop::Usage)?;
-    let host = Host::new(settings).map_err(Stop::Usage)?;
+    let host = Host::new(settings.clone()).map_err(Stop::Usage)?;
     if name == "serve" {
         return serve(host, policy, session.as_deref());
     }
     if policy.roots.is_empty() {
         policy = policy.grant(".", Access::ReadWrite);
     }
-    let workspace = host.open(policy).map_err(Stop::Usage)?;
+    let workspace = host.open(policy.clone()).map_err(Stop::Usage)?;
     let join =
         || workspace.session(session.as_deref().unwrap_or(DEFAULT_SESSION)).map_err(Stop::Usage);
     match name {
         "tools" => report::tools(&workspace, own.get_flag("json")),
         "log" => report::log(&workspace, session.as_deref(), own),
         "status" => report::status(&host, &workspace, own.get_flag("json")),
+        "doctor" => doctor::report(&workspace, &settings, &policy.programs),
         "purge" => report::purge(&workspace),
         "call" => {
             let (tool, arguments) = tool_command::from_json(own).map_err(Stop::Usage)?;
             call(&join()?, tool, arguments, own)
         }
         _ => {
-            let tool: Option<&Tool> = tools.iter().find(|tool| tool.name == name);
+            let tool = tools.iter().find(|tool| tool.name == name);
             let arguments = tool.map(|tool| tool_command::arguments(tool, own)).transpose();
-            call(&join()?, name, arguments.map_err(Stop::Usage)?.into(), own)
+            let arguments = arguments.map_err(Stop::Usage)?.into();
+            if name == "shell" && !own.get_flag("json") {
+                return shell::stream(&join()?, arguments);
+            }
+            call(&join()?, name, arguments, own)
         }
     }
 }
 
 fn call(session: &Session, tool: &str, arguments: Value, matches: &ArgMatches) -> Outcome {
-    let result = terminal::with_progress(|options| session.call_with(tool, arguments, options));
+    let result = match tool {
+        "shell" => shell::finished(session, arguments),
+        _ => terminal::with_progress(|options| session.call_with(tool, arguments, options)),
+    };
     if !matches.get_flag("json") {
         return terminal::print(&result?.text());
     }
     let has_failed = result.is_err();
     terminal::print(&holdall_mcp::result(result).to_string())?;
-    if has_failed { Err(Stop::Reported) } else { Ok(()) }
+    if has_failed { Err(Stop::Status(1)) } else { Ok(()) }
 }
 
 fn serve(host: Host, policy: holdall::Policy, session: Option<&str>) -> Outcome {

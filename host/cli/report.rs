@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use clap::ArgMatches;
-use holdall::{Access, ChangeSummary, Effect, Host, Workspace};
+use holdall::{Access, ChangeSummary, Effect, Host, Lease, Workspace};
 use serde_json::{Value, json};
 
 use crate::terminal::print;
@@ -64,21 +64,29 @@ pub(crate) fn status(host: &Host, workspace: &Workspace, as_json: bool) -> Outco
         workspace.roots().map(|(path, access)| (path.display(), access == Access::ReadWrite));
     let (state, cache, audit) =
         (workspace.state_dir().display(), host.cache_dir().display(), host.audit_log().display());
-    let stored =
-        workspace.sessions().and_then(|sessions| Ok((sessions, workspace.stored_bytes()?)));
+    let stored = (|| {
+        holdall::Result::Ok((
+            workspace.sessions()?,
+            workspace.stored_bytes()?,
+            workspace.activity()?,
+        ))
+    })();
     if as_json {
-        let (sessions, bytes) = stored?;
+        let (sessions, bytes, activity) = stored?;
         let roots =
             roots.map(|(path, writable)| json!({"path": path.to_string(), "writable": writable}));
         let sessions = sessions.iter().map(|it| {
             json!({"name": it.name, "last_active": time(it.last_active), "changes": it.changes})
         });
+        let leases = activity.leases.iter().map(|it| json!({"process_id": it.process_id, "session": it.session, "started": time(it.started)}));
         let status = json!({
             "roots": roots.collect::<Value>(),
             "state_dir": state.to_string(),
             "stored_bytes": bytes,
             "cache_dir": cache.to_string(),
             "audit_log": audit.to_string(),
+            "last_active": activity.last_active.map(time),
+            "leases": leases.collect::<Value>(),
             "sessions": sessions.collect::<Value>(),
         });
         return print(&format!("{status:#}"));
@@ -88,8 +96,12 @@ pub(crate) fn status(host: &Host, workspace: &Workspace, as_json: bool) -> Outco
     }
     // Said before the store is asked anything: a damaged one is found by this line.
     print(&format!("cache    {cache}\naudit    {audit}\nstate    {state}"))?;
-    let (sessions, bytes) = stored?;
+    let (sessions, bytes, activity) = stored?;
     print(&format!("stored   {} KiB", bytes.div_ceil(1024)))?;
+    print(&format!("active   {}", activity.last_active.map_or("never".into(), time)))?;
+    for Lease { process_id, session, started, .. } in &activity.leases {
+        print(&format!("lease    {process_id}  {session}  since {}", time(*started)))?;
+    }
     sessions.iter().try_for_each(|it| {
         print(&format!(
             "session  {}  last active {}  changes: {}",
@@ -102,7 +114,9 @@ pub(crate) fn status(host: &Host, workspace: &Workspace, as_json: bool) -> Outco
 
 pub(crate) fn purge(workspace: &Workspace) -> Outcome {
     workspace.purge()?;
-    print("Erased this workspace's history, snapshots and sessions. The audit log is kept.")
+    print(
+        "Erased this workspace's history, snapshots, sessions and command logs. The audit log is kept.",
+    )
 }
 
 fn effect(effect: Effect) -> &'static str {

@@ -25,9 +25,8 @@ pub(crate) fn print(text: &str) -> Outcome {
     }
 }
 
-pub(crate) fn complain(error: &Error) {
+pub(crate) fn complain(text: &str) {
     let mut output = io::stderr();
-    let text = error.to_string();
     let _ = writeln!(output, "{}", tame(text.trim_end(), output.is_terminal()));
 }
 

@@ -115,3 +115,24 @@ fn twenty_processes_at_once_all_land() {
     assert_eq!(scratch.text("a"), numbered(20).replace("line", "done"));
     assert_eq!(scratch.tree().len(), 2);
 }
+
+#[test]
+fn one_stray_byte_does_not_turn_utf8_into_something_else() {
+    assert_eq!(edited(b"caf\xC3\xA9\na\xFFb\n", "caf", "é"), b"\xC3\xA9\xC3\xA9\na\xFFb\n");
+}
+
+#[test]
+fn a_byte_order_mark_is_not_doubled() {
+    assert_eq!(edited("\u{feff}abc\n", "abc", "\u{feff}x"), "\u{feff}x\n".as_bytes());
+}
+
+#[test]
+fn a_given_encoding_holds_until_the_file_is_converted() {
+    let scratch = Scratch::new().file("a", b"\xE4\xE0 x\n");
+    scratch.run(&["read", "a", "--encoding", "windows-1251"]);
+    scratch.ok("edit", edit("x", "я"));
+    assert_eq!(scratch.bytes("a"), b"\xE4\xE0 \xFF\n");
+    scratch.put("a", "да x\n");
+    scratch.ok("edit", edit("x", "я"));
+    assert_eq!(scratch.text("a"), "да я\n");
+}

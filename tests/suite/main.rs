@@ -5,6 +5,7 @@
 mod audit;
 mod cli;
 mod clients;
+mod confinement;
 mod crashes;
 mod edit;
 mod glob;
@@ -17,6 +18,8 @@ mod patch;
 mod properties;
 mod read;
 mod sandbox;
+mod shell;
 mod support;
 mod undo;
+mod web;
 mod write;

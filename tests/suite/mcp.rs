@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::support::{Client, Scratch, assert_has, succeeded, text_of};
+use crate::support::{Client, Scratch, assert_has, eventually, succeeded, text_of};
 
 fn stateless(mut params: Value) -> Value {
     params["_meta"] = json!({
@@ -92,9 +92,7 @@ fn a_cancelled_call_stops_and_changes_nothing() {
     lock.lock().unwrap();
     let id = client.send_call("write", json!({"file_path": "a", "content": "z"}));
     client.notify("notifications/cancelled", json!({"requestId": id}));
-    while !scratch.text("../state/audit/audit.jsonl").contains(r#""outcome":"cancelled""#) {
-        std::thread::yield_now();
-    }
+    eventually(|| scratch.text("../state/audit/audit.jsonl").contains(r#""outcome":"cancelled""#));
     drop(lock);
     assert_eq!(client.call("read", json!({"file_path": "a"})).unwrap(), "1|y");
 }

@@ -104,7 +104,7 @@ fn deleting_a_link_leaves_its_target() {
     let before = scratch.tree();
     scratch.ok("apply_patch", envelope("*** Delete File: link"));
     assert_eq!(scratch.run(&["list"]), "a  2 B");
-    scratch.run(&["undo"]);
+    assert_has(&scratch.run(&["undo"]), "Created link (link)");
     assert_eq!(scratch.tree(), before);
 }
 
@@ -132,4 +132,56 @@ fn a_patch_may_have_500_files_and_no_more() {
     assert_has(&scratch.fails("too-large", "apply_patch", adding(501)), "500");
     scratch.ok("apply_patch", adding(500));
     assert_eq!(scratch.tree().len(), 501);
+}
+
+#[test]
+fn a_doubtful_fit_is_pointed_out() {
+    let report =
+        |content, hunks| Scratch::new().file("a", content).ok("apply_patch", updating(hunks));
+    assert_has(&report("if a:\n    x\n", "@@\n-x\n+y"), "at line 2, only with indentation ignored");
+    let two = "def f():\n  y\ndef g():\n  x\n";
+    assert_has(&report(two, "@@ def f():\n-  x\n+  z"), "at line 4, outside the block");
+    assert!(!report(two, "@@ def g():\n-  x\n+  z").contains("[Note"));
+}
+
+#[test]
+fn an_envelope_may_borrow_from_unified_diffs() {
+    assert_eq!(
+        patched("x", "--- a/a\n+++ b/a\n@@ ... @@\n-x\n\\ No newline at end of file\n+y"),
+        "y"
+    );
+}
+
+#[test]
+fn a_plain_diff_is_read_as_diff_writes_it() {
+    let scratch = Scratch::new().file("a", "q\n-- a\nb\n").file("gone", "x\n");
+    let diff = |text: &str| json!({"patch": text});
+    scratch.fails(
+        "invalid-argument",
+        "apply_patch",
+        diff("--- a/a\n+++ b/a\n@@ -1,3 +1,3 @@\n-q\n--- a\n"),
+    );
+    scratch.fails(
+        "invalid-argument",
+        "apply_patch",
+        diff("--- /dev/null\n+++ b/n\n@@ -0,0 +1,50 @@\n+1\n"),
+    );
+    let whole = "--- a/a\n+++ b/a\n@@ -1,3 +1,3 @@\n q\n--- a\n+++ z\n b\n\
+        --- a/gone\t2026-01-01 00:00:00 +0000\n+++ b/gone\t1970-01-01 00:00:00.000000000 +0000\n@@ -1 +0,0 @@\n-x\n\
+        --- a/new\t1969-12-31 19:00:00.000000000 -0500\n+++ b/new\t2026-01-01 00:00:00 -0500\n@@ -0,0 +1 @@\n+y\n";
+    scratch.fails(
+        "unsupported",
+        "apply_patch",
+        diff(&format!("Binary files a/x and b/x differ\n{whole}")),
+    );
+    scratch.ok("apply_patch", diff(whole));
+    assert_eq!(scratch.run(&["grep", ""]), "a:1:q\na:2:++ z\na:3:b\nnew:1:y");
+    assert_eq!(scratch.tree().len(), 2);
+}
+
+#[test]
+fn a_chain_of_moves_is_reported_as_moves() {
+    let scratch = Scratch::new().file("a", "1\n").file("b", "2\n");
+    let chain = envelope("*** Update File: b\n*** Move to: c\n*** Update File: a\n*** Move to: b");
+    assert_has(&scratch.ok("apply_patch", chain), "Moved b to c");
 }

@@ -4,5 +4,9 @@
 //! builds them again, and a test fails when they are older than their sources.
 
 /// Each family's name and component, in the order in which tools are listed.
-pub const FAMILIES: &[(&str, &[u8])] =
-    &[("files", include_bytes!("../files.wasm")), ("search", include_bytes!("../search.wasm"))];
+pub const FAMILIES: &[(&str, &[u8])] = &[
+    ("files", include_bytes!("../files.wasm")),
+    ("search", include_bytes!("../search.wasm")),
+    ("shell", include_bytes!("../shell.wasm")),
+    ("web", include_bytes!("../web.wasm")),
+];

@@ -39,6 +39,9 @@ fn plan(request: &EditRequest) -> Result<Plan> {
     let (mut rewrite, mut position) = (document.rewrite(), 0);
     for span in &spans {
         rewrite.keep(position..span.start);
+        // The file's own byte order mark stays, and must not be doubled.
+        let follows_the_mark = span.start == 0 && document.format().bom > 0;
+        let new = new.strip_prefix('\u{FEFF}').filter(|_| follows_the_mark).unwrap_or(new);
         if is_within_a_line {
             rewrite.swap(span.clone(), new);
         } else {

@@ -27,6 +27,7 @@ pub(crate) struct Report {
 pub(crate) enum Side<'a> {
     Absent,
     Binary,
+    Link,
     Text(&'a str),
 }
 
@@ -48,9 +49,14 @@ impl Report {
         self.is_dry_run
     }
 
-    /// Adds lines as they are.
+    /// Adds lines as they are, while they leave most of the result for the diffs.
     pub(crate) fn note(&mut self, lines: &str) {
-        self.text += lines;
+        let room = (budget() / 4).saturating_sub(self.text.len());
+        let fitting = &lines[..lines.floor_char_boundary(room)];
+        self.text += &fitting[..fitting.rfind('\n').map_or(0, |end| end + 1)];
+        if fitting.len() < lines.len() && room > 0 {
+            self.text += "… More notes do not fit.\n";
+        }
     }
 
     /// Adds one file, which has come to `path` from `origin` if it moved or was copied.
@@ -69,11 +75,12 @@ impl Report {
         };
         let text = |side| match side {
             Side::Absent => Some(""),
-            Side::Binary => None,
+            Side::Binary | Side::Link => None,
             Side::Text(text) => Some(text),
         };
         let Some((old_text, new_text)) = text(old).zip(text(new)) else {
-            let _ = writeln!(self.text, "{heading} (binary)");
+            let is_link = matches!((old, new), (Side::Link, _) | (_, Side::Link));
+            let _ = writeln!(self.text, "{heading} ({})", if is_link { "link" } else { "binary" });
             return;
         };
         let line_chars = if self.is_dry_run { FULL_LINE_CHARS } else { SHORT_LINE_CHARS };

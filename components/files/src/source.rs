@@ -21,10 +21,17 @@ impl Source {
     /// Loads a file, in the encoding that this session last asked to read it in.
     pub(crate) fn load(file: &Opened, name: &str) -> Result<Self> {
         check_size(name, file_size(file, name)?)?;
-        let sighting = seen::last(&file.handle)?;
+        let mut sighting = seen::last(&file.handle)?;
         let bytes = file.read_up_to(size_limit() + 1)?;
         check_size(name, bytes.len() as u64)?;
         let version = version_of(&bytes);
+        // Another program may have converted it since.
+        let is_utf8 = || !bytes.is_ascii() && str::from_utf8(&bytes).is_ok();
+        if let Some(seen) = sighting.as_mut().filter(|it| it.version.as_ref() != Some(&version))
+            && (is_utf8() || Encoding::for_bom(&bytes).is_some())
+        {
+            seen.encoding = None;
+        }
         Ok(Self {
             version,
             content: Content::decode(bytes, encoding_of(sighting.as_ref())),

@@ -27,8 +27,11 @@ pub(crate) fn undo(request: &UndoRequest) -> Result<String> {
             Some(bytes.map_or(Content::Binary(Vec::new()), |bytes| Content::decode(bytes, None)))
         };
         let (old, new) = (load(&file.after), load(&file.before));
-        let [old, new] =
-            [&old, &new].map(|it| it.as_ref().map_or(Side::Absent, |it| it.text().into()));
+        let [old, new] = [&old, &new].map(|content| match content {
+            None => Side::Absent,
+            Some(_) if file.is_link => Side::Link,
+            Some(content) => content.text().into(),
+        });
         report.file(&file.path, None, old, new);
     }
     let outcome = format!("Change {}: undid change {} ({}).", receipt.id, entry.id, entry.tool);

@@ -17,6 +17,7 @@ pub use call::Call;
 pub use find::{Found, find};
 pub use fs::{Entry, Kind, Opened, is_link};
 pub use host::types::{Code, Failure};
+pub use wasip2 as wasi;
 
 /// The interfaces of `holdall:host`.
 pub mod host {

@@ -65,7 +65,7 @@ impl Page {
         if self.items == 0 && coverage.timed_out.is_none() {
             if coverage.skipped > 0 {
                 return Err(Code::InvalidArgument.because(format!(
-                    "offset {skip} is past the end: there are {} in all. Start again with {}",
+                    "offset {skip} is past the end: the pages hold {} in all. Start again with {}",
                     show::count(coverage.skipped, "result"),
                     self.call
                 )));

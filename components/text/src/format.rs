@@ -134,7 +134,7 @@ fn is_mostly_utf8(sample: &[u8]) -> bool {
         let cut_by_sample = seen == SAMPLE;
         invalid += usize::from(!chunk.invalid().is_empty() && !cut_by_sample);
     }
-    valid > invalid
+    valid >= invalid
 }
 
 /// Recognises UTF-16 without a byte order mark, if it is mostly Latin and has no control codes.

@@ -20,6 +20,7 @@ pub struct Declaration {
     #[serde(default)]
     imports: Vec<String>,
     memory_mib: Option<u32>,
+    timeout_ms: Option<u32>,
     #[serde(default)]
     tools: BTreeMap<String, DeclaredTraits>,
 }
@@ -71,6 +72,7 @@ impl Declaration {
             name: self.name.clone(),
             imports: self.imports.clone(),
             memory_mib: self.memory_mib,
+            timeout_ms: self.timeout_ms,
             tools,
         })
     }

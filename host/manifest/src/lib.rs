@@ -45,6 +45,8 @@ pub struct Manifest {
     pub imports: Vec<String>,
     /// The memory that it asks for, if not the default.
     pub memory_mib: Option<u32>,
+    /// The time that it asks for each call, if more than the host gives.
+    pub timeout_ms: Option<u32>,
     pub tools: Vec<Tool>,
 }
 
@@ -82,6 +84,8 @@ pub struct Traits {
     pub aliases: BTreeMap<String, String>,
     /// Arguments that are accepted and have no effect.
     pub ignored: Vec<String>,
+    /// Fields of the result that are left out when they are none. Others are then `null`.
+    pub omit_if_none: Vec<String>,
 }
 
 impl Manifest {
@@ -94,6 +98,7 @@ impl Manifest {
                 name: fallback_name.into(),
                 imports: Vec::new(),
                 memory_mib: None,
+                timeout_ms: None,
                 tools: reflect::component(component)?,
             }),
         }

@@ -24,7 +24,7 @@ pub use objects::{definition, result};
 /// If the policy has no roots, the client's are used. Without a `session` name, a new one starts.
 pub fn serve_stdio(host: Host, policy: Policy, session: Option<&str>) -> Result<()> {
     let server = server::Server::new(roots::Grant::open(host, policy, session)?);
-    let runtime = Builder::new_multi_thread().worker_threads(1).enable_time().build();
+    let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build();
     let runtime = runtime.map_err(failed)?;
     let transport = stdio::Stdio::open().map_err(failed)?;
     let served = runtime.block_on(async {

@@ -1,8 +1,6 @@
 //! Whose roots a call gets: the operator's, or if there are none, the client's.
 #![expect(deprecated, reason = "clients of the revisions that have roots rely on them")]
 
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use holdall::{Access, Code, Host, Policy, Result, Session};
@@ -14,13 +12,17 @@ use url::Url;
 
 const PATIENCE: Duration = Duration::from_secs(10);
 
+/// How often the client had changed its roots before it sent a request. The transport counts, since
+/// handlers do not run in the order of their messages.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+pub(crate) struct RootChanges(pub(crate) u64);
+
 pub(crate) struct Grant {
     host: Host,
     policy: Policy,
     configured: Session,
     /// The same session, in the workspace of the client's roots.
-    clients: Mutex<Option<Session>>,
-    roots_have_changed: AtomicBool,
+    clients: Mutex<Option<(RootChanges, Session)>>,
 }
 
 impl Grant {
@@ -31,13 +33,7 @@ impl Grant {
             None => workspace.new_session(),
         };
         tracing::info!("session {}", configured.name());
-        Ok(Self {
-            host,
-            policy,
-            configured,
-            clients: Mutex::default(),
-            roots_have_changed: false.into(),
-        })
+        Ok(Self { host, policy, configured, clients: Mutex::default() })
     }
 
     pub(crate) fn host(&self) -> &Host {
@@ -54,18 +50,12 @@ impl Grant {
             return Ok(self.configured.clone());
         }
         let mut known = self.clients.lock().await;
-        if self.roots_have_changed.swap(false, SeqCst) {
-            *known = None;
-        }
-        if let Some(session) = &*known {
+        let changes = context.extensions.get().copied().unwrap_or_default();
+        if let Some((_, session)) = known.as_ref().filter(|(as_of, _)| *as_of >= changes) {
             return Ok(session.clone());
         }
         let session = self.host.open(self.ask(context).await?)?.session(self.configured.name())?;
-        Ok(known.insert(session).clone())
-    }
-
-    pub(crate) fn forget_client_roots(&self) {
-        self.roots_have_changed.store(true, SeqCst);
+        Ok(known.insert((changes, session)).1.clone())
     }
 
     async fn ask(&self, context: &RequestContext<RoleServer>) -> Result<Policy> {

@@ -4,18 +4,20 @@ use std::convert::Infallible;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::thread;
 
-use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::model::{ClientJsonRpcMessage, ClientNotification, GetExtensions, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
 use crate::frame::{self, Frame};
+use crate::roots::RootChanges;
 
 /// Room for a file at the default size limit, with its escapes.
 const MAX_LINE_BYTES: u64 = 256 << 20;
 
 pub(crate) struct Stdio {
     frames: UnboundedReceiver<Frame>,
+    root_changes: RootChanges,
 }
 
 impl Stdio {
@@ -27,7 +29,7 @@ impl Stdio {
                 tracing::warn!("cannot read the input: {error}");
             }
         })?;
-        Ok(Self { frames })
+        Ok(Self { frames, root_changes: RootChanges::default() })
     }
 }
 
@@ -60,6 +62,21 @@ fn write(message: &ServerJsonRpcMessage) -> io::Result<()> {
 }
 
 impl Stdio {
+    fn stamp(&mut self, mut message: ClientJsonRpcMessage) -> ClientJsonRpcMessage {
+        match &mut message {
+            ClientJsonRpcMessage::Request(it) => {
+                drop(it.request.extensions_mut().insert(self.root_changes))
+            }
+            ClientJsonRpcMessage::Notification(it) => {
+                let is_change =
+                    matches!(it.notification, ClientNotification::RootsListChangedNotification(_));
+                self.root_changes.0 += u64::from(is_change);
+            }
+            _ => {}
+        }
+        message
+    }
+
     /// A client that no longer reads has gone, and its input counts as ended.
     fn reply(&mut self, message: &ServerJsonRpcMessage) {
         if let Err(error) = write(message) {
@@ -83,7 +100,7 @@ impl Transport<RoleServer> for Stdio {
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
             match self.frames.recv().await? {
-                Frame::Message(message) => return Some(*message),
+                Frame::Message(message) => return Some(self.stamp(*message)),
                 Frame::Refusal(reply) => self.reply(&reply),
             }
         }

@@ -58,6 +58,7 @@ pub(crate) enum Intent {
     Read,
     Change,
     Rehearse,
+    Run,
 }
 
 #[derive(Serialize)]

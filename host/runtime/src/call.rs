@@ -1,7 +1,7 @@
 //! A call in progress.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use holdall_workspace::Grants;
 
@@ -46,11 +46,19 @@ pub(crate) struct Call {
     pub(crate) trail: Trail,
     pub(crate) options: CallOptions,
     started: Instant,
+    timeout: Duration,
 }
 
 impl Call {
-    pub(crate) fn new(session: Session, tool: &str, options: CallOptions, trail: Trail) -> Self {
-        Self { session, tool: tool.into(), trail, options, started: Instant::now() }
+    pub(crate) fn new(
+        session: Session,
+        tool: &str,
+        min_timeout: Duration,
+        options: CallOptions,
+        trail: Trail,
+    ) -> Self {
+        let timeout = session.workspace().host.0.settings.call_timeout.max(min_timeout);
+        Self { session, tool: tool.into(), trail, options, started: Instant::now(), timeout }
     }
 
     pub(crate) fn settings(&self) -> &Settings {
@@ -62,7 +70,7 @@ impl Call {
     }
 
     pub(crate) fn deadline(&self) -> Instant {
-        self.started + self.settings().call_timeout
+        self.started + self.timeout
     }
 
     /// Time spent compiling or waiting for a turn is not the tool's.
@@ -81,6 +89,11 @@ impl Call {
         }
     }
 
+    /// [`Call::check`], for code that knows no calls.
+    pub(crate) fn interrupt(&self) -> impl Fn() -> Result<()> + Sync {
+        || self.check()
+    }
+
     pub(crate) fn cancelled(&self) -> Error {
         Code::Cancelled.because(format!("{} was cancelled.", self.tool))
     }
@@ -89,7 +102,7 @@ impl Call {
         Code::Timeout.because(format!(
             "{} took more than {:?}. Ask for less at once, or ask the user to raise `call_timeout_ms`.",
             self.tool,
-            self.settings().call_timeout
+            self.timeout
         ))
     }
 

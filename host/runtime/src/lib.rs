@@ -19,6 +19,7 @@
 
 mod audit;
 mod call;
+mod commands;
 mod engine;
 mod host;
 mod imports;
@@ -30,10 +31,14 @@ mod settings;
 mod workspace;
 
 pub use call::{CallOptions, Progress};
-pub use engine::serve_as_helper;
+pub use commands::{Activity, Ending};
 pub use holdall_manifest as manifest;
 pub use holdall_manifest::Tool;
-pub use holdall_workspace::{Access, Code, Error, Policy, Result, Retention, Root};
+pub use holdall_process::{Lease, Mechanism, find_program};
+pub use holdall_web::ResearchService;
+pub use holdall_workspace::{
+    Access, Code, Confinement, Error, Limits, Policy, ProgramPolicy, Result, Retention, Root,
+};
 pub use host::Host;
 pub use json::input_schema;
 pub use output::{Content, Output};
@@ -42,3 +47,10 @@ pub use session::Session;
 pub use settings::Settings;
 pub use tokio_util::sync::CancellationToken;
 pub use workspace::{ChangeSummary, ChangedFile, Effect, SessionSummary, Workspace};
+
+/// Lets this program serve as [`Settings::helper`]. Call it first in `main`, before any thread
+/// starts: if a host started this process, it does that job and exits, and otherwise it returns.
+pub fn serve_as_helper() {
+    engine::compile_if_asked();
+    holdall_process::supervise_if_asked();
+}

@@ -1,8 +1,9 @@
 //! What a tool gives back.
 
+use holdall_manifest::snake_case;
 use wasmtime::component::Val;
 
-use crate::{Code, Error, Result, json};
+use crate::{Code, Error, Result, Tool, json};
 
 /// A tool pages to the budget. Past this much more, the host cuts.
 const GRACE_BYTES: usize = 4096;
@@ -29,8 +30,8 @@ impl Output {
 }
 
 /// Turns a function's return value into a result. An `err` is a failure.
-pub(crate) fn of(returned: Option<Val>, budget: usize) -> Result<Output> {
-    let value = match returned {
+pub(crate) fn of(tool: &Tool, returned: Option<Val>, budget: usize) -> Result<Output> {
+    let mut value = match returned {
         Some(Val::Result(Ok(value))) => value.map(|value| *value),
         Some(Val::Result(Err(value))) => {
             let Error { code, message } = failure(value.map(|value| *value));
@@ -38,6 +39,10 @@ pub(crate) fn of(returned: Option<Val>, budget: usize) -> Result<Output> {
         }
         plain => plain,
     };
+    if let Some(Val::Record(fields)) = &mut value {
+        let may_go = |name: &str| tool.traits.omit_if_none.contains(&snake_case(name));
+        fields.retain(|(name, value)| !(*value == Val::Option(None) && may_go(name)));
+    }
     let text = value.map_or_else(|| "Done.".into(), text);
     Ok(Output { content: vec![Content::Text(within(budget, text))] })
 }

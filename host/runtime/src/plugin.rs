@@ -1,6 +1,7 @@
 //! A component, and what it has been allowed.
 
 use std::borrow::Cow;
+use std::time::Duration;
 
 use holdall_manifest::Manifest;
 
@@ -47,6 +48,13 @@ impl Plugin {
 
     pub(crate) fn may_import(&self, interface: &str) -> bool {
         self.is_approved && self.manifest.imports.iter().any(|name| name == interface)
+    }
+
+    /// The least time that a call gets, whatever the host's own limit.
+    pub(crate) fn timeout(&self) -> Duration {
+        Duration::from_millis(
+            self.manifest.timeout_ms.filter(|_| self.is_approved).unwrap_or(0).into(),
+        )
     }
 
     pub(crate) fn memory_mib(&self) -> u32 {

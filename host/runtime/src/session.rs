@@ -71,6 +71,9 @@ impl Session {
     fn audited(&self, tool: &str, call: impl FnOnce(&Trail) -> Result<Output>) -> Result<Output> {
         let (started, trail) = (Instant::now(), Trail::default());
         let result = call(&trail);
+        if self.workspace.roots().next().is_some() {
+            self.inner.note_activity();
+        }
         self.workspace.host.0.audit.write(&Record {
             workspace: self.workspace.roots().next().map(|(root, _)| root),
             session: self.name(),
@@ -92,17 +95,15 @@ impl Session {
         let host = &self.workspace.host.0;
         let (family, tool) = self.find(name)?;
         let parameters = json::parameters(tool, arguments)?;
-        let mut call = Call::new(self.clone(), name, options, trail.clone());
+        let mut call =
+            Call::new(self.clone(), name, family.plugin.timeout(), options, trail.clone());
         let ready = host.runner.prepare(family, &mut call)?;
         // A commit insists on this for itself. Reading must stay possible, to find out what is wrong.
-        if let Err(error) = self.workspace.inner.recover(&|| call.check()) {
+        if let Err(error) = self.workspace.inner.recover(&call.interrupt()) {
             tracing::warn!("{error}");
         }
-        if self.workspace.roots().next().is_some() {
-            self.inner.note_activity();
-        }
         let returned = ready.run(tool, &parameters, call)?;
-        output::of(returned, host.settings.result_bytes() as usize)
+        output::of(tool, returned, host.settings.result_bytes() as usize)
     }
 
     /// A tool that is not listed is found too, so that it can say why it is of no use.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use etcetera::BaseStrategy;
 
-use crate::{Code, Result};
+use crate::{Code, ResearchService, Result};
 
 /// Tools need room for one line of a file and the call that continues it.
 const MIN_RESULT_TOKENS: u32 = 1000;
@@ -31,11 +31,14 @@ pub struct Settings {
     /// Further calls wait their turn.
     pub max_concurrent_calls: u32,
     /// A program that calls [`serve_as_helper`](crate::serve_as_helper), built with this release of
-    /// the library, and out of every tool's reach. Components are compiled there, which keeps this
-    /// process small. With none, they are compiled here, and `compile_timeout` does not hold.
+    /// the library, and out of every tool's reach. It supervises shell commands and compiles
+    /// components. With none, the shell cannot run, and components are compiled in this process
+    /// with no time limit.
     pub helper: Option<PathBuf>,
     /// Compiling one component fails after this long.
     pub compile_timeout: Duration,
+    /// The service behind the web tools, which are listed only if there is one.
+    pub research: Option<ResearchService>,
 }
 
 impl Default for Settings {
@@ -49,6 +52,7 @@ impl Default for Settings {
             max_concurrent_calls: 16,
             helper: None,
             compile_timeout: Duration::from_secs(120),
+            research: None,
         }
     }
 }

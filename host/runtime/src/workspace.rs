@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::SystemTime;
 
+use holdall_process::{Mechanism, Runner};
 pub use holdall_workspace::SessionSummary;
 use holdall_workspace::{Change, Query};
 
@@ -15,12 +16,15 @@ use crate::{Access, Code, Host, Policy, Result, Session, Tool};
 const MAX_SESSION_NAME_BYTES: usize = 200;
 
 /// A set of grants, known by the real path of its first root. Every process that opens it with the
-/// same state folder shares its history.
+/// same state folder shares its history. Dropping the last clone, and its last session, ends the
+/// commands that it started.
 #[derive(Clone)]
 pub struct Workspace {
     pub(crate) host: Host,
     pub(crate) inner: Arc<holdall_workspace::Workspace>,
+    pub(crate) runner: Arc<Runner>,
     offers_changes: bool,
+    allows_shell: bool,
 }
 
 /// One committed change.
@@ -57,9 +61,13 @@ impl Workspace {
     pub(crate) fn open(host: Host, policy: Policy) -> Result<Self> {
         // With no roots yet, a client may still bring writable ones.
         let may_get_roots = policy.roots.is_empty() && !policy.plan;
-        let inner = holdall_workspace::Workspace::open(policy, &host.0.folders.state)?;
+        let allows_shell = policy.allow_shell && !policy.plan;
+        let (programs, retention) = (policy.programs.clone(), policy.retention);
+        let inner = Arc::new(holdall_workspace::Workspace::open(policy, &host.0.folders.state)?);
         let offers_changes = may_get_roots || inner.grants().allows_changes();
-        Ok(Self { host, inner: Arc::new(inner), offers_changes })
+        let runner =
+            Runner::new(Arc::clone(&inner), programs, host.0.settings.helper.clone(), retention);
+        Ok(Self { host, inner, runner: Arc::new(runner), offers_changes, allows_shell })
     }
 
     /// Joins the session of that name, or starts it.
@@ -81,11 +89,25 @@ impl Workspace {
         Session::new(self.clone(), format!("{}-{}", now.strftime("%Y%m%d-%H%M%S"), &tag[..8]))
     }
 
-    /// The tools that can be of use here: none that change files, if no file can change.
+    /// The tools that can be of use here: those whose imports are granted and configured.
     pub fn tools(&self) -> impl Iterator<Item = &Tool> {
         self.host.0.tools().filter_map(|(family, tool)| {
-            let changes_files = !tool.traits.read_only && family.plugin.may_import("changes");
-            (self.offers_changes || !changes_files).then_some(tool)
+            let needs = |import| family.plugin.may_import(import);
+            let is_useless = needs("changes") && !tool.traits.read_only && !self.offers_changes
+                || needs("processes") && !self.allows_shell
+                || needs("research") && self.host.0.settings.research.is_none();
+            (!is_useless).then_some(tool)
+        })
+    }
+
+    /// How a program would be confined on this machine, or why none could run.
+    pub fn confinement(&self) -> Result<Mechanism> {
+        self.runner.mechanism()
+    }
+
+    pub(crate) fn shell(&self) -> Result<&Runner> {
+        self.allows_shell.then_some(&*self.runner).ok_or_else(|| {
+            Code::Denied.because("the shell is not granted. Ask the user to start Holdall with --allow-shell, and without --plan.")
         })
     }
 
@@ -116,10 +138,12 @@ impl Workspace {
         self.inner.stored_bytes()
     }
 
-    /// Erases the history, the snapshots of files and the sessions. No change can be undone after.
+    /// Erases the history, the snapshots of files, the sessions, and the logs of commands that have
+    /// ended. No change can be undone after.
     pub fn purge(&self) -> Result<()> {
         self.inner.recover(&|| Ok(()))?;
-        self.inner.purge()
+        self.inner.purge()?;
+        self.runner.purge()
     }
 
     fn summarise(&self, change: Change) -> ChangeSummary {

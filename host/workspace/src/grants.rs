@@ -16,6 +16,8 @@ use crate::{Access, Code, Error, Policy, Result, Root};
 pub struct Grants {
     pub(crate) roots: Vec<OpenRoot>,
     private: Vec<PathBuf>,
+    /// Those of them that lie in a root.
+    private_in_roots: Vec<PathBuf>,
     plan: bool,
     max_file_bytes: u64,
 }
@@ -37,8 +39,10 @@ impl Grants {
         let private = policy.private.iter().flat_map(|path| spellings(path));
         let holds_a_root = |path: &PathBuf| roots.iter().any(|root| root.path.starts_with(path));
         let is_in_a_root = |path: &PathBuf| roots.iter().any(|root| path.starts_with(&root.path));
+        let private: Vec<_> = private.filter(|path| !holds_a_root(path)).collect();
         let grants = Self {
-            private: private.filter(|path| is_in_a_root(path) && !holds_a_root(path)).collect(),
+            private_in_roots: private.iter().filter(|path| is_in_a_root(path)).cloned().collect(),
+            private,
             roots,
             plan: policy.plan,
             max_file_bytes: policy.max_file_bytes,
@@ -55,6 +59,35 @@ impl Grants {
 
     pub fn roots(&self) -> impl Iterator<Item = (&Path, Access)> {
         self.roots.iter().map(|root| (&*root.path, root.access))
+    }
+
+    /// Each root with this access, both as it was granted and by its real path.
+    pub fn root_spellings(&self, access: Access) -> impl Iterator<Item = &Path> {
+        let roots = self.roots.iter().filter(move |root| root.access == access);
+        roots.flat_map(|root| root.spellings.iter().map(PathBuf::as_path))
+    }
+
+    /// The host's own files and folders, inside the roots or not.
+    pub fn private(&self) -> &[PathBuf] {
+        &self.private
+    }
+
+    pub fn has_deny_rules(&self) -> bool {
+        self.roots.iter().any(|root| !root.deny.is_empty())
+    }
+
+    pub(crate) fn is_writable_root(&self, path: &Path) -> bool {
+        self.roots().any(|root| root == (path, Access::ReadWrite))
+    }
+
+    /// Whether a file is protected, itself or by a folder above it.
+    pub(crate) fn protects(&self, path: &Path) -> bool {
+        self.holders(path).any(|(root, relative)| root.protected.covers(relative, false))
+    }
+
+    /// Whether a rule protects this very path.
+    pub(crate) fn protects_entry(&self, path: &Path, is_folder: bool) -> bool {
+        self.holders(path).any(|(root, relative)| root.protected.matches(relative, is_folder))
     }
 
     /// Whether anything at all can be changed.
@@ -86,12 +119,12 @@ impl Grants {
         if is_scratch_name(name) {
             return true;
         }
-        if self.private.is_empty() && self.roots.iter().all(|root| root.deny.is_empty()) {
+        if self.private_in_roots.is_empty() && !self.has_deny_rules() {
             return false;
         }
         let path = folder.join(name);
         let same = |other: &PathBuf| other.as_os_str().eq_ignore_ascii_case(&path);
-        self.private.iter().any(same)
+        self.private_in_roots.iter().any(same)
             || self.holders(&path).any(|(root, relative)| root.deny.matches(relative, is_folder))
     }
 
@@ -115,11 +148,10 @@ impl Grants {
                 "{shown} is in a read-only grant. Write elsewhere, or ask the user to grant it with --root."
             )));
         }
-        let spellings = other.iter().map(PathBuf::as_path).chain([path]);
-        let mut held = spellings.flat_map(|spelling| self.holders(spelling));
+        let mut spellings = other.iter().map(PathBuf::as_path).chain([path]);
         // Removing a link on the way to the host's own files would let a tool put others there.
-        if held.any(|(root, relative)| root.protected.covers(relative, false))
-            || self.private.iter().any(|private| private.starts_with(path))
+        if spellings.any(|spelling| self.protects(spelling))
+            || self.private_in_roots.iter().any(|private| private.starts_with(path))
         {
             return Err(Code::Denied.because(format!(
                 "{shown} is protected, because changing it could make a program run code. Ask the user to change it, or to alter `protected` in the configuration."

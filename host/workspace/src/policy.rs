@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use holdall_store::Retention;
 
+use crate::ProgramPolicy;
+
 /// Paths that make git, an editor or an agent run code.
 const PROTECTED: &[&str] = &[
     ".git",
@@ -28,8 +30,11 @@ pub struct Policy {
     pub protected: Vec<String>,
     /// Files and folders that the host trusts. They are denied where they fall inside a root.
     pub private: Vec<PathBuf>,
-    /// Refuse every change to a root.
+    /// Refuse every change to a root, and the shell.
     pub plan: bool,
+    /// Let tools run shell commands.
+    pub allow_shell: bool,
+    pub programs: ProgramPolicy,
     /// The largest file that can be changed.
     pub max_file_bytes: u64,
     pub retention: Retention,
@@ -55,6 +60,8 @@ impl Default for Policy {
             protected: PROTECTED.iter().map(|&rule| rule.into()).collect(),
             private: Vec::new(),
             plan: false,
+            allow_shell: false,
+            programs: ProgramPolicy::default(),
             max_file_bytes: 64 << 20,
             retention: Retention::default(),
         }

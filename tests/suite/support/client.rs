@@ -83,6 +83,12 @@ impl Client {
         self.receive_result()
     }
 
+    /// Calls a tool that returns JSON.
+    #[track_caller]
+    pub(crate) fn json(&mut self, tool: &str, arguments: Value) -> Value {
+        self.call(tool, arguments).unwrap().parse().unwrap()
+    }
+
     pub(crate) fn kill(mut self) {
         self.server.kill().unwrap();
         self.server.wait().unwrap();

@@ -1,6 +1,7 @@
 //! A scratch folder, and ways to run Holdall in it.
 
 mod client;
+mod http;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -9,12 +10,14 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use holdall::{Access, Host, Plugin, Policy, Session, Settings};
 use serde_json::Value;
 use tempfile::TempDir;
 
 pub(crate) use self::client::Client;
+pub(crate) use self::http::{StandIn, respond};
 
 pub(crate) const SECRET: &str = "the sentinel's secret";
 
@@ -117,6 +120,7 @@ impl Scratch {
         let mut command = Command::new(program);
         command.current_dir(&self.root).stdin(Stdio::null());
         command.env("HOLDALL_STATE_DIR", self.state_dir()).env("HOLDALL_CACHE_DIR", cache_dir());
+        command.env_remove("AWR_BASE_URL").env_remove("AWR_API_KEY").env("NO_PROXY", "127.0.0.1");
         command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
         command
     }
@@ -237,4 +241,14 @@ pub(crate) fn numbered(count: usize) -> String {
 #[track_caller]
 pub(crate) fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "{part:?} is not in:\n{text}");
+}
+
+/// Waits for something that is sure to happen. The limit only turns a hang into a failure.
+#[track_caller]
+pub(crate) fn eventually(mut has_happened: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !has_happened() {
+        assert!(started.elapsed() < Duration::from_secs(120), "it never happened");
+        std::thread::sleep(Duration::from_millis(5));
+    }
 }

@@ -54,6 +54,8 @@ impl<'a> Parser<'a> {
         } else if line.is_empty() {
             self.blanks += 1;
             return Ok(());
+        } else if self.is_from_the_other_dialect(line) {
+            return Ok(());
         }
         let action = self.section.as_ref().map(|section| &section.action);
         match (action, Line::parse(line, None)) {
@@ -84,6 +86,15 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// Models that know unified diffs too slip in lines that say nothing here.
+    fn is_from_the_other_dialect(&self, line: &str) -> bool {
+        let name = line.strip_prefix("--- a/").or(line.strip_prefix("+++ b/"));
+        let repeats_the_header = self.section.as_ref().is_some_and(|section| {
+            section.hunks.is_empty() && self.hunk.lines.is_empty() && name == Some(&section.path)
+        });
+        repeats_the_header || line.starts_with("\\ No newline")
+    }
+
     fn push(&mut self, line: Line<'a>, sign_of_blanks: Sign) -> Step {
         let blank = Line { sign: sign_of_blanks, text: "", ending: None };
         self.hunk.lines.extend(std::iter::repeat_n(blank, mem::take(&mut self.blanks)));
@@ -102,7 +113,7 @@ impl<'a> Parser<'a> {
             return;
         }
         let anchor = header.trim_end().trim_end_matches("@@").trim();
-        self.hunk.anchors.extend(Some(anchor).filter(|anchor| !anchor.is_empty()));
+        self.hunk.anchors.extend(Some(anchor).filter(|anchor| !["", "..."].contains(anchor)));
     }
 
     fn directive(&mut self, directive: &str) -> Step {

@@ -51,7 +51,7 @@ impl Overlay {
 
         let is_copy = matches!(action, Action::CopyTo(_));
         let from = self.existing(path, is_copy)?;
-        let bytes = self.files[from].patched(section, is_copy)?;
+        let bytes = self.files[from].patched(section, is_copy, &mut self.notes)?;
         let to = match action {
             Action::Delete
                 if !hunks.is_empty() && Content::decode(bytes.clone(), None).text() != Some("") =>
@@ -112,6 +112,9 @@ impl Overlay {
     fn vacant(&mut self, path: &str) -> Result<usize> {
         let index = match (self.position(&tidy(path)), Opened::at(path)) {
             (Some(index), _) => Some(index),
+            (None, Ok(opened)) if opened.size.is_none() => {
+                return Err(Code::Exists.because(format!("{path} is a folder. Use another name.")));
+            }
             (None, Ok(opened)) => self.position(&opened.path),
             (None, Err(failure)) if failure.code == Code::NotFound => {
                 return Ok(self.insert(path.into(), tidy(path), None));
@@ -179,14 +182,15 @@ impl Overlay {
         let file = &self.files[index];
         let is_moved = |file: &File| file.origin == Some(index) && file.bytes().is_some();
         if file.is_link {
-            return report.note(&format!("Deleted the link {}\n", show::path(&file.key)));
+            return report.file(&file.key, None, Side::Link, Side::Absent);
         } else if file.bytes().is_none() && self.files.iter().any(is_moved) {
             return;
         }
         let origin = file.origin.map(|origin| &self.files[origin]);
         let before = origin.unwrap_or(file);
         let verb = origin.map(|origin| {
-            let verb = if origin.bytes().is_some() { "Copied" } else { "Moved" };
+            let stays = origin.bytes().is_some() && origin.origin.is_none();
+            let verb = if stays { "Copied" } else { "Moved" };
             format!("{verb} {}", show::path(&origin.key))
         });
         let new = file.bytes().map(|bytes| Content::decode(bytes.into(), before.encoding()));
@@ -219,7 +223,12 @@ impl File {
     }
 
     /// Its bytes with a section's hunks applied. Git's copies are of the file `as_it_was`.
-    fn patched(&self, section: &Section<'_>, as_it_was: bool) -> Result<Vec<u8>> {
+    fn patched(
+        &self,
+        section: &Section<'_>,
+        as_it_was: bool,
+        notes: &mut String,
+    ) -> Result<Vec<u8>> {
         let bytes = self
             .original_bytes()
             .filter(|_| as_it_was)
@@ -230,7 +239,7 @@ impl File {
             return Ok(bytes);
         }
         let mut content = Content::decode(bytes, self.encoding());
-        Ok(splice::apply(content.document(&self.name)?, &section.hunks, &self.name)?.bytes)
+        Ok(splice::apply(content.document(&self.name)?, &section.hunks, &self.name, notes)?.bytes)
     }
 }
 

@@ -25,8 +25,14 @@ fn plain(character: char) -> char {
     }
 }
 
-/// The index of the line at which each hunk starts. `lines` have no endings.
-pub(super) fn place(lines: &[&str], hunks: &[Hunk<'_>], name: &str) -> Result<Vec<usize>> {
+/// The index of the line at which each hunk starts. `lines` have no endings. A place that the
+/// patch's author may not have meant adds a line to `notes`.
+pub(super) fn place(
+    lines: &[&str],
+    hunks: &[Hunk<'_>],
+    name: &str,
+    notes: &mut String,
+) -> Result<Vec<usize>> {
     let fitters = hunks.iter().enumerate().map(|(index, hunk)| Fitter {
         lines,
         hunk,
@@ -52,7 +58,10 @@ pub(super) fn place(lines: &[&str], hunks: &[Hunk<'_>], name: &str) -> Result<Ve
         latest = starts[starts.len() - 1];
     }
     let only = |(fitter, starts): (&Fitter<'_>, Vec<usize>)| match starts[..] {
-        [only] => Ok(only),
+        [only] => {
+            notes.extend(fitter.doubts(only));
+            Ok(only)
+        }
         _ => Err(Code::Ambiguous.because(format!(
             "{} fits at {}. Add context lines, or name the enclosing line after `@@`.",
             fitter.label,
@@ -109,6 +118,30 @@ impl Fitter<'_> {
             }
         }
         Err(self.no_match(earliest))
+    }
+
+    fn doubts(&self, start: usize) -> impl Iterator<Item = String> {
+        let indent = |line: &str| line.len() - line.trim_start().len();
+        let is_shifted =
+            |(old, line): (&&str, &&str)| !old.trim().is_empty() && indent(old) != indent(line);
+        let adds_lines = self.hunk.lines.len() > self.old.len();
+        let scopes = self.anchor_scopes().unwrap_or_default();
+        let doubts = [
+            (
+                adds_lines && self.old.iter().zip(&self.lines[start..]).any(is_shifted),
+                "only with indentation ignored. Check that of the lines it added",
+            ),
+            (
+                !scopes.is_empty()
+                    && !self.old.is_empty()
+                    && !scopes.iter().any(|scope| scope.contains(&start)),
+                "outside the block that its `@@` names. Check that this is the place",
+            ),
+        ];
+        let due = doubts.into_iter().filter(|(is_due, _)| *is_due);
+        due.map(move |(_, doubt)| {
+            format!("[Note: {} fitted at line {}, {doubt}.]\n", self.label, start + 1)
+        })
     }
 
     fn fits(&self, start: usize, same: fn(&str, &str) -> bool) -> bool {

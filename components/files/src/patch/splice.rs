@@ -8,7 +8,12 @@ use super::place::place;
 use super::{Hunk, Line, Sign};
 use crate::source::encode;
 
-pub(super) fn apply(document: &mut Document, hunks: &[Hunk<'_>], name: &str) -> Result<Rewritten> {
+pub(super) fn apply(
+    document: &mut Document,
+    hunks: &[Hunk<'_>],
+    name: &str,
+    notes: &mut String,
+) -> Result<Rewritten> {
     if hunks.iter().flat_map(|hunk| &hunk.lines).any(|line| line.text.starts_with('\u{FEFF}')) {
         document.expose_bom();
     }
@@ -22,7 +27,7 @@ pub(super) fn apply(document: &mut Document, hunks: &[Hunk<'_>], name: &str) -> 
 
     let mut splicer =
         Splicer { text, offsets, endings, rewrite: document.rewrite(), next: 0, owed: None };
-    for (hunk, start) in hunks.iter().zip(place(&lines, hunks, name)?) {
+    for (hunk, start) in hunks.iter().zip(place(&lines, hunks, name, notes)?) {
         splicer.keep_to(start);
         splicer.hunk(hunk);
     }

@@ -15,6 +15,10 @@ pub(super) fn parse(patch: &str) -> Result<Vec<Section<'_>>> {
     while let Some(line) = parser.peek(0) {
         if line.starts_with("diff --git ") || parser.is_at_names() {
             sections.push(parser.section()?);
+        } else if line.starts_with("Binary files ") && line.ends_with(" differ") {
+            return Err(Code::Unsupported.because(format!(
+                "the patch says `{line}`, and apply_patch changes text files. Leave that line out."
+            )));
         } else if line.starts_with("@@") {
             return Err(malformed(
                 parser.at + 1,
@@ -25,6 +29,19 @@ pub(super) fn parse(patch: &str) -> Result<Vec<Section<'_>>> {
         }
     }
     Ok(sections)
+}
+
+/// The file on a `---` or `+++` line. `diff -N` marks an absent one with the epoch, in local time.
+fn name_on(line: &str) -> String {
+    let stamp = line.split_once('\t').map_or("", |(_, stamp)| stamp);
+    let is_epoch = ["1970-01-01 ", "1969-12-31 "].iter().any(|day| stamp.starts_with(day));
+    let zone = stamp.rsplit(' ').next().and_then(|zone| zone.parse::<i32>().ok());
+    let clock = stamp.get(11..16).and_then(|clock| clock.replace(':', "").parse::<i32>().ok());
+    let minutes = |hhmm: i32| (hhmm / 100 * 60 + hhmm % 100).rem_euclid(24 * 60);
+    match zone.zip(clock) {
+        Some((zone, clock)) if is_epoch && minutes(zone) == minutes(clock) => NO_FILE.into(),
+        _ => git_paths::single(&line[4..]),
+    }
 }
 
 /// What a hunk's header says.
@@ -74,13 +91,21 @@ impl<'a> Parser<'a> {
         starts(0, "--- ") && starts(1, "+++ ")
     }
 
+    /// Whether a hunk goes on after a line that lacks its sign.
+    fn is_at_unsigned_line(&self) -> bool {
+        let ends_a_hunk =
+            |line: &str| ["@@", "diff ", "--", "```"].iter().any(|it| line.starts_with(it));
+        let is_signed = |line: &str| line.starts_with(['+', '-']) && !line.starts_with("--");
+        self.peek(0).is_some_and(|line| !ends_a_hunk(line)) && self.peek(1).is_some_and(is_signed)
+    }
+
     fn section(&mut self) -> Result<Section<'a>> {
         let first = self.at + 1;
         // A patch saved with CRLF throughout says nothing about the file's own endings.
         let endings_are_the_files = self.lines[self.at].1 != "\r\n";
         let mut header = self.git_header();
         if self.is_at_names() {
-            let name = |ahead| git_paths::single(&self.peek(ahead).unwrap_or_default()[4..]);
+            let name = |ahead| name_on(self.peek(ahead).unwrap_or_default());
             header.take_names(&name(0), &name(1));
             self.at += 2;
         }
@@ -130,8 +155,9 @@ impl<'a> Parser<'a> {
         self.at += 1;
         while let Some(&(text, ending)) = self.lines.get(self.at) {
             let is_complete = (old, new) == (0, 0);
-            let is_next_file =
-                self.is_at_names() && (is_complete || !is_from_git && (old, new) != (1, 1));
+            let opens_a_hunk = self.peek(2).is_some_and(|line| line.starts_with("@@"));
+            let is_next_file = self.is_at_names()
+                && (is_complete || !is_from_git && opens_a_hunk && (old, new) != (1, 1));
             if text.starts_with('\\') {
                 if let Some(last) = hunk.lines.last_mut() {
                     // Git leaves a CR that ends a file in the line's text.
@@ -152,22 +178,17 @@ impl<'a> Parser<'a> {
             self.at += 1;
         }
         hunk.lines.truncate(hunk.lines.len() - spare_blanks);
-        if hunk.lines.is_empty() || is_from_git && (old, new) != (0, 0) {
+        // A miscount is small, or leaves context at the end. This is more like a lost tail.
+        let stops_mid_change = self.peek(0).is_none()
+            && hunk.lines.last().is_some_and(|line| line.sign != Sign::Context)
+            && new > old + 1;
+        if hunk.lines.is_empty() || stops_mid_change || is_from_git && (old, new) != (0, 0) {
             return Err(malformed(
                 first,
                 "this hunk has fewer lines than its header says, so it may have been cut short. Send it whole.",
             ));
         }
-        let is_signed = |line: &str| line.starts_with(['+', '-']) && !line.starts_with("--");
-        if !is_from_git
-            && self.peek(0).is_some_and(|line| {
-                !line.starts_with("@@")
-                    && !line.starts_with("diff ")
-                    && !line.starts_with("--")
-                    && !line.starts_with("```")
-            })
-            && self.peek(1).is_some_and(is_signed)
-        {
+        if !is_from_git && self.is_at_unsigned_line() {
             return Err(malformed(
                 self.at + 1,
                 "each line of a hunk starts with a space, `-` or `+`. Add one.",

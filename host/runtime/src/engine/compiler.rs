@@ -67,9 +67,8 @@ fn exchange(mut input: impl Write, mut output: impl Read, wasm: &[u8]) -> io::Re
     Ok(code)
 }
 
-/// Lets this program serve as [`Settings::helper`](crate::Settings::helper). Call it first in
-/// `main`: if a host started this process, it does that job and exits, and otherwise it returns.
-pub fn serve_as_helper() {
+/// If a [`Compiler`] started this process, compiles its input and exits.
+pub(crate) fn compile_if_asked() {
     let mut arguments = env::args_os().skip(1);
     if arguments.next().is_none_or(|role| role != ROLE) {
         return;

@@ -39,11 +39,15 @@ impl Ready<'_> {
             Ok(UpdateDeadline::Continue(1))
         });
         let invoked = cancel.run_until_cancelled(self.invoke(&mut store, tool, parameters));
-        match with_ambient_tokio_runtime(|| block_on(invoked, deadline)) {
+        let result = match with_ambient_tokio_runtime(|| block_on(invoked, deadline)) {
             None => Err(store.data().call.timed_out()),
             Some(None) => Err(store.data().call.cancelled()),
             Some(Some(result)) => result.map_err(|error| self.explain(error, store.data())),
+        };
+        if matches!(result, Err(_) | Ok(Some(Val::Result(Err(_))))) {
+            store.data().abort_commands();
         }
+        result
     }
 
     async fn invoke(

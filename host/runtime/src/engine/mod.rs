@@ -16,7 +16,7 @@ use wasmtime::component::InstancePre;
 
 use self::cache::Cache;
 use self::compiler::Compiler;
-pub use self::compiler::serve_as_helper;
+pub(crate) use self::compiler::compile_if_asked;
 pub(crate) use self::instance::Ready;
 pub(crate) use self::limits::MemoryCap;
 use self::slots::Slots;

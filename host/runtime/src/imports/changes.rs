@@ -37,7 +37,7 @@ impl State {
     ) -> Result<Receipt, Failure> {
         let call = &self.call;
         let result =
-            commit(&call.session.inner, Author { tool: &call.tool, interrupt: &|| call.check() });
+            commit(&call.session.inner, Author { tool: &call.tool, interrupt: &call.interrupt() });
         paths.iter().for_each(|path| call.trail.note(path, Intent::Change, &result));
         let receipt = result?;
         self.has_committed = true;

@@ -49,7 +49,7 @@ impl State {
         let (found, coverage) = run(Search {
             grants: call.grants(),
             time_limit,
-            interrupt: &|| call.check(),
+            interrupt: &call.interrupt(),
             progress: &|folders| {
                 call.report(folders, None, || format!("{folders} folders searched"))
             },

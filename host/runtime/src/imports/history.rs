@@ -51,6 +51,7 @@ impl State {
         }
         let files = steps.into_iter().map(|step| ChangedFile {
             path: grants.shown(&step.path),
+            is_link: step.before.iter().chain(&step.after).any(|state| state.is_link),
             before: step.before.map(|state| state.version),
             after: step.after.map(|state| state.version),
         });

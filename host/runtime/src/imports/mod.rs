@@ -7,11 +7,14 @@ mod filesystem;
 mod finder;
 mod history;
 mod paths;
+mod processes;
+mod research;
 mod seen;
 mod types;
 
 use std::collections::HashMap;
 
+use holdall_process::Process;
 use holdall_workspace::Handle;
 use wasmtime::Engine;
 use wasmtime::component::{Component, HasSelf, InstancePre, Linker, ResourceTable};
@@ -27,7 +30,14 @@ mod bindings {
         path: "../../wit",
         world: "holdall:host/imports",
         require_store_data_send: true,
-        with: { "wasi:filesystem/types": wasmtime_wasi::p2::bindings::filesystem::types },
+        imports: {
+            "holdall:host/research.post": async,
+            "holdall:host/research.[method]response.next-line": async,
+        },
+        with: {
+            "wasi:filesystem/types": wasmtime_wasi::p2::bindings::filesystem::types,
+            "holdall:host/research.response": holdall_web::Response,
+        },
     });
 }
 
@@ -43,6 +53,8 @@ const GRANTED: &[(&str, AddToLinker)] = &[
     ("changes", wit::changes::add_to_linker::<_, HasSelf<_>>),
     ("history", wit::history::add_to_linker::<_, HasSelf<_>>),
     ("seen", wit::seen::add_to_linker::<_, HasSelf<_>>),
+    ("processes", wit::processes::add_to_linker::<_, HasSelf<_>>),
+    ("research", wit::research::add_to_linker::<_, HasSelf<_>>),
 ];
 
 /// All that one instance can reach.
@@ -53,6 +65,8 @@ pub(crate) struct State {
     logged_bytes: usize,
     /// Its commit has landed, so the caller must hear the result.
     has_committed: bool,
+    /// The commands that this call has started.
+    started: Vec<Process>,
     wasi: WasiCtx,
     table: ResourceTable,
     /// What each descriptor in `table` stands for.
@@ -69,10 +83,16 @@ impl State {
             last_logged: None,
             logged_bytes: 0,
             has_committed: false,
+            started: Vec::new(),
             wasi: WasiCtx::builder().allow_tcp(false).allow_udp(false).build(),
             table,
             handles: HashMap::new(),
         }
+    }
+
+    /// The caller of a failed call never learns their ids, and so could not end them.
+    pub(crate) fn abort_commands(&self) {
+        self.started.iter().for_each(Process::abort);
     }
 
     /// Fails once the guest should be stopped.

@@ -1,0 +1,27 @@
+//! Running programs under a workspace's grants.
+//!
+//! A [`Runner`] turns the policy into a sandbox, and starts a *supervisor*: a small process that
+//! confines the program, records its output, and ends its whole tree when it exits, when it is
+//! cancelled, or when the host has gone.
+//!
+//! All that is known about a [`Process`] is in its folder, so any process of the workspace can wait
+//! for it or cancel it, and its log outlasts a restart.
+
+mod environment;
+mod job;
+mod mechanism;
+mod process;
+mod record;
+mod runner;
+mod shelf;
+mod supervisor;
+mod view;
+
+use holdall_workspace::{Confinement, Limits, ProgramPolicy};
+
+pub use mechanism::{Mechanism, find_program};
+pub use process::{Channel, Process, Recording, State};
+pub use record::Status;
+pub use runner::{Launch, Runner};
+pub use shelf::Lease;
+pub use supervisor::supervise_if_asked;

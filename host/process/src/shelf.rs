@@ -1,0 +1,123 @@
+//! The folders of a workspace's commands, and how long they are kept.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use holdall_workspace::{Retention, create_private_folder};
+use rustix::fs::{CWD, Mode};
+
+use crate::Process;
+use crate::process::{CONTROL, SESSION};
+
+/// The latest this many commands are kept, within the retention's age and size.
+const MAX_KEPT: usize = 1000;
+const ID_BYTES: usize = 8;
+
+/// A running command. While there is one, the workspace is not idle.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Lease {
+    pub process_id: String,
+    pub session: String,
+    pub started: SystemTime,
+}
+
+#[derive(Clone)]
+pub(crate) struct Shelf {
+    commands: PathBuf,
+    scratch: PathBuf,
+    retention: Retention,
+}
+
+impl Shelf {
+    pub(crate) fn new(state: &Path, retention: Retention) -> Self {
+        Self { commands: state.join("commands"), scratch: state.join("scratch"), retention }
+    }
+
+    /// Makes a command's folder, and gives the supervisor's end of its FIFO.
+    pub(crate) fn add(&self, session: &str) -> io::Result<(Process, File)> {
+        create_private_folder(&self.commands)?;
+        let mut builder = tempfile::Builder::new();
+        let folder =
+            builder.prefix("p").rand_bytes(ID_BYTES - 1).tempdir_in(&self.commands)?.keep();
+        rustix::fs::mkfifoat(CWD, folder.join(CONTROL), Mode::RUSR | Mode::WUSR)?;
+        let control = File::options().read(true).write(true).open(folder.join(CONTROL))?;
+        fs::write(folder.join(SESSION), session)?;
+        Ok((at(folder), control))
+    }
+
+    pub(crate) fn find(&self, session: &str, id: &str) -> Option<Process> {
+        let is_id = id.len() == ID_BYTES && id.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        let process = is_id.then(|| at(self.commands.join(id)))?;
+        (process.session()? == session).then_some(process)
+    }
+
+    /// A session's own folder for temporary files, as a real path.
+    pub(crate) fn scratch(&self, session: &str) -> io::Result<PathBuf> {
+        let folder = self.scratch.join(&blake3::hash(session.as_bytes()).to_hex()[..12]);
+        create_private_folder(&folder)?;
+        File::open(&folder)?.set_modified(SystemTime::now())?;
+        folder.canonicalize()
+    }
+
+    pub(crate) fn leases(&self) -> Vec<Lease> {
+        let running = self.all().into_iter().filter(|(_, process)| process.is_running());
+        let lease = |(started, process): (_, Process)| {
+            Some(Lease { session: process.session()?, process_id: process.id, started })
+        };
+        running.filter_map(lease).collect()
+    }
+
+    /// Deletes what is too old or too much, but never the latest command or a running one.
+    pub(crate) fn tidy(&self) {
+        let is_old =
+            |time: SystemTime| time.elapsed().is_ok_and(|age| age > self.retention.max_age);
+        let mut bytes = 0;
+        for (newer, (started, process)) in self.all().into_iter().enumerate() {
+            bytes += process.log_sizes().iter().sum::<u64>();
+            let is_surplus =
+                newer >= MAX_KEPT || bytes > self.retention.max_bytes || is_old(started);
+            if newer > 0 && is_surplus && !process.is_running() {
+                let _ = fs::remove_dir_all(&process.folder);
+            }
+        }
+        for folder in children(&self.scratch).filter(|folder| modified(folder).is_some_and(is_old))
+        {
+            let _ = fs::remove_dir_all(folder);
+        }
+    }
+
+    /// Deletes all that no running command needs.
+    pub(crate) fn purge(&self) -> io::Result<()> {
+        let (running, ended): (Vec<_>, Vec<_>) =
+            children(&self.commands).map(at).partition(Process::is_running);
+        let scratch = children(&self.scratch).filter(|_| running.is_empty());
+        ended
+            .into_iter()
+            .map(|process| process.folder)
+            .chain(scratch)
+            .try_for_each(fs::remove_dir_all)
+    }
+
+    /// Latest first.
+    fn all(&self) -> Vec<(SystemTime, Process)> {
+        let dated = |folder: PathBuf| Some((modified(&folder.join(SESSION))?, at(folder)));
+        let mut all: Vec<_> = children(&self.commands).filter_map(dated).collect();
+        all.sort_by_key(|&(started, _)| std::cmp::Reverse(started));
+        all
+    }
+}
+
+fn at(folder: PathBuf) -> Process {
+    Process { id: folder.file_name().unwrap_or_default().to_string_lossy().into(), folder }
+}
+
+fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    fs::metadata(path).and_then(|it| it.modified()).ok()
+}

@@ -1,0 +1,112 @@
+//! Recording a program's two streams.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use crate::Status;
+use crate::process::{LOGS, RECORD};
+use crate::record::Record;
+
+/// For both streams together.
+const MAX_BYTES: u64 = 64 << 20;
+/// Kept for each stream, so that a flood on one does not cost the other its error message.
+const RESERVED_BYTES: u64 = 1 << 20;
+
+pub(super) struct Log<'a> {
+    folder: &'a Path,
+    streams: [Stream; 2],
+    record: Record,
+    record_file: Option<File>,
+    buffer: Vec<u8>,
+}
+
+#[derive(Default)]
+struct Stream {
+    /// None once it has ended.
+    pipe: Option<PipeReader>,
+    file: Option<File>,
+    recorded: u64,
+}
+
+impl<'a> Log<'a> {
+    pub(super) fn new(folder: &'a Path) -> Self {
+        let record_file = File::create(folder.join(RECORD)).ok();
+        let mut log = Self {
+            folder,
+            streams: Default::default(),
+            record: Record::default(),
+            record_file,
+            buffer: vec![0; 64 << 10],
+        };
+        // Written now, so that there is room for the outcome even if the output fills the disk.
+        log.write_record();
+        log
+    }
+
+    /// The ends that the program writes to.
+    pub(super) fn pipes(&mut self) -> io::Result<[PipeWriter; 2]> {
+        let [out, err] = self.streams.each_mut().map(|stream| {
+            let (reader, writer) = io::pipe()?;
+            rustix::io::ioctl_fionbio(stream.pipe.insert(reader), true)?;
+            io::Result::Ok(writer)
+        });
+        Ok([out?, err?])
+    }
+
+    pub(super) fn open_pipes(&self) -> impl Iterator<Item = &PipeReader> {
+        self.streams.iter().filter_map(|stream| stream.pipe.as_ref())
+    }
+
+    /// Takes one helping from each pipe, and says whether there was any.
+    pub(super) fn pump(&mut self) -> bool {
+        let (mut buffer, mut any) = (std::mem::take(&mut self.buffer), false);
+        for index in 0..2 {
+            match self.streams[index].pipe.as_mut().map(|pipe| pipe.read(&mut buffer)) {
+                Some(Ok(length @ 1..)) => {
+                    self.append(index, &buffer[..length]);
+                    any = true;
+                }
+                Some(Err(error)) if error.kind() == ErrorKind::WouldBlock => {}
+                _ => self.streams[index].pipe = None,
+            }
+        }
+        self.buffer = buffer;
+        any
+    }
+
+    pub(super) fn append(&mut self, index: usize, bytes: &[u8]) {
+        let others = self.streams[1 - index].recorded.max(RESERVED_BYTES);
+        let stream = &mut self.streams[index];
+        // A log has no holes: after the first byte that is dropped, all are.
+        let has_dropped = self.record.dropped[index] > 0;
+        let room = if has_dropped { 0 } else { MAX_BYTES.saturating_sub(others + stream.recorded) };
+        let wanted = &bytes[..bytes.len().min(room as usize)];
+        if stream.file.is_none() {
+            stream.file = File::create(self.folder.join(LOGS[index])).ok();
+        }
+        let file = stream.file.as_mut().filter(|_| !wanted.is_empty());
+        let kept = file.and_then(|file| file.write(wanted).ok()).unwrap_or(0);
+        stream.recorded += kept as u64;
+        if kept < bytes.len() {
+            self.record.dropped[index] += (bytes.len() - kept) as u64;
+            self.write_record();
+        }
+    }
+
+    /// Nothing may still be writing.
+    pub(super) fn finish(mut self, status: Status) {
+        while self.pump() {}
+        self.record.status = status;
+        self.write_record();
+    }
+
+    fn write_record(&mut self) {
+        // Without a record the command counts as cancelled, which is the most that can be said.
+        let _ = self
+            .record_file
+            .as_ref()
+            .map(|file| file.write_all_at(self.record.to_string().as_bytes(), 0));
+    }
+}

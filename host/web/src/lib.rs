@@ -1,0 +1,27 @@
+//! Outgoing HTTP. A [`ResearchService`] is one address and its key, which never leaves this crate
+//! except in a request to that address. It must be used within a Tokio runtime.
+
+mod service;
+
+use std::error::Error;
+
+pub use service::{ResearchService, Response};
+
+/// A client that trusts the platform's certificates, and follows no redirect by itself.
+pub fn client() -> reqwest::Result<reqwest::Client> {
+    use_ring();
+    let builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
+    builder.user_agent(concat!("holdall/", env!("CARGO_PKG_VERSION"))).build()
+}
+
+/// Gives rustls its cryptography, unless the embedding program has chosen its own.
+#[expect(deprecated, reason = "the alternative, AWS-LC, is a much larger C build for every user")]
+pub fn use_ring() {
+    let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
+/// The innermost cause, which is the one that says what went wrong.
+pub fn cause(error: &(dyn Error + 'static)) -> String {
+    let innermost = std::iter::successors(Some(error), |&it| it.source()).last();
+    innermost.unwrap_or(error).to_string()
+}
