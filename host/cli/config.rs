@@ -2,6 +2,7 @@
 //!
 //! Lists are joined, with the command line's items first.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
@@ -13,11 +14,13 @@ use holdall::{
 use serde::Deserialize;
 
 use crate::grammar::Options;
+use crate::plugin::load::{Choice, Choices};
 
 pub(crate) struct Config {
     pub(crate) settings: Settings,
     pub(crate) policy: Policy,
     pub(crate) session: Option<String>,
+    pub(crate) plugins: Choices,
 }
 
 #[derive(Default, Deserialize)]
@@ -48,6 +51,9 @@ struct File {
     awr_base_url: Option<String>,
     awr_api_key: Option<String>,
     shell: Shell,
+    plugin: List<PathBuf>,
+    trusted_keys: List<String>,
+    plugins: BTreeMap<String, Choice>,
 }
 
 #[derive(Default, Deserialize)]
@@ -119,7 +125,17 @@ impl Config {
             .zip(variable("AWR_API_KEY").or(file.awr_api_key));
         settings.research =
             service.map(|(url, key)| ResearchService::new(&url, &key)).transpose()?;
-        Ok(Self { settings, policy, session: options.last("session").or(file.session) })
+
+        let files = options.all("plugin").into_iter().chain(file.plugin.items().map(in_file));
+        let plugins = Choices {
+            files: files.collect(),
+            trusted_keys: file.trusted_keys.items().collect(),
+            by_name: file.plugins,
+        };
+        plugins.check()?;
+        // A tool that replaced one would get its grants at the next start.
+        policy.private.extend(plugins.files.iter().filter(|path| path.is_file()).cloned());
+        Ok(Self { settings, policy, plugins, session: options.last("session").or(file.session) })
     }
 }
 

@@ -1,11 +1,12 @@
 //! The subcommands and options.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use holdall::Tool;
 
-use crate::tool_command;
+use crate::plugin;
 
 pub(crate) fn command(tools: &[Tool]) -> Command {
     let call = Command::new("call")
@@ -27,8 +28,15 @@ pub(crate) fn command(tools: &[Tool]) -> Command {
         log,
         Command::new("status").about("Shows the grants, the stored state and the sessions"),
     ];
-    let printing = tools.iter().map(tool_command::command).chain(printing);
+    let output = Arg::new("output")
+        .short('o')
+        .long("output")
+        .value_name("FILE")
+        .default_value("holdall.wasm");
     let silent = [
+        Command::new("bundle")
+            .about("Writes the file and search tools as one program for any WASI runtime")
+            .arg(output.value_parser(value_parser!(PathBuf)).help("Where to write it")),
         Command::new("doctor").about("Reports what is enforced on this machine"),
         Command::new("purge")
             .about("Erases this workspace's history, snapshots, sessions and command logs"),
@@ -36,14 +44,49 @@ pub(crate) fn command(tools: &[Tool]) -> Command {
     ];
     // Not clap's global options: of those, one after the subcommand would replace one before it,
     // and a `--deny` must never be lost.
-    let subcommands = printing.map(|it| it.arg(json())).chain(silent).map(|it| it.args(options()));
+    let with_options = |command: Command| command.args(options());
+    let plugin = Command::new("plugin").about("Makes, publishes and installs plugins");
+    let plugin =
+        plugin.subcommand_required(true).subcommands(plugin::subcommands().map(with_options));
+    let ours = printing.map(|it| it.arg(json())).into_iter().chain(silent).map(with_options);
+    let ours: Vec<_> = ours.chain([plugin]).collect();
+
+    let options: Vec<_> = options().collect();
+    let taken: Vec<_> = options.iter().filter_map(Arg::get_long).chain(["json"]).collect();
+    // A tool that is named like one of our own is reached by `call`.
+    let is_free =
+        |tool: &&Tool| tool.name != "help" && ours.iter().all(|it| it.get_name() != tool.name);
+    let tools = tools
+        .iter()
+        .filter(is_free)
+        .map(|tool| holdall_flags::command(tool, &taken).arg(json()).args(&options));
+    let tools: Vec<_> = tools.collect();
     Command::new("holdall")
         .version(env!("CARGO_PKG_VERSION"))
         .about("An AI agent's working tools, each run in a WebAssembly sandbox")
         .subcommand_required(true)
         .arg_required_else_help(true)
-        .args(options())
-        .subcommands(subcommands)
+        .args(options)
+        .subcommands(tools)
+        .subcommands(ours)
+}
+
+/// The options after a subcommand that is not known yet. None if it is known.
+pub(crate) fn options_among_unknown(subcommand: &ArgMatches) -> Option<ArgMatches> {
+    let mut words = subcommand.try_get_many::<OsString>("").ok()??.take_while(|word| *word != "--");
+    let parser = Command::new("holdall").no_binary_name(true).args(options());
+    let mut kept = Vec::new();
+    while let Some(word) = words.next() {
+        let text = word.to_string_lossy();
+        let long = text.strip_prefix("--").and_then(|rest| rest.split('=').next());
+        if let Some(option) = parser.get_arguments().find(|option| option.get_long() == long) {
+            kept.push(word);
+            if option.get_action().takes_values() && !text.contains('=') {
+                kept.extend(words.next());
+            }
+        }
+    }
+    Some(parser.get_matches_from(kept))
 }
 
 fn json() -> Arg {
@@ -63,6 +106,12 @@ fn options() -> impl Iterator<Item = Arg> {
             .action(ArgAction::Append),
         option("plan", "Refuse every change, and the shell").action(ArgAction::SetTrue),
         option("allow-shell", "Grant the shell, confined to the roots").action(ArgAction::SetTrue),
+        path(
+            "plugin",
+            "FILE",
+            "Load a component for this run, with only what the configuration grants",
+        )
+        .action(ArgAction::Append),
         option("session", "Join a stored session").value_name("NAME"),
         path("config", "FILE", "Read options from a TOML file"),
         path("state-dir", "DIR", "Keep history and the audit log here [env: HOLDALL_STATE_DIR]"),

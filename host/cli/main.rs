@@ -1,20 +1,21 @@
 //! The `holdall` command.
 
+mod call;
 mod config;
 mod doctor;
 mod grammar;
+mod plugin;
 mod report;
 mod shell;
 mod terminal;
-mod tool_command;
 
-use std::io;
+use std::path::PathBuf;
 use std::process::ExitCode;
+use std::{fs, io};
 
 use clap::ArgMatches;
-use holdall::{Access, Code, Error, Host, Session};
+use holdall::{Access, Code, Error, Host, Tool};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use serde_json::Value;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -41,32 +42,58 @@ impl From<Error> for Stop {
     }
 }
 
+impl Stop {
+    /// Prints what is left to say, and gives the exit status.
+    fn report(self) -> u8 {
+        let (error, status) = match self {
+            Self::Status(status) => return status,
+            Self::Failed(error) => (error, 1),
+            Self::Usage(error) => (error, 2),
+        };
+        terminal::complain(&error.to_string());
+        status
+    }
+}
+
 fn main() -> ExitCode {
     holdall::serve_as_helper();
-    let (error, status) = match run() {
-        Ok(()) => return ExitCode::SUCCESS,
-        Err(Stop::Status(status)) => return status.into(),
-        Err(Stop::Failed(error)) => (error, 1),
-        Err(Stop::Usage(error)) => (error, 2),
-    };
-    terminal::complain(&error.to_string());
-    ExitCode::from(status)
+    run().map_or_else(|stop| stop.report().into(), |()| ExitCode::SUCCESS)
 }
 
 fn run() -> Outcome {
-    let tools = Host::built_in_tools()?;
-    let matches = grammar::command(&tools).get_matches();
-    let Some((name, own)) = matches.subcommand() else {
-        unreachable!("clap requires a subcommand");
-    };
+    let built_in = Host::built_in_tools()?;
+    // A plugin's tool is no subcommand until the options have said where the plugins are.
+    let early = grammar::command(&built_in).allow_external_subcommands(true).get_matches();
+    let (name, own) = subcommand(&early);
     start_logging(if name == "serve" { Level::INFO } else { Level::WARN });
     // A commit holds a folder open for each file, and the usual soft limit is 1,024.
     let limit = getrlimit(Resource::Nofile);
     let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
 
-    let Config { settings, mut policy, session } =
-        Config::of(&matches, own).map_err(Stop::Usage)?;
-    let host = Host::new(settings.clone()).map_err(Stop::Usage)?;
+    let among_unknown = grammar::options_among_unknown(own);
+    let innermost = own.subcommand().map_or(among_unknown.as_ref().unwrap_or(own), |(_, it)| it);
+    let config = Config::of(&early, innermost).map_err(Stop::Usage)?;
+    match name {
+        "plugin" => return plugin::run(subcommand(own).0, innermost, &config),
+        "bundle" => return bundle(own),
+        _ => {}
+    }
+    let is_built_in = built_in.iter().any(|tool| tool.name == name);
+    let plugins = if is_built_in { Vec::new() } else { plugin::load::all(&config, &built_in) };
+    let host = Host::with_plugins(config.settings.clone(), plugins).map_err(Stop::Usage)?;
+    if among_unknown.is_none() {
+        return dispatch(&early, host, config);
+    }
+    let tools: Vec<Tool> = host.tools().cloned().collect();
+    dispatch(&grammar::command(&tools).get_matches(), host, config)
+}
+
+fn subcommand(matches: &ArgMatches) -> (&str, &ArgMatches) {
+    matches.subcommand().unwrap_or(("", matches))
+}
+
+fn dispatch(matches: &ArgMatches, host: Host, config: Config) -> Outcome {
+    let ((name, own), Config { settings, mut policy, session, .. }) = (subcommand(matches), config);
     if name == "serve" {
         return serve(host, policy, session.as_deref());
     }
@@ -76,39 +103,22 @@ fn run() -> Outcome {
     let workspace = host.open(policy.clone()).map_err(Stop::Usage)?;
     let join =
         || workspace.session(session.as_deref().unwrap_or(DEFAULT_SESSION)).map_err(Stop::Usage);
-    match name {
-        "tools" => report::tools(&workspace, own.get_flag("json")),
-        "log" => report::log(&workspace, session.as_deref(), own),
-        "status" => report::status(&host, &workspace, own.get_flag("json")),
-        "doctor" => doctor::report(&workspace, &settings, &policy.programs),
-        "purge" => report::purge(&workspace),
-        "call" => {
-            let (tool, arguments) = tool_command::from_json(own).map_err(Stop::Usage)?;
-            call(&join()?, tool, arguments, own)
-        }
-        _ => {
-            let tool = tools.iter().find(|tool| tool.name == name);
-            let arguments = tool.map(|tool| tool_command::arguments(tool, own)).transpose();
-            let arguments = arguments.map_err(Stop::Usage)?.into();
-            if name == "shell" && !own.get_flag("json") {
-                return shell::stream(&join()?, arguments);
-            }
-            call(&join()?, name, arguments, own)
-        }
+    match (name, host.tools().find(|tool| tool.name == name)) {
+        ("tools", _) => report::tools(&workspace, own.get_flag("json")),
+        ("log", _) => report::log(&workspace, session.as_deref(), own),
+        ("status", _) => report::status(&host, &workspace, own.get_flag("json")),
+        ("doctor", _) => doctor::report(&workspace, &settings, &policy.programs),
+        ("purge", _) => report::purge(&workspace),
+        ("call", _) | (_, None) => call::with_json(&join()?, own),
+        (_, Some(tool)) => call::with_flags(&join()?, tool, own),
     }
 }
 
-fn call(session: &Session, tool: &str, arguments: Value, matches: &ArgMatches) -> Outcome {
-    let result = match tool {
-        "shell" => shell::finished(session, arguments),
-        _ => terminal::with_progress(|options| session.call_with(tool, arguments, options)),
-    };
-    if !matches.get_flag("json") {
-        return terminal::print(&result?.text());
-    }
-    let has_failed = result.is_err();
-    terminal::print(&holdall_mcp::result(result).to_string())?;
-    if has_failed { Err(Stop::Status(1)) } else { Ok(()) }
+fn bundle(matches: &ArgMatches) -> Outcome {
+    let path = matches.get_one::<PathBuf>("output").cloned().unwrap_or_default();
+    fs::write(&path, holdall_plugins::bundle()?)
+        .map_err(|error| Error::io(path.display(), &error))?;
+    terminal::print(&format!("Try: wasmtime run --dir . {} list", path.display()))
 }
 
 fn serve(host: Host, policy: holdall::Policy, session: Option<&str>) -> Outcome {

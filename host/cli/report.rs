@@ -6,8 +6,8 @@ use clap::ArgMatches;
 use holdall::{Access, ChangeSummary, Effect, Host, Lease, Workspace};
 use serde_json::{Value, json};
 
+use crate::Outcome;
 use crate::terminal::print;
-use crate::{Outcome, tool_command};
 
 pub(crate) fn tools(workspace: &Workspace, as_json: bool) -> Outcome {
     if as_json {
@@ -16,7 +16,7 @@ pub(crate) fn tools(workspace: &Workspace, as_json: bool) -> Outcome {
     }
     let width = workspace.tools().map(|tool| tool.name.len()).max().unwrap_or_default();
     let line =
-        |tool: &holdall::Tool| format!("{:width$}  {}\n", tool.name, tool_command::summary(tool));
+        |tool: &holdall::Tool| format!("{:width$}  {}\n", tool.name, holdall_flags::summary(tool));
     print(&workspace.tools().map(line).collect::<String>())
 }
 

@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 use std::io::{self, ErrorKind, IsTerminal, Write};
-use std::time::{Duration, Instant};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
 
 use holdall::{CallOptions, Error};
 
 use crate::Outcome;
 
-/// A call that is quicker than this shows no progress.
-const QUIET: Duration = Duration::from_millis(400);
 const ERASE_LINE: &str = "\r\x1b[K";
 
 /// Prints text and a line ending. A reader that has gone is no failure.
@@ -30,21 +30,59 @@ pub(crate) fn complain(text: &str) {
     let _ = writeln!(output, "{}", tame(text.trim_end(), output.is_terminal()));
 }
 
-/// Shows a call's progress on stderr, if that is a terminal.
-pub(crate) fn with_progress<T>(call: impl FnOnce(CallOptions) -> T) -> T {
-    if !io::stderr().is_terminal() {
-        return call(CallOptions::default());
+/// Asks a question. Where nobody can answer, the answer is no.
+pub(crate) fn confirm(question: &str) -> bool {
+    let mut answer = String::new();
+    io::stdin().is_terminal()
+        && write!(io::stderr(), "{question} [y/N] ")
+            .and_then(|()| io::stdin().read_line(&mut answer))
+            .is_ok()
+        && matches!(&*answer.trim().to_lowercase(), "y" | "yes")
+}
+
+/// A line of progress on stderr, if that is a terminal. It is erased when dropped.
+pub(crate) struct Status {
+    is_terminal: bool,
+}
+
+impl Status {
+    pub(crate) fn new() -> Self {
+        Self { is_terminal: io::stderr().is_terminal() }
     }
-    let started = Instant::now();
-    let result = call(CallOptions::default().on_progress(move |progress| {
-        if started.elapsed() > QUIET {
-            let _ = write!(io::stderr(), "{ERASE_LINE}{}", tame(&progress.message, true));
+
+    pub(crate) fn show(&self, message: &str) {
+        if self.is_terminal {
+            let _ = write!(io::stderr(), "{ERASE_LINE}{}", tame(message, true));
         }
-    }));
-    if started.elapsed() > QUIET {
-        let _ = write!(io::stderr(), "{ERASE_LINE}");
     }
-    result
+}
+
+impl Drop for Status {
+    fn drop(&mut self) {
+        self.show("");
+    }
+}
+
+/// Counts the seconds of work that cannot say how far it is.
+pub(crate) fn while_showing<T>(message: &str, work: impl FnOnce() -> T) -> T {
+    thread::scope(|scope| {
+        let (_working, is_done) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            let status = Status::new();
+            for seconds in 0.. {
+                status.show(&format!("{message}: {seconds} s"));
+                if is_done.recv_timeout(Duration::from_secs(1)) != Err(RecvTimeoutError::Timeout) {
+                    break;
+                }
+            }
+        });
+        work()
+    })
+}
+
+pub(crate) fn with_progress<T>(call: impl FnOnce(CallOptions) -> T) -> T {
+    let status = Status::new();
+    call(CallOptions::default().on_progress(move |progress| status.show(&progress.message)))
 }
 
 /// A file's escape sequences must not drive the user's terminal. A pipe gets the text as it is.

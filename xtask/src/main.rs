@@ -37,7 +37,7 @@ impl Guest {
     }
 
     fn component(&self) -> Result<String> {
-        Ok(format!("{}/{}.wasm", self.destination, self.declaration()?.name()))
+        Ok(format!("{}/{}.wasm", self.destination, self.declaration()?.name))
     }
 }
 

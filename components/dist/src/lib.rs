@@ -10,3 +10,9 @@ pub const FAMILIES: &[(&str, &[u8])] = &[
     ("shell", include_bytes!("../shell.wasm")),
     ("web", include_bytes!("../web.wasm")),
 ];
+
+/// Supplies the host's imports from WASI alone, for the bundle.
+pub const PORTABLE: &[u8] = include_bytes!("../portable.wasm");
+
+/// The bundle's command line.
+pub const COMMAND: &[u8] = include_bytes!("../command.wasm");

@@ -1,4 +1,4 @@
-//! `holdall.toml`: the part of a manifest that its author writes.
+//! `holdall.toml`: the part of a manifest that its author writes, and how to build and test it.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -6,32 +6,70 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::{Error, Manifest, Result, Tool, Traits};
+use crate::{Capabilities, Error, Manifest, Result, Traits, reflect};
 
+/// Its paths start at its own folder.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Declaration {
-    name: String,
-    /// The WIT file or folder, from the declaration's own folder.
+    pub name: String,
+    #[serde(default)]
+    version: String,
+    /// The WIT file or folder.
     #[serde(default = "default_wit")]
-    pub(crate) wit: PathBuf,
+    wit: PathBuf,
     /// Needed only if the package has several worlds.
-    pub(crate) world: Option<String>,
+    world: Option<String>,
+    /// A shell command that builds `component`.
+    pub build: Option<String>,
+    /// What the compiler makes.
+    pub component: Option<PathBuf>,
     #[serde(default)]
-    imports: Vec<String>,
-    memory_mib: Option<u32>,
-    timeout_ms: Option<u32>,
+    asks: Strict<Capabilities>,
     #[serde(default)]
-    tools: BTreeMap<String, DeclaredTraits>,
+    tools: BTreeMap<String, Strict<Traits>>,
+    #[serde(default)]
+    pub tests: Vec<TestCase>,
 }
 
-/// Collects misspelt keys, which a packed manifest must tolerate and an author should hear of.
+/// One call, in a workspace of its own.
 #[derive(Debug, Deserialize)]
-struct DeclaredTraits {
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct TestCase {
+    pub tool: String,
+    #[serde(default)]
+    pub arguments: serde_json::Value,
+    /// The files to start with.
+    #[serde(default)]
+    pub files: BTreeMap<String, String>,
+    /// Text that the result, or the error, must hold.
+    pub expect: String,
+    #[serde(default)]
+    pub fails: bool,
+    /// Files, and their whole content afterwards.
+    #[serde(default)]
+    pub expect_files: BTreeMap<String, String>,
+}
+
+/// Collects misspelt keys, which a packed manifest must tolerate and a person should hear of.
+#[derive(Debug, Default, Deserialize)]
+pub struct Strict<T> {
     #[serde(flatten)]
-    traits: Traits,
+    known: T,
     #[serde(flatten)]
-    unknown: toml::Table,
+    unknown: BTreeMap<String, serde::de::IgnoredAny>,
+}
+
+impl<T> Strict<T> {
+    /// `table` names the place in an error.
+    pub fn get(&self, table: &str) -> Result<&T> {
+        match self.unknown.keys().next() {
+            Some(key) => Err(Error::Source(format!("[{table}] has an unknown key, `{key}`"))),
+            None => Ok(&self.known),
+        }
+    }
 }
 
 fn default_wit() -> PathBuf {
@@ -44,36 +82,29 @@ impl Declaration {
         let text = fs::read_to_string(path).map_err(|error| failed(error.to_string()))?;
         let mut declared: Self =
             toml::from_str(&text).map_err(|error| failed(error.to_string()))?;
-        declared.wit = path.with_file_name("").join(&declared.wit);
+        let folder = path.with_file_name("");
+        declared.wit = folder.join(&declared.wit);
+        declared.component = declared.component.map(|component| folder.join(component));
         Ok(declared)
     }
 
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// Joins this with the tools that the WIT gives.
-    pub(crate) fn complete(&self, mut tools: Vec<Tool>) -> Result<Manifest> {
-        for (name, DeclaredTraits { traits, unknown }) in &self.tools {
+    /// Joins this with the tools that its WIT gives.
+    pub fn manifest(&self) -> Result<Manifest> {
+        let mut tools = reflect::source(&self.wit, self.world.as_deref())?;
+        for (name, traits) in &self.tools {
             let wrong = |cause: String| Err(Error::Source(format!("[tools.{name}] {cause}")));
             let Some(tool) = tools.iter_mut().find(|tool| tool.name == *name) else {
                 return wrong("names no function that the world exports".into());
             };
-            if let Some(key) = unknown.keys().next() {
-                return wrong(format!("has an unknown key, `{key}`"));
-            }
+            let traits = traits.get(&format!("tools.{name}"))?;
             let is_field = |key: &&String| tool.fields.iter().any(|field| field.key() == **key);
             if let Some(key) = traits.aliases.values().find(|key| !is_field(key)) {
                 return wrong(format!("has an alias for `{key}`, which is not one of its fields"));
             }
             tool.traits = traits.clone();
         }
-        Ok(Manifest {
-            name: self.name.clone(),
-            imports: self.imports.clone(),
-            memory_mib: self.memory_mib,
-            timeout_ms: self.timeout_ms,
-            tools,
-        })
+        let (name, version) = (self.name.clone(), self.version.clone());
+        let manifest = Manifest { name, version, asks: self.asks.get("asks")?.clone(), tools };
+        manifest.check().map_err(Error::Source).map(|()| manifest)
     }
 }

@@ -7,6 +7,7 @@
 //!
 //! A manifest is a claim. The host checks the component's real imports and types against it.
 
+mod capabilities;
 mod declaration;
 mod pack;
 mod reflect;
@@ -17,9 +18,15 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-pub use declaration::Declaration;
+pub use capabilities::Capabilities;
+pub use declaration::{Declaration, Strict, TestCase};
 pub use pack::pack;
+pub use section::Outline;
 pub use shape::{Case, Field, Integer, Shape};
+
+/// Model providers take no longer tool name.
+const MAX_NAME_BYTES: usize = 64;
+const MAX_TOOLS: usize = 200;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -41,12 +48,10 @@ pub enum Error {
 #[non_exhaustive]
 pub struct Manifest {
     pub name: String,
-    /// The interfaces of `holdall:host` that it asks for, by their short names.
-    pub imports: Vec<String>,
-    /// The memory that it asks for, if not the default.
-    pub memory_mib: Option<u32>,
-    /// The time that it asks for each call, if more than the host gives.
-    pub timeout_ms: Option<u32>,
+    #[serde(default)]
+    pub version: String,
+    #[serde(default)]
+    pub asks: Capabilities,
     pub tools: Vec<Tool>,
 }
 
@@ -63,7 +68,7 @@ pub struct Tool {
     pub fields: Vec<Field>,
     /// The fields are those of one record. Otherwise each is a parameter.
     pub takes_record: bool,
-    #[serde(flatten)]
+    #[serde(default)]
     pub traits: Traits,
 }
 
@@ -81,10 +86,13 @@ pub struct Traits {
     /// It reaches beyond the workspace.
     pub open_world: bool,
     /// Other names for fields. One such as `-i` is also a short flag on the command line.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub aliases: BTreeMap<String, String>,
     /// Arguments that are accepted and have no effect.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ignored: Vec<String>,
     /// Fields of the result that are left out when they are none. Others are then `null`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub omit_if_none: Vec<String>,
 }
 
@@ -92,16 +100,53 @@ impl Manifest {
     /// The manifest packed in a component. One that has none is described by its types alone, and
     /// asks for nothing.
     pub fn of(component: &[u8], fallback_name: &str) -> Result<Self> {
-        match section::read(component)? {
-            Some(packed) => Ok(packed),
-            None => Ok(Self {
+        let manifest = match section::read(component)? {
+            Some(packed) => packed,
+            None => Self {
                 name: fallback_name.into(),
-                imports: Vec::new(),
-                memory_mib: None,
-                timeout_ms: None,
+                version: String::new(),
+                asks: Capabilities::default(),
                 tools: reflect::component(component)?,
-            }),
+            },
+        };
+        manifest.check().map_err(Error::Source).map(|()| manifest)
+    }
+
+    /// Fails with the first thing in it that a host could not use safely.
+    pub fn check(&self) -> std::result::Result<(), String> {
+        let is_name = |name: &str, joiners: &str| {
+            name.len() <= MAX_NAME_BYTES
+                && name.starts_with(|it: char| it.is_ascii_alphabetic())
+                && name.chars().all(|it| it.is_ascii_alphanumeric() || joiners.contains(it))
+        };
+        let misnamed = |what: &str, name: &str| {
+            Err(format!(
+                "{what} {name:?} must be a letter, then letters, digits or `_`, and {MAX_NAME_BYTES} at most"
+            ))
+        };
+        if !is_name(&self.name, "-_") {
+            return misnamed("the name", &self.name);
+        } else if self.version.len() > MAX_NAME_BYTES
+            || !self.version.bytes().all(|it| it.is_ascii_graphic())
+        {
+            return Err("the version must be short, with no spaces".into());
+        } else if !(1..=MAX_TOOLS).contains(&self.tools.len()) {
+            return Err(format!(
+                "it exports {} functions, and must have 1 to {MAX_TOOLS}",
+                self.tools.len()
+            ));
         }
+        for (index, tool) in self.tools.iter().enumerate() {
+            if !is_name(&tool.name, "_") {
+                return misnamed("the tool", &tool.name);
+            } else if let Some(field) = tool.fields.iter().find(|field| !is_name(&field.name, "-"))
+            {
+                return misnamed("the field", &field.name);
+            } else if self.tools[..index].iter().any(|other| other.name == tool.name) {
+                return Err(format!("two of its functions are named {}", tool.name));
+            }
+        }
+        self.asks.check()
     }
 }
 

@@ -9,13 +9,13 @@ use crate::{Declaration, Error, Result, reflect, section};
 pub fn pack(wasm: &[u8], declaration: &Declaration) -> Result<Vec<u8>> {
     let mut component = if Parser::is_core_wasm(wasm) { encode(wasm)? } else { wasm.to_vec() };
     let built = reflect::component(&component)?;
-    let described = reflect::source(&declaration.wit, declaration.world.as_deref())?;
-    if let Some(name) = reflect::first_difference(&described, &built) {
+    let described = declaration.manifest()?;
+    if let Some(name) = reflect::first_difference(&described.tools, &built) {
         return Err(Error::Source(format!(
             "the WIT and the component disagree about `{name}`. Build the component again."
         )));
     }
-    section::append(&mut component, &declaration.complete(described)?)?;
+    section::append(&mut component, &described)?;
     Ok(component)
 }
 

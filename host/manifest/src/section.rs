@@ -8,6 +8,7 @@ use crate::{Error, Manifest, Result};
 const NAME: &str = "holdall:manifest";
 /// Raised only when an older host would misread a manifest. It skips keys that it does not know.
 const FORMAT: u32 = 1;
+const MAX_BYTES: usize = 1 << 20;
 
 #[derive(Serialize)]
 struct Stamped<'a> {
@@ -22,9 +23,12 @@ struct Stamp {
 }
 
 pub(crate) fn read(component: &[u8]) -> Result<Option<Manifest>> {
-    let Some(json) = find(component)? else {
+    let Some(json) = Outline::of(component)?.manifest else {
         return Ok(None);
     };
+    if json.len() > MAX_BYTES {
+        return Err(Error::Damaged(format!("it has more than {MAX_BYTES} bytes")));
+    }
     let damaged = |error: serde_json::Error| Error::Damaged(error.to_string());
     let Stamp { format } = serde_json::from_slice(json).map_err(damaged)?;
     if format > FORMAT {
@@ -44,32 +48,54 @@ pub(crate) fn append(component: &mut Vec<u8>, manifest: &Manifest) -> Result<()>
     Ok(())
 }
 
-/// The last manifest at the top level. Nested modules and components are stepped over unread.
-fn find(mut rest: &[u8]) -> Result<Option<&[u8]>> {
-    if !Parser::is_component(rest) {
-        let cause = if Parser::is_core_wasm(rest) { "it is a core module" } else { "wrong header" };
-        return Err(Error::NotAComponent(cause.into()));
-    }
-    let cut_short = || Error::NotAComponent("it is cut short".into());
-    let (mut parser, mut found) = (Parser::new(0), None);
-    loop {
-        let chunk = parser.parse(rest, true);
-        let chunk = chunk.map_err(|error| Error::NotAComponent(error.to_string()))?;
-        let Chunk::Parsed { mut consumed, payload } = chunk else {
-            return Err(cut_short());
-        };
-        match payload {
-            Payload::CustomSection(section) if section.name() == NAME => {
-                found = Some(section.data());
-            }
-            Payload::ModuleSection { unchecked_range, .. }
-            | Payload::ComponentSection { unchecked_range, .. } => {
-                consumed += unchecked_range.len()
-            }
-            Payload::End(_) => return Ok(found),
-            _ => {}
+/// A component's top level. Nested modules and components are stepped over unread.
+#[derive(Default)]
+pub struct Outline<'a> {
+    pub imports: Vec<&'a str>,
+    pub exports: Vec<&'a str>,
+    /// The last one.
+    manifest: Option<&'a [u8]>,
+}
+
+impl<'a> Outline<'a> {
+    pub fn of(mut rest: &'a [u8]) -> Result<Self> {
+        let refused = |cause: &str| Error::NotAComponent(cause.into());
+        if Parser::is_core_wasm(rest) {
+            return Err(refused("it is a core module; `holdall plugin pack` makes it a component"));
+        } else if !Parser::is_component(rest) {
+            return Err(refused("it has the wrong header, and precompiled code is never accepted"));
         }
-        rest = rest.get(consumed..).ok_or_else(cut_short)?;
+        let malformed = |error: wasmparser::BinaryReaderError| refused(&error.to_string());
+        let (mut parser, mut outline) = (Parser::new(0), Self::default());
+        loop {
+            let Chunk::Parsed { mut consumed, payload } =
+                parser.parse(rest, true).map_err(malformed)?
+            else {
+                return Err(refused("it is cut short"));
+            };
+            match payload {
+                Payload::CustomSection(section) if section.name() == NAME => {
+                    outline.manifest = Some(section.data());
+                }
+                Payload::ComponentImportSection(imports) => {
+                    for import in imports {
+                        outline.imports.push(import.map_err(malformed)?.name.name);
+                    }
+                }
+                Payload::ComponentExportSection(exports) => {
+                    for export in exports {
+                        outline.exports.push(export.map_err(malformed)?.name.name);
+                    }
+                }
+                Payload::ModuleSection { unchecked_range, .. }
+                | Payload::ComponentSection { unchecked_range, .. } => {
+                    consumed += unchecked_range.len()
+                }
+                Payload::End(_) => return Ok(outline),
+                _ => {}
+            }
+            rest = rest.get(consumed..).ok_or_else(|| refused("it is cut short"))?;
+        }
     }
 }
 
@@ -96,7 +122,7 @@ mod tests {
 
     #[test]
     fn the_last_manifest_counts() {
-        let mut component = holding(r#"{"format":1,"name":"old","imports":[],"tools":[],"new":1}"#);
+        let mut component = holding(r#"{"format":1,"name":"old","tools":[],"new":1}"#);
         let mut manifest = read(&component).unwrap().unwrap();
         manifest.name = "n".repeat(200);
         append(&mut component, &manifest).unwrap();

@@ -65,7 +65,7 @@ impl Stdio {
     fn stamp(&mut self, mut message: ClientJsonRpcMessage) -> ClientJsonRpcMessage {
         match &mut message {
             ClientJsonRpcMessage::Request(it) => {
-                drop(it.request.extensions_mut().insert(self.root_changes))
+                it.request.extensions_mut().insert(self.root_changes);
             }
             ClientJsonRpcMessage::Notification(it) => {
                 let is_change =

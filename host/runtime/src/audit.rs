@@ -59,6 +59,7 @@ pub(crate) enum Intent {
     Change,
     Rehearse,
     Run,
+    Connect,
 }
 
 #[derive(Serialize)]

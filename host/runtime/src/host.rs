@@ -63,6 +63,11 @@ impl Host {
         self.0.tools().map(|(_, tool)| tool)
     }
 
+    /// Compiles and links a plugin as its first call would, without adding it or running it.
+    pub fn check(&self, plugin: Plugin) -> Result<()> {
+        self.0.runner.load(&Family::new(plugin), &|| {}).map(drop)
+    }
+
     /// The file that records every call, as JSON Lines.
     pub fn audit_log(&self) -> &Path {
         self.0.audit.path()
@@ -87,7 +92,7 @@ fn refuse_clashes(plugins: &[Plugin]) -> Result<()> {
         for tool in &plugin.manifest.tools {
             if let Some(owner) = owners.insert(&tool.name, plugin.name()) {
                 return Err(Code::Exists.because(format!(
-                    "{owner} and {} both have a tool named {}. Load only one of them.",
+                    "{owner} and {} both have a tool named {}. Give one a `prefix` in the configuration.",
                     plugin.name(),
                     tool.name
                 )));

@@ -33,7 +33,7 @@ mod workspace;
 pub use call::{CallOptions, Progress};
 pub use commands::{Activity, Ending};
 pub use holdall_manifest as manifest;
-pub use holdall_manifest::Tool;
+pub use holdall_manifest::{Capabilities, Tool};
 pub use holdall_process::{Lease, Mechanism, find_program};
 pub use holdall_web::ResearchService;
 pub use holdall_workspace::{

@@ -1,9 +1,10 @@
 //! A component, and what it has been allowed.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 use std::time::Duration;
 
-use holdall_manifest::Manifest;
+use holdall_manifest::{Capabilities, Manifest};
 
 use crate::{Code, Result};
 
@@ -12,17 +13,46 @@ const DEFAULT_MEMORY_MIB: u32 = 512;
 /// A component whose exported functions are tools. The built-in families are plugins too.
 pub struct Plugin {
     pub(crate) manifest: Manifest,
-    pub(crate) wasm: Cow<'static, [u8]>,
-    is_approved: bool,
+    /// What it asks for and has been granted.
+    pub(crate) allowed: Arc<Capabilities>,
+    source: Source,
+}
+
+enum Source {
+    Bytes(Cow<'static, [u8]>),
+    Later(Box<dyn Fn() -> Result<Vec<u8>> + Send + Sync>),
 }
 
 impl Plugin {
+    /// The size of the largest component.
+    pub const MAX_BYTES: u64 = 128 << 20;
+
     /// Reads a component's manifest, and grants it nothing. `name` serves if it has no manifest.
+    /// Only WebAssembly is accepted, never precompiled code.
     pub fn new(name: &str, wasm: impl Into<Cow<'static, [u8]>>) -> Result<Self> {
         let wasm = wasm.into();
+        Self::check_size(name, wasm.len() as u64)?;
         let manifest = Manifest::of(&wasm, name)
             .map_err(|error| Code::Unsupported.because(format!("cannot load {name}: {error}.")))?;
-        Ok(Self { manifest, wasm, is_approved: false })
+        Ok(Self { manifest, allowed: Arc::default(), source: Source::Bytes(wasm) })
+    }
+
+    /// A plugin whose manifest is known already. `load` gives its component at the first call.
+    pub fn lazy(
+        manifest: Manifest,
+        load: impl Fn() -> Result<Vec<u8>> + Send + Sync + 'static,
+    ) -> Self {
+        Self { manifest, allowed: Arc::default(), source: Source::Later(Box::new(load)) }
+    }
+
+    /// Refuses a size over [`Plugin::MAX_BYTES`], for use before reading or downloading.
+    pub fn check_size(name: &str, bytes: u64) -> Result<()> {
+        if bytes > Self::MAX_BYTES {
+            let limit = Self::MAX_BYTES >> 20;
+            return Err(Code::TooLarge
+                .because(format!("{name} has {bytes} bytes, and a plugin may have {limit} MiB.")));
+        }
+        Ok(())
     }
 
     /// Its tools, and what it asks for.
@@ -32,9 +62,24 @@ impl Plugin {
 
     /// Grants all that its manifest asks for. A workspace's policy still binds it.
     #[must_use]
-    pub fn approve(mut self) -> Self {
-        self.is_approved = true;
+    pub fn approve(self) -> Self {
+        let asked = self.manifest.asks.clone();
+        self.grant(&asked)
+    }
+
+    /// Grants as much of what it asks for as `granted` allows, in place of any earlier grant.
+    #[must_use]
+    pub fn grant(mut self, granted: &Capabilities) -> Self {
+        self.allowed = Arc::new(self.manifest.asks.within(granted));
         self
+    }
+
+    /// Puts a prefix on the name of each of its tools, to resolve a clash.
+    pub fn prefixed(mut self, prefix: &str) -> Result<Self> {
+        self.manifest.tools.iter_mut().for_each(|tool| tool.name.insert_str(0, prefix));
+        let wrong =
+            |cause| Code::InvalidArgument.because(format!("with the prefix {prefix:?}, {cause}."));
+        self.manifest.check().map_err(wrong).map(|()| self)
     }
 
     pub(crate) fn built_in() -> Result<Vec<Self>> {
@@ -46,18 +91,23 @@ impl Plugin {
         &self.manifest.name
     }
 
+    pub(crate) fn wasm(&self) -> Result<Cow<'_, [u8]>> {
+        match &self.source {
+            Source::Bytes(bytes) => Ok(Cow::Borrowed(bytes)),
+            Source::Later(load) => load().map(Cow::Owned),
+        }
+    }
+
     pub(crate) fn may_import(&self, interface: &str) -> bool {
-        self.is_approved && self.manifest.imports.iter().any(|name| name == interface)
+        self.allowed.may_import(interface)
     }
 
     /// The least time that a call gets, whatever the host's own limit.
     pub(crate) fn timeout(&self) -> Duration {
-        Duration::from_millis(
-            self.manifest.timeout_ms.filter(|_| self.is_approved).unwrap_or(0).into(),
-        )
+        Duration::from_millis(self.allowed.timeout_ms.unwrap_or(0).into())
     }
 
     pub(crate) fn memory_mib(&self) -> u32 {
-        self.manifest.memory_mib.filter(|_| self.is_approved).unwrap_or(DEFAULT_MEMORY_MIB)
+        self.allowed.memory_mib.unwrap_or(DEFAULT_MEMORY_MIB)
     }
 }

@@ -58,6 +58,11 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// The folder for installed plugins and signing keys. No tool can reach it.
+    pub fn plugin_dir(&self) -> Result<PathBuf> {
+        Ok(Folders::chosen(self)?.plugins())
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         let wrong = |message: String| Err(Code::InvalidArgument.because(message));
         if self.max_result_tokens < MIN_RESULT_TOKENS {
@@ -111,8 +116,12 @@ impl Folders {
         self.state.join("audit")
     }
 
+    fn plugins(&self) -> PathBuf {
+        self.state.join("plugins")
+    }
+
     /// What no tool may reach. The inner folders count if an outer one is itself granted.
-    pub(crate) fn private(&self) -> [PathBuf; 4] {
-        [self.state.clone(), self.cache.clone(), self.compiled(), self.audit()]
+    pub(crate) fn private(&self) -> [PathBuf; 5] {
+        [self.state.clone(), self.cache.clone(), self.compiled(), self.audit(), self.plugins()]
     }
 }

@@ -7,15 +7,7 @@ use holdall_store::Retention;
 use crate::ProgramPolicy;
 
 /// Paths that make git, an editor or an agent run code.
-const PROTECTED: &[&str] = &[
-    ".git",
-    ".mcp.json",
-    "**/.claude/settings*.json",
-    "**/.cursor/mcp.json",
-    ".codex",
-    "**/.vscode/tasks.json",
-    "**/.vscode/settings.json",
-];
+const PROTECTED: &str = include_str!("protected.txt");
 
 /// The grants and limits of a workspace. The default grants nothing.
 #[derive(Clone, Debug)]
@@ -57,7 +49,7 @@ impl Default for Policy {
         Self {
             roots: Vec::new(),
             deny: Vec::new(),
-            protected: PROTECTED.iter().map(|&rule| rule.into()).collect(),
+            protected: PROTECTED.lines().map(String::from).collect(),
             private: Vec::new(),
             plan: false,
             allow_shell: false,

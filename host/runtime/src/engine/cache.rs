@@ -30,19 +30,28 @@ impl Cache {
     }
 
     #[expect(unsafe_code)]
-    pub(super) fn load(&self, engine: &Engine, wasm: &[u8]) -> wasmtime::Result<Component> {
-        let code = self.code(engine, wasm)?;
+    pub(super) fn load(
+        &self,
+        engine: &Engine,
+        wasm: &[u8],
+        announce: &dyn Fn(),
+    ) -> wasmtime::Result<Component> {
+        let code = self.code(engine, wasm, announce)?;
         // SAFETY: wasmtime made these bytes. They come straight from the compiler, or from a file
         // that only this user can write, that no tool can reach, and whose hash is right.
         unsafe { Component::deserialize(engine, code) }
     }
 
-    fn code(&self, engine: &Engine, wasm: &[u8]) -> wasmtime::Result<Vec<u8>> {
+    fn code(&self, engine: &Engine, wasm: &[u8], announce: &dyn Fn()) -> wasmtime::Result<Vec<u8>> {
+        let compile = || {
+            announce();
+            self.compiler.compile(engine, wasm)
+        };
         let folder = match self.open() {
             Ok(folder) => folder,
             Err(error) => {
                 tracing::warn!("not caching in {}: {error}", self.folder.display());
-                return self.compiler.compile(engine, wasm);
+                return compile();
             }
         };
         let entry = self.folder.join(key(engine, wasm));
@@ -51,7 +60,7 @@ impl Cache {
         if let Some(code) = restore(&entry).or_else(after_waiting) {
             return Ok(code);
         }
-        let code = self.compiler.compile(engine, wasm)?;
+        let code = compile()?;
         if let Err(error) = self.add(&entry, &code) {
             tracing::warn!("cannot write {}: {error}", entry.display());
         }

@@ -7,7 +7,7 @@ use std::thread::{self, Thread};
 use std::time::Instant;
 
 use wasmtime::component::{InstancePre, Val};
-use wasmtime::{Store, UpdateDeadline, format_err};
+use wasmtime::{Store, Trap, UpdateDeadline, format_err};
 use wasmtime_wasi::runtime::with_ambient_tokio_runtime;
 
 use super::slots::Slot;
@@ -28,7 +28,7 @@ impl Ready<'_> {
     pub(crate) fn run(self, tool: &Tool, parameters: &[Val], call: Call) -> Result<Option<Val>> {
         call.check()?;
         let (deadline, cancel) = (call.deadline(), call.options.cancel.clone());
-        let mut store = Store::new(self.linked.engine(), State::new(call, self.plugin));
+        let mut store = Store::new(self.linked.engine(), State::new(call, self.plugin)?);
         store.limiter(|state| &mut state.memory);
         // A guest may hand over as much as it may hold.
         store.set_hostcall_fuel(store.data().memory.bytes());
@@ -39,7 +39,9 @@ impl Ready<'_> {
             Ok(UpdateDeadline::Continue(1))
         });
         let invoked = cancel.run_until_cancelled(self.invoke(&mut store, tool, parameters));
-        let result = match with_ambient_tokio_runtime(|| block_on(invoked, deadline)) {
+        let outcome = with_ambient_tokio_runtime(|| block_on(invoked, deadline));
+        store.data_mut().log_printed();
+        let result = match outcome {
             None => Err(store.data().call.timed_out()),
             Some(None) => Err(store.data().call.cancelled()),
             Some(Some(result)) => result.map_err(|error| self.explain(error, store.data())),
@@ -74,8 +76,11 @@ impl Ready<'_> {
             return limit.clone();
         }
         let (tool, plugin) = (&state.call.tool, self.plugin.name());
-        tracing::warn!("{tool} trapped: {error:?}");
-        let cause = state.last_logged.clone().unwrap_or_else(|| error.root_cause().to_string());
+        tracing::info!("{tool} trapped: {error:?}");
+        // What a guest says before it aborts is the cause. Any other trap speaks for itself.
+        let has_aborted = error.downcast_ref() == Some(&Trap::UnreachableCodeReached);
+        let last_words = state.last_logged.clone().filter(|_| has_aborted);
+        let cause = last_words.unwrap_or_else(|| error.root_cause().to_string());
         Code::Internal
             .because(format!("{tool} crashed ({cause}). Report this as a bug in {plugin}."))
     }

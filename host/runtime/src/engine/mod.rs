@@ -54,16 +54,29 @@ impl Runner {
         }
     }
 
+    /// Compiles and links a family, unless that has been done. `announce` hears if it must compile.
+    pub(crate) fn load<'a>(
+        &self,
+        family: &'a Family,
+        announce: &dyn Fn(),
+    ) -> Result<&'a InstancePre<State>> {
+        let (engine, _) = self.started()?;
+        let linked = family.linked.get_or_init(|| self.link(engine, &family.plugin, announce));
+        linked.as_ref().map_err(Error::clone)
+    }
+
     /// Loads a family if this is its first call, and waits for a turn.
     pub(crate) fn prepare<'a>(&'a self, family: &'a Family, call: &mut Call) -> Result<Ready<'a>> {
-        let started = self.started.get_or_init(|| self.start());
-        let (engine, ticker) = started.as_ref().map_err(Error::clone)?;
-        let linked = family.linked.get_or_init(|| self.link(engine, &family.plugin));
-        let linked = linked.as_ref().map_err(Error::clone)?;
+        let announce = || call.report(0, None, || format!("Compiling {}", family.plugin.name()));
+        let (linked, (_, ticker)) = (self.load(family, &announce)?, self.started()?);
         call.restart_clock();
         let slot = self.slots.take(call)?;
         call.restart_clock();
         Ok(Ready { plugin: &family.plugin, linked, _slot: slot, _ticking: ticker.run() })
+    }
+
+    fn started(&self) -> Result<&(Engine, Ticker)> {
+        self.started.get_or_init(|| self.start()).as_ref().map_err(Error::clone)
     }
 
     fn start(&self) -> Result<(Engine, Ticker)> {
@@ -72,9 +85,14 @@ impl Runner {
         started.map_err(|error| Code::Internal.because(format!("cannot start wasmtime: {error:#}")))
     }
 
-    fn link(&self, engine: &Engine, plugin: &Plugin) -> Result<InstancePre<State>> {
+    fn link(
+        &self,
+        engine: &Engine,
+        plugin: &Plugin,
+        announce: &dyn Fn(),
+    ) -> Result<InstancePre<State>> {
         let name = plugin.name();
-        let component = self.cache.load(engine, &plugin.wasm).map_err(|error| {
+        let component = self.cache.load(engine, &plugin.wasm()?, announce).map_err(|error| {
             Code::Damaged.because(format!("cannot compile {name}: {error:#}. Build it again."))
         })?;
         imports::link(engine, &component, plugin)

@@ -1,6 +1,6 @@
 //! `holdall:host/changes`.
 
-use holdall_workspace::{Author, Edit, Session, version_of};
+use holdall_workspace::{Author, Edit, Follow, Session, version_of};
 
 use super::State;
 use super::wit::changes::{Change, Failure, Host, Receipt};
@@ -17,27 +17,44 @@ impl Host for State {
 
     fn commit(&mut self, changes: Vec<Change>) -> Result<Receipt, Failure> {
         let (paths, edits) = edits(changes);
-        self.commit_with(&paths, |session, author| session.commit(edits, author))
+        let allowed = self.check_scope(&edits);
+        self.commit_with(&paths, |session, author| {
+            allowed.and_then(|()| session.commit(edits, author))
+        })
     }
 
     fn rehearse(&mut self, changes: Vec<Change>) -> Result<(), Failure> {
         let (paths, edits) = edits(changes);
-        let result = self.call.session.inner.rehearse(edits);
+        let result =
+            self.check_scope(&edits).and_then(|()| self.call.session.inner.rehearse(edits));
         paths.iter().for_each(|path| self.call.trail.note(path, Intent::Rehearse, &result));
         Ok(result?)
     }
 }
 
 impl State {
+    /// The commit checks again under its lock. This keeps it from telling about other files first.
+    fn check_scope(&self, edits: &[Edit]) -> crate::Result<()> {
+        edits.iter().try_for_each(|edit| {
+            let follow = if edit.content.is_some() { Follow::Yes } else { Follow::No };
+            self.locate_to_change(edit.path.as_ref(), follow)?;
+            edit.like
+                .iter()
+                .try_for_each(|like| self.locate_to_read(like.as_ref(), Follow::No).map(drop))
+        })
+    }
+
     /// Runs a commit to `paths` in this call's name.
     pub(super) fn commit_with(
         &mut self,
         paths: &[String],
         commit: impl FnOnce(&Session, Author<'_>) -> crate::Result<holdall_workspace::Receipt>,
     ) -> Result<Receipt, Failure> {
-        let call = &self.call;
-        let result =
-            commit(&call.session.inner, Author { tool: &call.tool, interrupt: &call.interrupt() });
+        let (call, within) = (&self.call, self.changeable());
+        let result = commit(
+            &call.session.inner,
+            Author { tool: &call.tool, interrupt: &call.interrupt(), within: within.as_deref() },
+        );
         paths.iter().for_each(|path| call.trail.note(path, Intent::Change, &result));
         let receipt = result?;
         self.has_committed = true;

@@ -20,7 +20,7 @@ impl State {
         let too_many = || {
             Code::TooLarge.because(format!("a call may hold {MAX_OPEN} files open. Close some."))
         };
-        if self.handles.len() >= MAX_OPEN {
+        if self.is_full() {
             return Err(too_many());
         }
         let descriptor = match &handle {
@@ -31,6 +31,10 @@ impl State {
         let lent = self.table.push(descriptor.map_err(failed)?).map_err(|_| too_many())?;
         self.handles.insert(lent.rep(), handle);
         Ok(lent)
+    }
+
+    pub(super) fn is_full(&self) -> bool {
+        self.handles.len() + self.own.len() >= MAX_OPEN
     }
 
     pub(super) fn handle(&self, descriptor: &Resource<Descriptor>) -> Result<&Handle> {

@@ -2,13 +2,13 @@
 //!
 //! wasmtime-wasi knows no deny rules, and its `open-at` blocks on a FIFO. So every call that takes
 //! a path walks it as `resolve` does, every call that writes is refused, and only the calls on an
-//! open descriptor are passed on.
+//! open descriptor are passed on. In a plugin's own folder all are passed on, within its quota.
 
 use std::collections::VecDeque;
 use std::path::Path;
 
 use holdall_workspace::{Folder, Follow, Handle, Kind, Place};
-use wasmtime::component::{HasSelf, Linker, Resource};
+use wasmtime::component::Resource;
 use wasmtime_wasi::filesystem::{Descriptor, WasiFilesystemView};
 use wasmtime_wasi::p2::bindings::filesystem::types::{
     self, Advice, DescriptorFlags, DescriptorStat, DescriptorType, DirectoryEntry,
@@ -19,6 +19,7 @@ use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult};
 
 use super::State;
 use super::descriptors::folder_descriptor;
+use super::private::ENTRY_BYTES;
 use crate::audit::Intent;
 use crate::{Code, Error};
 
@@ -26,13 +27,6 @@ type Fd = Resource<Descriptor>;
 
 /// What a `directory-entry-stream` is in the table.
 type Listing = VecDeque<DirectoryEntry>;
-
-pub(super) fn replace_in(linker: &mut Linker<State>) -> wasmtime::Result<()> {
-    linker.allow_shadowing(true);
-    types::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
-    linker.allow_shadowing(false);
-    Ok(())
-}
 
 impl types::Host for State {
     fn convert_error_code(&mut self, error: FsError) -> wasmtime::Result<ErrorCode> {
@@ -55,10 +49,12 @@ macro_rules! passed_on {
     )*};
 }
 
-macro_rules! refused {
-    ($($name:ident($($type:ty),*) -> $result:ty;)*) => {$(
-        async fn $name(&mut self, fd: Fd, $(_: $type),*) -> FsResult<$result> {
-            self.refuse_change(&fd)
+/// Calls that change something, each with what it costs of the quota.
+macro_rules! changing {
+    ($($name:ident($($argument:ident: $type:ty),*) -> $result:ty, costs $cost:expr;)*) => {$(
+        async fn $name(&mut self, fd: Fd, $($argument: $type),*) -> FsResult<$result> {
+            self.admit_change(&fd, $cost)?;
+            self.filesystem().$name(fd, $($argument),*).await
         }
     )*};
 }
@@ -76,25 +72,44 @@ impl HostDescriptor for State {
         sync_data() -> FsResult<()>;
     }
 
-    refused! {
-        create_directory_at(String) -> ();
-        link_at(PathFlags, String, Fd, String) -> ();
-        remove_directory_at(String) -> ();
-        rename_at(String, Fd, String) -> ();
-        set_size(u64) -> ();
-        set_times(NewTimestamp, NewTimestamp) -> ();
-        set_times_at(PathFlags, String, NewTimestamp, NewTimestamp) -> ();
-        symlink_at(String, String) -> ();
-        unlink_file_at(String) -> ();
-        write(Vec<u8>, u64) -> u64;
+    changing! {
+        create_directory_at(path: String) -> (), costs ENTRY_BYTES;
+        remove_directory_at(path: String) -> (), costs 0;
+        set_size(size: u64) -> (), costs size;
+        set_times(accessed: NewTimestamp, modified: NewTimestamp) -> (), costs 0;
+        set_times_at(flags: PathFlags, path: String, accessed: NewTimestamp, modified: NewTimestamp) -> (), costs 0;
+        symlink_at(target: String, path: String) -> (), costs ENTRY_BYTES;
+        unlink_file_at(path: String) -> (), costs 0;
+        write(bytes: Vec<u8>, offset: u64) -> u64, costs (bytes.len() as u64).max(ENTRY_BYTES);
     }
 
-    fn write_via_stream(&mut self, fd: Fd, _: u64) -> FsResult<Resource<DynOutputStream>> {
-        self.refuse_change(&fd)
+    async fn link_at(
+        &mut self,
+        fd: Fd,
+        flags: PathFlags,
+        old: String,
+        to: Fd,
+        new: String,
+    ) -> FsResult<()> {
+        self.admit_change(&fd, 0).and_then(|()| self.admit_change(&to, ENTRY_BYTES))?;
+        self.filesystem().link_at(fd, flags, old, to, new).await
+    }
+
+    async fn rename_at(&mut self, fd: Fd, old: String, to: Fd, new: String) -> FsResult<()> {
+        self.admit_change(&fd, 0).and_then(|()| self.admit_change(&to, 0))?;
+        self.filesystem().rename_at(fd, old, to, new).await
+    }
+
+    fn write_via_stream(&mut self, fd: Fd, offset: u64) -> FsResult<Resource<DynOutputStream>> {
+        self.admit_change(&fd, ENTRY_BYTES)?;
+        let stream = self.filesystem().write_via_stream(fd, offset)?;
+        self.metered(stream)
     }
 
     fn append_via_stream(&mut self, fd: Fd) -> FsResult<Resource<DynOutputStream>> {
-        self.refuse_change(&fd)
+        self.admit_change(&fd, 0)?;
+        let stream = self.filesystem().append_via_stream(fd)?;
+        self.metered(stream)
     }
 
     fn read_via_stream(&mut self, fd: Fd, offset: u64) -> FsResult<Resource<DynInputStream>> {
@@ -112,7 +127,14 @@ impl HostDescriptor for State {
         if how.intersects(OpenFlags::CREATE | OpenFlags::TRUNCATE)
             || flags.intersects(DescriptorFlags::WRITE | DescriptorFlags::MUTATE_DIRECTORY)
         {
-            return self.refuse_change(&fd);
+            self.admit_change(&fd, if how.contains(OpenFlags::CREATE) { ENTRY_BYTES } else { 0 })?;
+        }
+        if self.is_full() {
+            return Err(ErrorCode::Quota.into());
+        } else if self.is_own(&fd) {
+            let opened = self.filesystem().open_at(fd, path_flags, path, how, flags).await?;
+            self.own.insert(opened.rep());
+            return Ok(opened);
         }
         let place = self.locate(&fd, path_flags, &path)?;
         let grants = self.call.grants();
@@ -134,6 +156,9 @@ impl HostDescriptor for State {
         flags: PathFlags,
         path: String,
     ) -> FsResult<DescriptorStat> {
+        if self.is_own(&fd) {
+            return self.filesystem().stat_at(fd, flags, path).await;
+        }
         let (parent, name) = self.parent_of(&fd, flags, &path)?;
         let stat =
             self.filesystem().stat_at(Fd::new_borrow(parent.rep()), PathFlags::empty(), name).await;
@@ -147,6 +172,9 @@ impl HostDescriptor for State {
         flags: PathFlags,
         path: String,
     ) -> FsResult<MetadataHashValue> {
+        if self.is_own(&fd) {
+            return self.filesystem().metadata_hash_at(fd, flags, path).await;
+        }
         let (parent, name) = self.parent_of(&fd, flags, &path)?;
         let borrowed = Fd::new_borrow(parent.rep());
         let hash = self.filesystem().metadata_hash_at(borrowed, PathFlags::empty(), name).await;
@@ -155,12 +183,18 @@ impl HostDescriptor for State {
     }
 
     async fn readlink_at(&mut self, fd: Fd, path: String) -> FsResult<String> {
+        if self.is_own(&fd) {
+            return self.filesystem().readlink_at(fd, path).await;
+        }
         let place = self.locate(&fd, PathFlags::empty(), &path)?;
         let (parent, name) = place.in_folder().ok_or(ErrorCode::NoEntry)?;
         Ok(parent.read_link_contents(name)?.to_string_lossy().into_owned())
     }
 
     async fn read_directory(&mut self, fd: Fd) -> FsResult<Resource<DirectoryEntryStream>> {
+        if self.is_own(&fd) {
+            return self.list_own(fd).await;
+        }
         let entries = self.call.grants().entries(self.folder(&fd)?)?;
         let entries = entries.iter().map(|entry| DirectoryEntry {
             name: entry.name().to_string_lossy().into_owned(),
@@ -178,6 +212,7 @@ impl HostDescriptor for State {
 
     fn drop(&mut self, fd: Fd) -> wasmtime::Result<()> {
         self.handles.remove(&fd.rep());
+        self.own.remove(&fd.rep());
         HostDescriptor::drop(&mut self.filesystem(), fd)
     }
 }
@@ -223,7 +258,39 @@ impl State {
         Ok((self.table.push(folder_descriptor(parent)?)?, name.into()))
     }
 
-    fn refuse_change<T>(&self, fd: &Fd) -> FsResult<T> {
+    fn is_own(&self, fd: &Fd) -> bool {
+        self.own.contains(&fd.rep())
+    }
+
+    async fn list_own(&mut self, fd: Fd) -> FsResult<Resource<DirectoryEntryStream>> {
+        let (mut inner, mut listing) = (self.filesystem(), Listing::new());
+        let stream = inner.read_directory(fd).await?;
+        while let Some(entry) =
+            inner.read_directory_entry(Resource::new_borrow(stream.rep())).await?
+        {
+            listing.push_back(entry);
+        }
+        self.table.delete(stream)?;
+        Ok(Resource::new_own(self.table.push(listing)?.rep()))
+    }
+
+    fn metered(
+        &mut self,
+        stream: Resource<DynOutputStream>,
+    ) -> FsResult<Resource<DynOutputStream>> {
+        let stream = self.table.delete(stream)?;
+        Ok(self.table.push(self.wasi.quota.meter(stream))?)
+    }
+
+    fn admit_change(&self, fd: &Fd, cost: u64) -> FsResult<()> {
+        if self.is_own(fd) {
+            return self
+                .wasi
+                .quota
+                .spend(cost)
+                .then_some(())
+                .ok_or(ErrorCode::InsufficientSpace.into());
+        }
         let path = self.call.grants().shown(self.handle(fd).map_err(code)?.path());
         let refusal = Err(Code::ReadOnly.because("WASI cannot write"));
         self.call.trail.note(&path, Intent::Change, &refusal);

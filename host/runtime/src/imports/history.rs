@@ -40,7 +40,7 @@ impl State {
         let grants = self.call.grants();
         let Change { id, tool, reverts, reverted, steps, .. } = change;
         let refusal = steps.iter().find_map(|step| {
-            let code = grants.locate(&step.path, Follow::No).err()?.code;
+            let code = self.locate_to_read(&step.path, Follow::No).err()?.code;
             matches!(code, Code::Denied | Code::OutsideGrant).then_some(code)
         });
         if let Some(code) = refusal {

@@ -6,24 +6,33 @@ mod descriptors;
 mod filesystem;
 mod finder;
 mod history;
+mod http;
+mod link;
 mod paths;
+mod private;
 mod processes;
 mod research;
+mod scope;
 mod seen;
 mod types;
+mod wasi;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
+use holdall_manifest::Capabilities;
 use holdall_process::Process;
 use holdall_workspace::Handle;
-use wasmtime::Engine;
-use wasmtime::component::{Component, HasSelf, InstancePre, Linker, ResourceTable};
-use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+use wasmtime::component::ResourceTable;
+use wasmtime_wasi::{WasiCtxView, WasiView};
 
 use self::bindings::holdall::host as wit;
+use self::http::Http;
+pub(crate) use self::link::link;
+use self::wasi::Wasi;
 use crate::call::Call;
 use crate::engine::MemoryCap;
-use crate::{Code, Plugin, Result};
+use crate::{Plugin, Result};
 
 mod bindings {
     wasmtime::component::bindgen!({
@@ -44,19 +53,6 @@ mod bindings {
 /// Streams, pollables and descriptors together.
 const MAX_RESOURCES: usize = 4096;
 
-type AddToLinker = fn(&mut Linker<State>, fn(&mut State) -> &mut State) -> wasmtime::Result<()>;
-
-/// The interfaces that link only for a plugin that has been granted them.
-const GRANTED: &[(&str, AddToLinker)] = &[
-    ("paths", wit::paths::add_to_linker::<_, HasSelf<_>>),
-    ("finder", wit::finder::add_to_linker::<_, HasSelf<_>>),
-    ("changes", wit::changes::add_to_linker::<_, HasSelf<_>>),
-    ("history", wit::history::add_to_linker::<_, HasSelf<_>>),
-    ("seen", wit::seen::add_to_linker::<_, HasSelf<_>>),
-    ("processes", wit::processes::add_to_linker::<_, HasSelf<_>>),
-    ("research", wit::research::add_to_linker::<_, HasSelf<_>>),
-];
-
 /// All that one instance can reach.
 pub(crate) struct State {
     pub(crate) call: Call,
@@ -67,27 +63,42 @@ pub(crate) struct State {
     has_committed: bool,
     /// The commands that this call has started.
     started: Vec<Process>,
-    wasi: WasiCtx,
+    allowed: Arc<Capabilities>,
+    wasi: Wasi,
+    http: Http,
     table: ResourceTable,
-    /// What each descriptor in `table` stands for.
+    /// What each descriptor within the workspace stands for.
     handles: HashMap<u32, Handle>,
+    /// The descriptors within the plugin's own folder.
+    own: HashSet<u32>,
 }
 
 impl State {
-    pub(crate) fn new(call: Call, plugin: &Plugin) -> Self {
+    pub(crate) fn new(call: Call, plugin: &Plugin) -> Result<Self> {
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_RESOURCES);
-        Self {
-            call,
+        Ok(Self {
             memory: MemoryCap::new(plugin.memory_mib()),
             last_logged: None,
             logged_bytes: 0,
             has_committed: false,
             started: Vec::new(),
-            wasi: WasiCtx::builder().allow_tcp(false).allow_udp(false).build(),
+            allowed: Arc::clone(&plugin.allowed),
+            wasi: Wasi::new(&call, plugin)?,
+            http: Http::new(Arc::clone(&plugin.allowed), call.trail.clone()),
             table,
             handles: HashMap::new(),
-        }
+            own: HashSet::new(),
+            call,
+        })
+    }
+
+    /// Moves what the guest printed to the host's log.
+    pub(crate) fn log_printed(&mut self) {
+        let printed = self.wasi.printed.contents();
+        let lines =
+            printed.split(|&byte| byte == b'\n').filter(|line| !line.trim_ascii().is_empty());
+        lines.for_each(|line| wit::call::Host::log(self, String::from_utf8_lossy(line).into()));
     }
 
     /// The caller of a failed call never learns their ids, and so could not end them.
@@ -109,36 +120,6 @@ impl State {
 
 impl WasiView for State {
     fn ctx(&mut self) -> WasiCtxView<'_> {
-        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
+        WasiCtxView { ctx: &mut self.wasi.context, table: &mut self.table }
     }
-}
-
-/// Joins a component to WASI, which holds no authority here, and to the imports that it may use.
-pub(crate) fn link(
-    engine: &Engine,
-    component: &Component,
-    plugin: &Plugin,
-) -> Result<InstancePre<State>> {
-    let linked = linker(engine, plugin).and_then(|linker| linker.instantiate_pre(component));
-    linked.map_err(|error| {
-        let (name, cause) = (plugin.name(), format!("{error:#}"));
-        let is_cause = |interface| cause.contains(&format!("`holdall:host/{interface}@"));
-        match GRANTED.iter().find(|(it, _)| !plugin.may_import(it) && is_cause(it)) {
-            Some((interface, _)) => Code::Denied.because(format!(
-                "{name} imports `{interface}`, which it has not been granted. Its manifest must ask for that, and the user must approve."
-            )),
-            None => Code::Unsupported.because(format!("cannot link {name}: {cause}.")),
-        }
-    })
-}
-
-fn linker(engine: &Engine, plugin: &Plugin) -> wasmtime::Result<Linker<State>> {
-    let mut linker = Linker::new(engine);
-    wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
-    filesystem::replace_in(&mut linker)?;
-    wit::call::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
-    for (_, add) in GRANTED.iter().filter(|(interface, _)| plugin.may_import(interface)) {
-        add(&mut linker, |state| state)?;
-    }
-    Ok(linker)
 }

@@ -18,6 +18,7 @@ mod plan;
 mod settle;
 
 use std::ffi::OsStr;
+use std::path::PathBuf;
 use std::time::SystemTime;
 
 use holdall_store::{Content, Step};
@@ -47,6 +48,8 @@ pub struct Edit {
 pub struct Author<'a> {
     pub tool: &'a str,
     pub interrupt: Interrupt<'a>,
+    /// The real paths of the only folders that it may change, if it is so limited.
+    pub within: Option<&'a [PathBuf]>,
 }
 
 #[derive(Debug)]
@@ -106,6 +109,13 @@ impl Session {
         author: Author<'_>,
     ) -> Result<Receipt> {
         let (grants, store) = (self.workspace.grants(), self.workspace.store()?);
+        let is_outside = |step: &&Planned| {
+            author.within.is_some_and(|all| !all.iter().any(|it| step.place.path.starts_with(it)))
+        };
+        if let Some(step) = steps.iter().find(is_outside) {
+            let (tool, path) = (author.tool, grants.shown(&step.place.path));
+            return Err(Code::OutsideGrant.because(format!("{tool} has not been granted {path}.")));
+        }
         // What this commit may tell the session depends on what the session has seen.
         self.recorder.flush()?;
         (author.interrupt)()?;

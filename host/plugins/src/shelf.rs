@@ -1,0 +1,160 @@
+//! The installed plugins: a lock file, and each component under its digest.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use holdall::manifest::Manifest;
+use holdall::{Code, Error, Plugin, Result};
+use holdall_workspace::create_private_folder;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::package::digest_of;
+
+const LOCK_FILE: &str = "plugins.lock";
+const FORMAT: u32 = 1;
+
+pub struct Shelf {
+    folder: PathBuf,
+}
+
+/// One entry of the lock file.
+#[derive(Serialize, Deserialize)]
+pub struct Installed {
+    /// Where updates come from.
+    pub source: String,
+    pub digest: String,
+    /// The public key that signed it. None if it was installed unsigned.
+    pub signer: Option<String>,
+    /// What the operator approved.
+    pub manifest: Manifest,
+}
+
+/// Entries are parsed one by one, so that a damaged one costs only itself.
+#[derive(Serialize, Deserialize)]
+struct Lock<'a> {
+    format: u32,
+    #[serde(borrow, default)]
+    plugins: std::collections::BTreeMap<&'a str, &'a RawValue>,
+}
+
+impl Shelf {
+    pub fn new(folder: &Path) -> Self {
+        Self { folder: folder.to_owned() }
+    }
+
+    /// Each plugin by name, with an error for an entry that is damaged.
+    pub fn all(&self) -> Result<Vec<Result<Installed>>> {
+        let text = self.read()?;
+        let entry = |(name, entry): (&str, &RawValue)| {
+            let installed =
+                serde_json::from_str::<Installed>(entry.get()).map_err(|error| error.to_string());
+            installed.and_then(|it| it.manifest.check().map(|()| it)).map_err(|cause| {
+                Code::Damaged.because(format!(
+                    "the entry for {name} is damaged ({cause}). Remove it, and install it again."
+                ))
+            })
+        };
+        Ok(self.parse(&text)?.plugins.into_iter().map(entry).collect())
+    }
+
+    pub fn get(&self, name: &str) -> Result<Option<Installed>> {
+        Ok(self.all()?.into_iter().flatten().find(|it| it.manifest.name == name))
+    }
+
+    /// Granted what was approved. Its component is read, and its digest checked, at its first call.
+    pub fn plugin(&self, installed: Installed) -> Plugin {
+        let Installed { digest, manifest, .. } = installed;
+        let (folder, name) = (self.folder.clone(), manifest.name.clone());
+        let load = move || {
+            let wasm = fs::read(component_path(&folder, &digest))
+                .ok()
+                .filter(|wasm| digest_of(wasm) == digest);
+            wasm.ok_or_else(|| {
+                Code::Damaged.because(format!(
+                    "the file of {name} is not the one that was approved. Ask the user to restart Holdall, or to run `holdall plugin update {name}`."
+                ))
+            })
+        };
+        Plugin::lazy(manifest, load).approve()
+    }
+
+    /// Adds a plugin, or replaces the one of the same name.
+    pub fn put(&self, installed: &Installed, wasm: &[u8]) -> Result<()> {
+        let entry = serde_json::value::to_raw_value(installed)
+            .map_err(|error| self.failed(&error.into()))?;
+        self.change(&installed.manifest.name, Some((&entry, wasm))).map(drop)
+    }
+
+    pub fn remove(&self, name: &str) -> Result<()> {
+        match self.change(name, None)? {
+            true => Ok(()),
+            false => Err(not_installed(name)),
+        }
+    }
+
+    /// Says whether the name was there before.
+    fn change(&self, name: &str, new: Option<(&RawValue, &[u8])>) -> Result<bool> {
+        let failed = |error| self.failed(&error);
+        let guard = create_private_folder(&self.folder).and_then(|()| File::open(&self.folder));
+        let _guard = guard.and_then(|folder| folder.lock().map(|()| folder)).map_err(failed)?;
+        let text = self.read()?;
+        let mut lock = self.parse(&text)?;
+        let old = lock.plugins.remove(name);
+        if let Some((entry, wasm)) = new {
+            self.write(&component_path(&self.folder, &digest_of(wasm)), wasm).map_err(failed)?;
+            lock.plugins.insert(name, entry);
+        }
+        let text = serde_json::to_string_pretty(&lock).map_err(|error| failed(error.into()))?;
+        self.write(&self.folder.join(LOCK_FILE), text.as_bytes()).map_err(failed)?;
+
+        let old_entry = old.and_then(|entry| serde_json::from_str::<Installed>(entry.get()).ok());
+        if let Some(unused) = old_entry.filter(|it| !text.contains(&it.digest)) {
+            let _ = fs::remove_file(component_path(&self.folder, &unused.digest));
+        }
+        Ok(old.is_some())
+    }
+
+    fn read(&self) -> Result<String> {
+        match fs::read_to_string(self.folder.join(LOCK_FILE)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                Ok(format!("{{\"format\":{FORMAT}}}"))
+            }
+            read => read.map_err(|error| self.failed(&error)),
+        }
+    }
+
+    fn parse<'a>(&self, text: &'a str) -> Result<Lock<'a>> {
+        let path = self.folder.join(LOCK_FILE);
+        match serde_json::from_str::<Lock<'_>>(text) {
+            Ok(lock) if lock.format <= FORMAT => Ok(lock),
+            Ok(_) => Err(Code::Unsupported
+                .because(format!("{} is from a later release. Upgrade Holdall.", path.display()))),
+            Err(error) => Err(Code::Damaged.because(format!(
+                "{} is damaged ({error}). Move it aside, and install the plugins again.",
+                path.display()
+            ))),
+        }
+    }
+
+    fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        let mut staged = tempfile::NamedTempFile::new_in(&self.folder)?;
+        staged.write_all(bytes)?;
+        staged.as_file().sync_all()?;
+        staged.persist(path)?;
+        Ok(())
+    }
+
+    fn failed(&self, error: &io::Error) -> Error {
+        Error::io(self.folder.display(), error)
+    }
+}
+
+pub fn not_installed(name: &str) -> Error {
+    Code::NotFound.because(format!("{name} is not installed. `holdall plugin list` shows what is."))
+}
+
+fn component_path(folder: &Path, digest: &str) -> PathBuf {
+    folder.join(format!("{}.wasm", digest.replace([':', '/'], "-")))
+}
