@@ -3,6 +3,9 @@
 #![expect(clippy::unwrap_used, reason = "helpers fail a test by panicking")]
 
 mod audit;
+mod authoring;
+mod bundle;
+mod capabilities;
 mod cli;
 mod clients;
 mod confinement;
@@ -15,8 +18,10 @@ mod list;
 mod mcp;
 mod oracle;
 mod patch;
+mod plugins;
 mod properties;
 mod read;
+mod registry;
 mod sandbox;
 mod shell;
 mod support;

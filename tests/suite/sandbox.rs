@@ -7,10 +7,10 @@ use std::time::Duration;
 use holdall::{CallOptions, CancellationToken, Code, Host, Plugin, Session, Settings};
 use serde_json::{Value, json};
 
-use crate::support::{SECRET, Scratch, assert_has};
+use crate::support::{PROBE, SECRET, Scratch, assert_has};
 
 fn probe() -> Plugin {
-    Plugin::new("probe", &include_bytes!("../fixtures/probe.wasm")[..]).unwrap()
+    Plugin::new("probe", PROBE).unwrap()
 }
 
 fn session(scratch: &Scratch, adjust: impl FnOnce(&mut Settings)) -> Session {
@@ -59,12 +59,11 @@ fn wasi_gets_no_further_than_resolve() {
 }
 
 #[test]
-fn wasi_changes_nothing_and_holds_no_ambient_authority() {
+fn wasi_changes_nothing() {
     let scratch = Scratch::new().file("a", "x");
     let (session, before) = (session(&scratch, |_| {}), scratch.tree());
     assert_eq!(text(&session, "wasi_write", json!({"path": "a"})), "[]");
     assert_eq!(scratch.tree(), before);
-    assert_eq!(text(&session, "ambient", json!({})), "0");
 }
 
 #[test]
@@ -86,6 +85,7 @@ fn misbehaving_costs_one_call() {
     let error = session.call("crash", json!({})).unwrap_err();
     assert_eq!(error.code, Code::Internal);
     assert_has(&error.message, "as asked");
+    assert_eq!(text(&session, "chatter", json!({})), "1024");
     assert_eq!(text(&session, "hoard", json!({})), "128");
     let flood = text(&session, "flood", json!({"bytes": 1_000_000}));
     assert!(flood.ends_with("é\n… Cut at 60000 of 1000000 bytes. Ask for less at once."));

@@ -8,7 +8,7 @@ use std::error::Error;
 use std::path::Path;
 use std::{env, fs, process};
 
-use holdall_manifest::{Declaration, pack};
+use holdall_manifest::{Declaration, encode, pack};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -23,6 +23,9 @@ const GUESTS: &[Guest] = &[
     Guest { package: "holdall-web-family", folder: "components/web", destination: DIST },
     Guest { package: "holdall-probe", folder: "tests/probe", destination: "tests/fixtures" },
 ];
+
+/// The bundle's own components, by package and folder. They are not plugins, and have no manifest.
+const PARTS: &[(&str, &str)] = &[("holdall-portable", "portable"), ("holdall-command", "command")];
 
 struct Guest {
     package: &'static str,
@@ -65,19 +68,30 @@ fn build() -> Result<()> {
         TARGET,
     ]);
     cargo.arg("--target-dir").arg(&target_dir).env("CARGO_ENCODED_RUSTFLAGS", flags().join("\x1f"));
-    cargo.args(GUESTS.iter().flat_map(|guest| ["--package", guest.package]));
+    cargo.args(packages().flat_map(|package| ["--package", package]));
     if !cargo.status()?.success() {
         return Err("the guests did not compile".into());
     }
+    let module = |package: &str| {
+        fs::read(target_dir.join(format!("{TARGET}/component/{}.wasm", package.replace('-', "_"))))
+    };
     for guest in GUESTS {
-        let module = format!("{TARGET}/component/{}.wasm", guest.package.replace('-', "_"));
-        let component = pack(&fs::read(target_dir.join(module))?, &guest.declaration()?)?;
-        let path = guest.component()?;
-        fs::write(root().join(&path), &component)?;
-        println!("{path}: {} KiB", component.len() / 1024);
+        save(&guest.component()?, &pack(&module(guest.package)?, &guest.declaration()?)?)?;
+    }
+    for (package, name) in PARTS {
+        save(&format!("{DIST}/{name}.wasm"), &encode(&module(package)?)?)?;
     }
     fs::write(root().join(reference::PAGE), reference::page()?)?;
     Ok(fs::write(root().join(sources::HASH_FILE), sources::hash()?)?)
+}
+
+fn packages() -> impl Iterator<Item = &'static str> {
+    GUESTS.iter().map(|guest| guest.package).chain(PARTS.iter().map(|&(package, _)| package))
+}
+
+fn save(path: &str, component: &[u8]) -> Result<()> {
+    println!("{path}: {} KiB", component.len() / 1024);
+    Ok(fs::write(root().join(path), component)?)
 }
 
 fn flags() -> Vec<String> {
@@ -87,11 +101,7 @@ fn flags() -> Vec<String> {
     // A panic's location would otherwise name the builder's folders.
     let anonymous =
         registries.map(|it| format!("--remap-path-prefix={}=crates", it.path().display()));
-    let tuning = [
-        "-Ctarget-feature=+simd128",
-        // A small call then never grows its memory, which would take system calls.
-        "-Clink-arg=-zstack-size=262144",
-        "-Clink-arg=--initial-memory=1048576",
-    ];
+    // A small stack is less memory to clear between calls.
+    let tuning = ["-Ctarget-feature=+simd128", "-Clink-arg=-zstack-size=262144"];
     tuning.map(String::from).into_iter().chain(anonymous).collect()
 }

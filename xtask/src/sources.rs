@@ -4,11 +4,25 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use crate::{GUESTS, Result, root};
+use crate::{GUESTS, Result, packages, root};
 
 pub(crate) const HASH_FILE: &str = "components/dist/sources.blake3";
 
-const SHARED: &[&str] = &["wit", "components/sdk", "components/text", "host/manifest/src"];
+/// Besides the guests' own folders.
+const SHARED: &[&str] = &[
+    "wit",
+    "components/command",
+    "components/portable",
+    "components/sdk",
+    "components/text",
+    "components/tree",
+    "host/flags",
+    "host/manifest",
+    "host/search",
+    "host/workspace/src/protected.txt",
+];
+/// Only the host's build of `holdall-search` uses it.
+const NATIVE_ONLY: &str = "holdall-workspace";
 
 pub(crate) fn hash() -> Result<String> {
     let mut hasher = blake3::Hasher::new();
@@ -37,22 +51,22 @@ fn add(hasher: &mut blake3::Hasher, relative: &str) -> Result<()> {
 }
 
 fn is_source(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it == "rs" || it == "toml" || it == "wit")
+    path.extension().is_some_and(|it| it == "rs" || it == "toml" || it == "wit" || it == "txt")
 }
 
 /// The name and version of each package that the guests depend on, directly or not.
 fn locked_dependencies() -> Result<BTreeSet<String>> {
     let lock: toml::Table = fs::read_to_string(root().join("Cargo.lock"))?.parse()?;
-    let packages = lock["package"].as_array().ok_or("Cargo.lock lists no packages")?;
+    let locked = lock["package"].as_array().ok_or("Cargo.lock lists no packages")?;
     let text = |value: &toml::Value| value.as_str().unwrap_or_default().to_owned();
-    let mut wanted: Vec<String> = GUESTS.iter().map(|guest| guest.package.into()).collect();
+    let mut wanted: Vec<String> = packages().map(String::from).collect();
     let mut found = BTreeSet::new();
     // The lock file names a dependency with its version only where the name is not enough.
     while let Some(reference) = wanted.pop() {
-        for package in packages {
+        for package in locked {
             let name = text(&package["name"]);
             let id = format!("{name} {}", text(&package["version"]));
-            if (reference == name || reference == id) && found.insert(id) {
+            if (reference == name || reference == id) && name != NATIVE_ONLY && found.insert(id) {
                 let next = package.get("dependencies").and_then(toml::Value::as_array);
                 wanted.extend(next.into_iter().flatten().map(text));
             }

@@ -41,6 +41,19 @@ impl Code {
     }
 }
 
+impl Failure {
+    /// As `code: message`, for a tool whose errors are strings.
+    pub fn text(&self) -> String {
+        let variant = format!("{:?}", self.code);
+        let mut code = String::new();
+        for letter in variant.trim_start_matches("Code::").chars() {
+            code.extend((letter.is_ascii_uppercase() && !code.is_empty()).then_some('-'));
+            code.push(letter.to_ascii_lowercase());
+        }
+        format!("{code}: {}", self.message)
+    }
+}
+
 /// Runs a tool's body so that a panic's text reaches the host.
 pub fn tool<T>(body: impl FnOnce() -> T) -> T {
     std::panic::set_hook(Box::new(|panic| host::call::log(&panic.to_string())));

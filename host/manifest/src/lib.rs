@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 
 pub use capabilities::Capabilities;
 pub use declaration::{Declaration, Strict, TestCase};
-pub use pack::pack;
+pub use pack::{encode, pack};
 pub use section::Outline;
 pub use shape::{Case, Field, Integer, Shape};
 

@@ -19,7 +19,8 @@ pub fn pack(wasm: &[u8], declaration: &Declaration) -> Result<Vec<u8>> {
     Ok(component)
 }
 
-fn encode(module: &[u8]) -> Result<Vec<u8>> {
+/// Makes a component of a core module that was built with wit-bindgen.
+pub fn encode(module: &[u8]) -> Result<Vec<u8>> {
     let encoded = ComponentEncoder::default()
         .module(module)
         .and_then(|encoder| encoder.validate(true).encode());

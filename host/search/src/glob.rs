@@ -4,11 +4,10 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use holdall_workspace::{Folder, Result};
-
 use crate::ordered::{self, Next};
 use crate::page::Page;
 use crate::pattern::Pattern;
+use crate::tree::{Folder, Result};
 use crate::walk::Scope;
 use crate::watch::Watch;
 use crate::{Coverage, Search, Window};

@@ -1,14 +1,12 @@
 //! The ignore files in force in a folder.
 
-use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use holdall_workspace::{Entry, Folder, Follow, Grants, Handle};
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::walk::path_of;
+use crate::tree::{Entry, Folder, Follow, Grants, Handle, path_of, read_at};
 
 /// The entry that announces each ignore file, and the file. A match in an earlier kind wins over
 /// any in a later one, and within a kind the deepest file wins, as in ripgrep.
@@ -70,10 +68,10 @@ fn read(grants: &Grants, folder: &Folder, file: &str) -> Option<Gitignore> {
     let Handle::File(file) = grants.open_place(&place.ok()?).ok()? else {
         return None;
     };
-    let mut bytes = Vec::new();
-    (&**file.file()).take(MAX_FILE_BYTES).read_to_end(&mut bytes).ok()?;
+    let mut bytes = vec![0; file.size().min(MAX_FILE_BYTES) as usize];
+    let length = read_at(file.file(), &mut bytes, 0).ok()?;
     let mut builder = GitignoreBuilder::new(".");
-    for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{FEFF}').lines() {
+    for line in String::from_utf8_lossy(&bytes[..length]).trim_start_matches('\u{FEFF}').lines() {
         // Git passes over a line that it cannot parse.
         let _ = builder.add_line(None, line);
     }

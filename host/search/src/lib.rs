@@ -10,12 +10,14 @@ mod ignores;
 mod ordered;
 mod page;
 mod pattern;
+mod tree;
 mod walk;
 mod watch;
+mod wit;
 
 use std::time::Duration;
 
-use holdall_workspace::{Grants, Interrupt};
+use crate::tree::{Grants, Interrupt};
 
 pub use glob::FoundFile;
 pub use grep::{FileMatches, FoundLine, Query, Unit};

@@ -1,5 +1,7 @@
 //! One window of an answer.
 
+use std::time::Duration;
+
 /// The part of the whole answer that is wanted.
 #[derive(Clone, Copy, Debug)]
 pub struct Window {
@@ -16,7 +18,8 @@ pub struct Coverage {
     pub skipped: u64,
     /// There are items after the window.
     pub more: bool,
-    pub timed_out: bool,
+    /// The time limit, if the search stopped at it.
+    pub timed_out: Option<Duration>,
     /// Ignore rules kept something from being searched.
     pub passed_ignored: bool,
     pub binary: u64,

@@ -4,7 +4,8 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use globset::{GlobBuilder, GlobSet};
-use holdall_workspace::{Code, Result};
+
+use crate::tree::{Code, Result};
 
 const MAX_PATTERN_BYTES: usize = 4096;
 

@@ -2,13 +2,11 @@
 
 use std::ffi::OsStr;
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use holdall_workspace::{Entry, Error, Folder, Follow, Kind, Result};
-
 use crate::ignores::Ignores;
+use crate::tree::{Entry, Error, Folder, Follow, Kind, Result, path_of};
 use crate::watch::Watch;
 
 const VERSION_CONTROL: [&str; 6] = [".git", ".hg", ".svn", ".bzr", ".jj", ".sl"];
@@ -74,7 +72,7 @@ impl Scope {
     /// Opens the folder at an index of `entries`.
     pub(crate) fn enter(&self, watch: &Watch<'_>, index: usize) -> Option<Arc<Self>> {
         let entry = &self.entries[index];
-        let prefix = [&self.prefix, entry.name().as_bytes(), b"/"].concat();
+        let prefix = [&self.prefix, entry.name().as_encoded_bytes(), b"/"].concat();
         let listed = watch.search.grants.enter(&self.folder, entry);
         let opened =
             listed.and_then(|it| Self::new(watch, it, prefix, self.base, self.ignores.as_ref()));
@@ -85,7 +83,7 @@ impl Scope {
     pub(crate) fn enter_ignored(&self, watch: &Watch<'_>, path: &Path) -> Option<Arc<Self>> {
         let grants = watch.search.grants;
         let folder = grants.locate_under(&self.folder, path, Follow::No).ok()?.as_folder()?;
-        let prefix = [&self.prefix, path.as_os_str().as_bytes(), b"/"].concat();
+        let prefix = [&self.prefix, path.as_os_str().as_encoded_bytes(), b"/"].concat();
         let opened = grants
             .entries(&folder)
             .and_then(|entries| Self::new(watch, (folder, entries), prefix, self.base, None));
@@ -120,7 +118,7 @@ impl Scope {
         let mut from_root = self.prefix.clone();
         for (index, entry) in self.entries.iter().enumerate() {
             from_root.truncate(self.prefix.len());
-            from_root.extend(entry.name().as_bytes());
+            from_root.extend(entry.name().as_encoded_bytes());
             visit(Candidate {
                 index,
                 name: entry.name(),
@@ -145,11 +143,7 @@ pub(crate) fn note_failure(watch: &Watch<'_>, path: &Path, error: &io::Error) {
     }
 }
 
-pub(crate) fn path_of(bytes: &[u8]) -> &Path {
-    Path::new(OsStr::from_bytes(bytes))
-}
-
 fn prefix_of(folder: &Path, root: &Path) -> Vec<u8> {
     let names = folder.iter().skip(root.iter().count());
-    names.flat_map(|name| [name.as_bytes(), b"/"]).flatten().copied().collect()
+    names.flat_map(|name| [name.as_encoded_bytes(), b"/"]).flatten().copied().collect()
 }

@@ -5,11 +5,9 @@ use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Mutex, PoisonError};
-use std::time::Instant;
-
-use holdall_workspace::Result;
 
 use crate::page::Page;
+use crate::tree::{Instant, Result};
 use crate::{Coverage, Search};
 
 const MILLIS_BETWEEN_REPORTS: u64 = 500;
@@ -96,7 +94,7 @@ impl<'a> Watch<'a> {
         Ok(Coverage {
             skipped: page.skipped,
             more: page.overflowed,
-            timed_out: self.timed_out.into_inner(),
+            timed_out: self.timed_out.into_inner().then_some(self.search.time_limit),
             passed_ignored: self.passed_ignored.into_inner(),
             binary: self.binary.into_inner(),
             unreadable,

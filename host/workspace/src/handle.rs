@@ -95,6 +95,11 @@ impl FileHandle {
         &self.file
     }
 
+    /// Its size at the time it was opened.
+    pub fn size(&self) -> u64 {
+        self.opened_as.len()
+    }
+
     /// Its metadata at the time it was opened.
     pub fn metadata(&self) -> &Metadata {
         &self.opened_as

@@ -1,9 +1,11 @@
 //! A component that tries the host's guards. `wit/probe.wit` says what each function does.
 
+mod http;
+
 use std::hint::black_box;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use holdall_sdk::host::{call, paths};
+use holdall_sdk::host::{call, changes, paths};
 use wasip2::filesystem::types::{
     Descriptor, DescriptorFlags, ErrorCode, NewTimestamp, OpenFlags, PathFlags,
 };
@@ -26,6 +28,11 @@ fn root() -> Descriptor {
 
 fn open(path: &str) -> Result<Descriptor, String> {
     root().open_at(FOLLOW, path, OpenFlags::empty(), DescriptorFlags::READ).map_err(name)
+}
+
+fn private() -> Result<Descriptor, String> {
+    let all = wasip2::filesystem::preopens::get_directories();
+    all.into_iter().find_map(|(it, name)| (name == "/private").then_some(it)).ok_or("none".into())
 }
 
 fn name(code: ErrorCode) -> String {
@@ -75,10 +82,62 @@ impl Guest for Probe {
         attempts.iter().filter(|(_, worked)| *worked).map(|&(what, _)| what.into()).collect()
     }
 
-    fn ambient() -> u32 {
+    fn ambient() -> Vec<String> {
         use wasip2::cli::environment::{get_arguments, get_environment};
-        let folders = wasip2::filesystem::preopens::get_directories();
-        (folders.len() + get_environment().len() + get_arguments().len()) as u32
+        let folders =
+            wasip2::filesystem::preopens::get_directories().into_iter().map(|(_, name)| name);
+        folders
+            .chain(get_environment().into_iter().map(|(name, _)| name))
+            .chain(get_arguments())
+            .collect()
+    }
+
+    fn variable(name: String) -> Option<String> {
+        let all = wasip2::cli::environment::get_environment();
+        all.into_iter().find_map(|(it, value)| (it == name).then_some(value))
+    }
+
+    fn commit(path: String, content: String) -> Result<u64, String> {
+        let change = changes::Change {
+            path,
+            expected: None,
+            content: Some(content.into()),
+            like: None,
+            executable: None,
+        };
+        changes::commit(&[change]).map(|receipt| receipt.id).map_err(|failure| failure.text())
+    }
+
+    fn keep(path: String, kib: u32) -> Result<u64, String> {
+        let file = private()?
+            .open_at(FOLLOW, &path, OpenFlags::CREATE, DescriptorFlags::WRITE)
+            .map_err(name)?;
+        let stream = file.append_via_stream().map_err(name)?;
+        (0..kib / 4)
+            .try_for_each(|_| stream.blocking_write_and_flush(&[0; 4096]))
+            .map_err(|_| "full")?;
+        file.stat().map(|it| it.size).map_err(name)
+    }
+
+    fn smuggle(path: String) -> Vec<String> {
+        let (root, own) = (root(), private().expect("it is granted"));
+        let attempts = [
+            ("link", root.link_at(PathFlags::empty(), &path, &own, "hard").is_ok()),
+            ("rename", root.rename_at(&path, &own, "moved").is_ok()),
+            ("plant", own.create_directory_at("d").and(own.rename_at("d", &root, "d")).is_ok()),
+            ("climb", own.symlink_at("..", "up").and(own.stat_at(FOLLOW, "up/")).is_ok()),
+        ];
+        attempts.iter().filter(|(_, worked)| *worked).map(|&(what, _)| what.into()).collect()
+    }
+
+    fn get(url: String) -> Result<String, String> {
+        http::get(&url)
+    }
+
+    fn chatter() -> u32 {
+        let (stdout, line) = (wasip2::cli::stdout::get_stdout(), "x".repeat(1023) + "\n");
+        (0..).take_while(|_| stdout.blocking_write_and_flush(line.as_bytes()).is_ok()).count()
+            as u32
     }
 
     fn hoard() -> u32 {

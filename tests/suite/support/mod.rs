@@ -2,6 +2,7 @@
 
 mod client;
 mod http;
+mod plugins;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -18,6 +19,7 @@ use tempfile::TempDir;
 
 pub(crate) use self::client::Client;
 pub(crate) use self::http::{StandIn, respond};
+pub(crate) use self::plugins::{PROBE, REPLACE_ALL, repacked};
 
 pub(crate) const SECRET: &str = "the sentinel's secret";
 
@@ -135,6 +137,18 @@ impl Scratch {
     #[track_caller]
     pub(crate) fn run(&self, arguments: &[&str]) -> String {
         succeeded(self.command(arguments).output().unwrap())
+    }
+
+    /// All that a command which fails with `code` prints.
+    #[track_caller]
+    pub(crate) fn refused(&self, code: &str, arguments: &[&str]) -> String {
+        let output = self.command(arguments).output().unwrap();
+        let complaint = text_of(&output.stderr);
+        assert!(
+            !output.status.success() && complaint.starts_with(&format!("{code}: ")),
+            "{output:?}"
+        );
+        format!("{}\n{complaint}", text_of(&output.stdout))
     }
 
     pub(crate) fn call(&self, tool: &str, arguments: &Value) -> Result<String, String> {

@@ -6,13 +6,10 @@ use wasmtime::component::Resource;
 use wasmtime_wasi::filesystem::Descriptor;
 
 use super::State;
-use super::wit::finder::{
-    Coverage, Failure, FileMatches, FoundFile, FoundLine, Host, Query, Unit, Window,
-};
+use super::wit::finder::{self, Coverage, Failure, FileMatches, FoundFile, Host, Query, Window};
 use crate::Code;
 
-/// The host holds a window's items, outside the guest's memory cap.
-const MAX_WINDOW_BYTES: u32 = 16 << 20;
+holdall_search::convert_finder_types!(finder);
 
 impl Host for State {
     fn glob(
@@ -54,71 +51,6 @@ impl State {
                 call.report(folders, None, || format!("{folders} folders searched"))
             },
         })?;
-        let search::Coverage {
-            skipped,
-            more,
-            timed_out,
-            passed_ignored,
-            binary,
-            unreadable,
-            first_unreadable,
-        } = coverage;
-        let timed_out = timed_out.then_some(time_limit.as_millis() as u32);
-        let coverage = Coverage {
-            skipped,
-            more,
-            timed_out,
-            passed_ignored,
-            binary,
-            unreadable,
-            first_unreadable,
-        };
-        Ok((found.into_iter().map(U::from).collect(), coverage))
-    }
-}
-
-impl From<Window> for search::Window {
-    fn from(Window { skip, take, max_bytes }: Window) -> Self {
-        Self { skip, take, max_bytes: max_bytes.min(MAX_WINDOW_BYTES) as usize }
-    }
-}
-
-impl From<Query> for search::Query {
-    fn from(query: Query) -> Self {
-        Self {
-            pattern: query.pattern,
-            glob: query.glob,
-            file_type: query.file_type,
-            ignore_case: query.ignore_case,
-            literal: query.literal,
-            multiline: query.multiline,
-            unit: match query.unit {
-                Unit::Line => search::Unit::Line,
-                Unit::File => search::Unit::File,
-                Unit::CountedFile => search::Unit::CountedFile,
-            },
-            before: query.before as usize,
-            after: query.after as usize,
-            max_matches_per_file: query.max_matches_per_file.into(),
-            max_line_chars: query.max_line_chars as usize,
-        }
-    }
-}
-
-impl From<search::FoundFile> for FoundFile {
-    fn from(search::FoundFile { path, ignored }: search::FoundFile) -> Self {
-        Self { path, ignored }
-    }
-}
-
-impl From<search::FileMatches> for FileMatches {
-    fn from(search::FileMatches { path, lines, count, capped_at }: search::FileMatches) -> Self {
-        let line = |search::FoundLine { number, text, matches, cut }| FoundLine {
-            number,
-            text,
-            matches,
-            cut,
-        };
-        Self { path, lines: lines.into_iter().map(line).collect(), count, capped_at }
+        Ok((found.into_iter().map(U::from).collect(), coverage.into()))
     }
 }

@@ -1,8 +1,6 @@
 //! Getting one file's text in front of the matcher.
 
-use std::fs::File;
 use std::io::{self, Read};
-use std::os::unix::fs::FileExt;
 
 use grep_matcher::LineTerminator;
 use grep_regex::RegexMatcher;
@@ -13,6 +11,7 @@ use super::query::Compiled;
 use super::sink::Collector;
 use super::{FileMatches, Unit};
 use crate::page::Page;
+use crate::tree::{File, read_at};
 use crate::watch::Watch;
 
 /// A file under this size takes one system call, and is searched where it lands.
@@ -92,7 +91,7 @@ fn read_small<'b>(file: &File, size: u64, buffer: &'b mut Vec<u8>) -> io::Result
     if buffer.len() <= size {
         buffer.resize(size + 1, 0);
     }
-    let read = file.read_at(&mut buffer[..=size], 0)?;
+    let read = read_at(file, &mut buffer[..=size], 0)?;
     Ok((read == size).then_some(&buffer[..size]))
 }
 
@@ -124,7 +123,7 @@ impl Read for Source<'_> {
         if self.watch.should_stop() {
             return Ok(0);
         }
-        let read = self.file.read_at(buffer, self.position)?;
+        let read = read_at(self.file, buffer, self.position)?;
         self.position += read as u64;
         Ok(read)
     }

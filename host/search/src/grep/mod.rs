@@ -4,20 +4,18 @@ mod file;
 mod query;
 mod sink;
 
-use std::fs::File;
 use std::io;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use holdall_workspace::{Error, FileHandle, Folder, Handle, Result};
-
 use self::file::Reader;
 use self::query::Compiled;
 pub use self::query::{Query, Unit};
 use crate::ordered::{self, Next};
 use crate::page::Page;
+use crate::tree::{Error, File, FileHandle, Folder, Handle, Result};
 use crate::walk::{Scope, note_failure};
 use crate::watch::Watch;
 use crate::{Coverage, Search, Window};
@@ -95,7 +93,7 @@ struct Grep<'a> {
 impl Grep<'_> {
     fn file(&self, file: &FileHandle, page: &mut Page) -> Result<Vec<FileMatches>> {
         let found = Reader::new(self.query, self.watch)
-            .search(file.file(), file.metadata().len(), page)
+            .search(file.file(), file.size(), page)
             .map_err(|error| Error::io(self.watch.search.grants.shown(file.path()), &error))?;
         Ok(found.into_iter().collect())
     }

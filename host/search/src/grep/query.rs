@@ -3,10 +3,10 @@
 use std::ops::Deref;
 
 use grep_regex::{ErrorKind, RegexMatcher, RegexMatcherBuilder};
-use holdall_workspace::{Code, Error, Result};
 use ignore::types::{Types, TypesBuilder};
 
 use crate::pattern::Pattern;
+use crate::tree::{Code, Error, Result};
 use crate::walk::Candidate;
 
 const MAX_PATTERN_BYTES: usize = 64 * 1024;
