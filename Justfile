@@ -7,7 +7,7 @@ _list:
 test *FILTER:
     cargo test --locked {{ FILTER }}
 
-# Run those, and the ones that need ripgrep, git, bubblewrap and real MCP clients
+# Run those, and the ones that need other programs
 test-all:
     cargo test --locked -- --include-ignored --skip stress_
 
@@ -15,12 +15,23 @@ test-all:
 lint:
     cargo fmt --all --check
     cargo clippy --locked --workspace --all-targets -- --deny warnings
+    cargo run --locked --quiet --package xtask -- lint
     RUSTDOCFLAGS='--deny warnings' cargo doc --locked --no-deps --package holdall
     ruff format --check .
     ruff check .
     mypy --strict bench
+    for plugin in examples/csv-summary host/plugins/templates/python; do just _type-check $plugin; done
 
-# Build the committed components again, after a change to wit/ or components/
+# A plugin's `wit_world` module exists only once it has been generated from the WIT.
+_type-check PLUGIN:
+    #!/usr/bin/env bash
+    set -euo pipefail
+    stubs=$(mktemp -d) && trap 'rm -r "$stubs"' EXIT
+    wit={{ PLUGIN }}/wit && [[ -d $wit ]] || wit={{ PLUGIN }}/../plugin.wit
+    componentize-py --quiet --wit-path "$wit" --world plugin bindings "$stubs"
+    MYPYPATH=$stubs mypy --strict --follow-imports=silent --cache-dir=/dev/null {{ PLUGIN }}/app.py
+
+# Build the committed components again, after a change to anything that goes into them
 components:
     cargo run --locked --package xtask
 
@@ -30,5 +41,5 @@ stress:
 
 # Measure beside the peers; docs/performance.md has the method
 bench *OPTIONS:
-    cargo build --locked --release --package holdall-cli
+    cargo build --locked --release --package holdall-cli --package holdall-bench-call
     python3 -m bench "${CARGO_TARGET_DIR:-target}/release/holdall" {{ OPTIONS }}

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import files, search, shell
+from . import files, plugins, search, shell
 from .harness import Harness, Row
 
 
@@ -25,6 +25,9 @@ def main() -> None:
         "read": files.reading,
         "edit": files.editing,
         "shell": shell.running,
+        "call": plugins.calling,
+        "plugins": plugins.starting,
+        "bundle": plugins.bundle,
         "small": search.small_tree,
         "linux": lambda harness: search.linux(harness, options.linux),
     }

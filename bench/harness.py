@@ -1,6 +1,8 @@
 """What every measurement shares."""
 
+import subprocess
 import tempfile
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,10 +46,18 @@ class Row:
         def shown(figure: float) -> str:
             if self.is_memory:
                 return f"{figure / 2**20:.0f} MiB"
-            return f"{figure * 1000:.{2 if figure < 0.01 else 0}f} ms"
+            if figure < 0.0001:
+                return f"{figure * 1e6:.0f} µs"
+            return f"{figure * 1000:.{2 if figure < 0.01 else 1 if figure < 0.1 else 0}f} ms"
 
         cells = [self.measure, shown(self.ours), shown(self.peer), f"{self.ours / self.peer:.2f}"]
         return f"| {' | '.join(cells)} |"
+
+
+def timed(command: list[str], cwd: Path | None = None) -> float:
+    started = time.perf_counter()
+    subprocess.run(command, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, check=True)
+    return time.perf_counter() - started
 
 
 def compare(

@@ -27,7 +27,7 @@ def cases(literal: str, regex: str, common: str, glob: str) -> list[Case]:
     ]
 
 
-def small_tree(harness: Harness) -> Iterator[Row]:
+def generate_tree(harness: Harness) -> Path:
     root, chance = harness.folder(), random.Random(1)
     words = [f"{stem}_{n}" for stem in ("read", "parse", "index", "value") for n in range(500)]
     (root / ".gitignore").write_text("target/\n*.log\n")
@@ -36,6 +36,11 @@ def small_tree(harness: Harness) -> Iterator[Row]:
         path.parent.mkdir(parents=True, exist_ok=True)
         lines = ("let {} = {}({});\n".format(*chance.sample(words, 3)) for _ in range(200))
         path.write_text("".join(lines))
+    return root
+
+
+def small_tree(harness: Harness) -> Iterator[Row]:
+    root = generate_tree(harness)
     tasks = cases("let parse_77 ", r"index_4\d\d = read_1\d\(", "VALUE_499", "file1*.rs")
     yield from race(harness, "2,000 files", root, tasks, rounds=30)
 

@@ -45,6 +45,9 @@ class Server:
             raise RuntimeError(f"{tool} failed: {text}")
         return seconds, text
 
+    def tool_names(self) -> list[str]:
+        return [tool["name"] for tool in self._request("tools/list", {})[1]["tools"]]
+
     def resident_bytes(self, *, peak: bool = False) -> float:
         status = Path(f"/proc/{self._process.pid}/status").read_text()
         return int(status.split("VmHWM:" if peak else "VmRSS:")[1].split()[0]) * 1024

@@ -1,13 +1,11 @@
 """The cost of a shell command, beside the same command with no Holdall around it."""
 
 import json
-import subprocess
-import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from .harness import Harness, Row, compare
+from .harness import Harness, Row, compare, timed
 from .server import Server
 
 BASH = ["/bin/bash", "-c", "true"]
@@ -32,19 +30,15 @@ def ours(server: Server, command: str) -> float:
     return seconds
 
 
-def bare(command: list[str]) -> float:
-    started = time.perf_counter()
-    subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True)
-    return time.perf_counter() - started
-
-
 def running(harness: Harness) -> Iterator[Row]:
     root = harness.folder()
     for mechanism, peer in [("bubblewrap", bubblewrap(root) + BASH), ("landlock", BASH)]:
         config = f"allow_shell = true\nshell.confinement = '{mechanism}'"
         with harness.holdall(root, config=config) as server:
             measure = f"`shell true` under {mechanism}"
-            yield compare(measure, partial(ours, server, "true"), partial(bare, peer), 20, batch=10)
+            yield compare(
+                measure, partial(ours, server, "true"), partial(timed, peer), 20, batch=10
+            )
 
     with harness.holdall(root, config="allow_shell = true") as server:
         ours(server, "yes | head -c 1000000")

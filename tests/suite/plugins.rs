@@ -216,7 +216,7 @@ fn one_broken_plugin_never_stops_the_others() {
     for (name, cause) in [
         ("native", "precompiled code is never accepted"),
         ("core", "core module"),
-        ("short", "cut short"),
+        ("short", "not a WebAssembly component"),
         ("future", "format 2"),
         ("named", "must be a letter"),
         ("huge", "128 MiB"),

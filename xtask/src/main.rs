@@ -1,11 +1,11 @@
-//! Builds the committed components and their reference page. Run it through `just components`.
+//! Builds the committed components and their reference page. Run it through `just`.
 
 mod reference;
 mod sources;
 mod toolchain;
 
 use std::error::Error;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{env, fs, process};
 
 use holdall_manifest::{Declaration, encode, pack};
@@ -45,7 +45,8 @@ impl Guest {
 }
 
 fn main() {
-    if let Err(error) = build() {
+    let is_lint = env::args().nth(1).is_some_and(|task| task == "lint");
+    if let Err(error) = if is_lint { lint() } else { build() } {
         eprintln!("error: {error}");
         process::exit(1);
     }
@@ -55,25 +56,38 @@ fn root() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
 }
 
-fn build() -> Result<()> {
-    let target_dir = env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into());
+fn target_dir() -> PathBuf {
     // Apart from the host's, since another rustc may build it.
-    let target_dir = root().join(target_dir).join("guests");
+    root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into())).join("guests")
+}
+
+/// Runs a cargo subcommand on every guest, for their own target.
+fn cargo(subcommand: &str, more: &[&str]) -> Result<()> {
     let mut cargo = toolchain::cargo()?;
-    cargo.current_dir(root()).args([
-        "build",
-        "--locked",
-        "--profile=component",
-        "--target",
-        TARGET,
-    ]);
-    cargo.arg("--target-dir").arg(&target_dir).env("CARGO_ENCODED_RUSTFLAGS", flags().join("\x1f"));
-    cargo.args(packages().flat_map(|package| ["--package", package]));
-    if !cargo.status()?.success() {
-        return Err("the guests did not compile".into());
+    cargo.current_dir(root()).args([subcommand, "--locked", "--target", TARGET]);
+    cargo
+        .arg("--target-dir")
+        .arg(target_dir())
+        .env("CARGO_ENCODED_RUSTFLAGS", flags().join("\x1f"));
+    cargo.args(packages().flat_map(|package| ["--package", package])).args(more);
+    if cargo.status()?.success() {
+        Ok(())
+    } else {
+        Err(format!("cargo {subcommand} failed on the guests").into())
     }
+}
+
+/// Some of their code is left out of a native build, where the usual clippy run would miss it.
+fn lint() -> Result<()> {
+    cargo("clippy", &["--profile=component", "--", "--deny", "warnings"])
+}
+
+fn build() -> Result<()> {
+    cargo("build", &["--profile=component"])?;
     let module = |package: &str| {
-        fs::read(target_dir.join(format!("{TARGET}/component/{}.wasm", package.replace('-', "_"))))
+        fs::read(
+            target_dir().join(format!("{TARGET}/component/{}.wasm", package.replace('-', "_"))),
+        )
     };
     for guest in GUESTS {
         save(&guest.component()?, &pack(&module(guest.package)?, &guest.declaration()?)?)?;

@@ -1,4 +1,5 @@
 //! A plugin on the host's own imports: `finder` to search, and `changes` to commit.
+#![allow(clippy::too_many_arguments, reason = "generated glue")]
 
 use holdall_sdk::host::changes::{self, Change};
 use holdall_sdk::host::finder::{self, Query, Unit, Window};

@@ -60,8 +60,11 @@ impl Registry {
             format!("{}.wasm", manifest.name),
         )]);
         let layers = [ImageLayer::new(package.wasm.clone(), LAYER_TYPE.into(), Some(title))];
-        let annotations =
-            package.signature.clone().map(|it| BTreeMap::from([(SIGNATURE.into(), it)]));
+        // As a JSON string, since the client would send line breaks unescaped.
+        let annotations = package
+            .signature
+            .as_ref()
+            .map(|it| BTreeMap::from([(SIGNATURE.into(), json!(it).to_string())]));
         let mut image = OciImageManifest::build(&layers, &config, annotations);
         image.media_type = Some(OCI_IMAGE_MEDIA_TYPE.into());
         block_on(async {
@@ -107,7 +110,10 @@ impl Registry {
         Ok(Package {
             name: plain_name(reference.repository().rsplit('/').next().unwrap_or_default()),
             wasm,
-            signature: image.annotations.and_then(|mut all| all.remove(SIGNATURE)),
+            signature: image
+                .annotations
+                .and_then(|mut all| all.remove(SIGNATURE))
+                .map(|it| serde_json::from_str(&it).unwrap_or(it)),
         })
     }
 

@@ -15,6 +15,7 @@ mod record;
 mod runner;
 mod shelf;
 mod supervisor;
+mod supervisors;
 mod view;
 
 use holdall_workspace::{Confinement, Limits, ProgramPolicy};

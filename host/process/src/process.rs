@@ -103,6 +103,10 @@ impl Process {
         self.control().is_some()
     }
 
+    pub(crate) fn claim(&self, session: &str) -> io::Result<()> {
+        fs::write(self.folder.join(SESSION), session)
+    }
+
     pub(crate) fn session(&self) -> Option<String> {
         fs::read_to_string(self.folder.join(SESSION)).ok()
     }

@@ -1,24 +1,19 @@
 //! Starting programs in one workspace.
 
 use std::ffi::OsString;
-use std::io::{self, PipeReader, PipeWriter};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::thread::{self, JoinHandle};
 
 use holdall_workspace::{Code, Error, Interrupt, Result, Retention, Survey, Workspace};
 
 use crate::job::Job;
 use crate::mechanism::INSTALL;
 use crate::shelf::Shelf;
+use crate::supervisors::Supervisors;
 use crate::view::{Rule, View};
 use crate::{Lease, Mechanism, Process, ProgramPolicy, environment};
 
 const MAX_RUNNING: usize = 32;
-/// Old logs are looked over after this many commands, and after any with a large log.
-const TIDY_EVERY: u64 = 64;
-const LARGE_LOG_BYTES: u64 = 1 << 20;
 
 /// Dropping it ends its commands, and waits for that.
 pub struct Runner {
@@ -28,15 +23,7 @@ pub struct Runner {
     shelf: Shelf,
     survey: Survey,
     mechanism: OnceLock<Result<Mechanism>>,
-    children: Mutex<Children>,
-}
-
-#[derive(Default)]
-struct Children {
-    /// Nothing is ever written. Supervisors see its end when this process drops it, or dies.
-    lifeline: Option<(PipeReader, PipeWriter)>,
-    reapers: Vec<JoinHandle<()>>,
-    started: u64,
+    supervisors: Mutex<Supervisors>,
 }
 
 /// A program to run.
@@ -62,7 +49,7 @@ impl Runner {
             helper,
             survey: Survey::default(),
             mechanism: OnceLock::new(),
-            children: Mutex::default(),
+            supervisors: Mutex::default(),
         }
     }
 
@@ -78,29 +65,23 @@ impl Runner {
         let variables = environment::variables(&self.policy, confined, &scratch, launch.session);
         view.0.insert(scratch.clone(), Rule::Write);
 
-        let mut children = self.children.lock().unwrap_or_else(PoisonError::into_inner);
-        children.reapers.retain(|reaper| !reaper.is_finished());
-        if children.reapers.len() >= MAX_RUNNING {
+        let mut supervisors = self.supervisors.lock().unwrap_or_else(PoisonError::into_inner);
+        if supervisors.running() >= MAX_RUNNING {
             return Err(Code::Busy.because(format!(
                 "{MAX_RUNNING} commands are running. Wait for one, or end one with shell_cancel."
             )));
         }
-        let (process, control) = self.shelf.add(launch.session).map_err(failed)?;
         let job = Job {
-            folder: process.folder.clone(),
             scratch,
             cwd: launch.cwd.into(),
             mechanism,
             network: self.policy.network,
             limits: self.policy.limits,
             view,
+            variables: variables.map_err(failed)?,
             command: launch.command,
         };
-        let mut supervisor = Command::new(helper);
-        supervisor.args(job.into_arguments()).env_clear().envs(variables.map_err(failed)?);
-        supervisor.stdout(control).stderr(Stdio::null());
-        children.spawn(supervisor, &process, &self.shelf).map_err(failed)?;
-        Ok(process)
+        supervisors.assign(job, launch.session, helper, &self.shelf).map_err(failed)
     }
 
     /// One of a session's commands, running or not.
@@ -152,37 +133,5 @@ impl Runner {
             }
         }
         Ok((mechanism, view))
-    }
-}
-
-impl Children {
-    fn spawn(
-        &mut self,
-        mut supervisor: Command,
-        process: &Process,
-        shelf: &Shelf,
-    ) -> io::Result<()> {
-        let lifeline = self.lifeline.take().map_or_else(io::pipe, Ok)?;
-        let (watched, _) = self.lifeline.insert(lifeline);
-        let mut child = supervisor.stdin(watched.try_clone()?).spawn()?;
-        let is_due = self.started.is_multiple_of(TIDY_EVERY);
-        self.started += 1;
-        let (process, shelf) = (process.clone(), shelf.clone());
-        self.reapers.push(thread::Builder::new().name("holdall-reaper".into()).spawn(
-            move || {
-                let _ = child.wait();
-                if is_due || process.log_sizes().iter().sum::<u64>() > LARGE_LOG_BYTES {
-                    shelf.tidy();
-                }
-            },
-        )?);
-        Ok(())
-    }
-}
-
-impl Drop for Children {
-    fn drop(&mut self) {
-        self.lifeline = None;
-        self.reapers.drain(..).for_each(|reaper| drop(reaper.join()));
     }
 }

@@ -36,15 +36,15 @@ impl Shelf {
         Self { commands: state.join("commands"), scratch: state.join("scratch"), retention }
     }
 
-    /// Makes a command's folder, and gives the supervisor's end of its FIFO.
-    pub(crate) fn add(&self, session: &str) -> io::Result<(Process, File)> {
+    /// Makes a command's folder, and gives the supervisor's end of its FIFO. It is no command
+    /// until a session claims it.
+    pub(crate) fn add(&self) -> io::Result<(Process, File)> {
         create_private_folder(&self.commands)?;
         let mut builder = tempfile::Builder::new();
         let folder =
             builder.prefix("p").rand_bytes(ID_BYTES - 1).tempdir_in(&self.commands)?.keep();
         rustix::fs::mkfifoat(CWD, folder.join(CONTROL), Mode::RUSR | Mode::WUSR)?;
         let control = File::options().read(true).write(true).open(folder.join(CONTROL))?;
-        fs::write(folder.join(SESSION), session)?;
         Ok((at(folder), control))
     }
 
@@ -91,14 +91,10 @@ impl Shelf {
 
     /// Deletes all that no running command needs.
     pub(crate) fn purge(&self) -> io::Result<()> {
-        let (running, ended): (Vec<_>, Vec<_>) =
-            children(&self.commands).map(at).partition(Process::is_running);
-        let scratch = children(&self.scratch).filter(|_| running.is_empty());
-        ended
-            .into_iter()
-            .map(|process| process.folder)
-            .chain(scratch)
-            .try_for_each(fs::remove_dir_all)
+        let ended = children(&self.commands).map(at).filter(|process| !process.is_running());
+        let is_idle = self.leases().is_empty();
+        let scratch = children(&self.scratch).filter(|_| is_idle);
+        ended.map(|process| process.folder).chain(scratch).try_for_each(fs::remove_dir_all)
     }
 
     /// Latest first.

@@ -9,17 +9,24 @@ use std::process::Command;
 
 use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
 
-use crate::job::Job;
 use crate::view::{Rule, View};
 
+#[derive(Clone, Copy)]
+pub(crate) struct Own<'a> {
+    /// The session's, which the program may write.
+    pub(crate) scratch: &'a Path,
+    /// The command's, which it cannot reach.
+    pub(crate) folder: &'a Path,
+}
+
 /// A command that lacks only its program, and the descriptors that must stay open until it starts.
-/// Without a `job` it is a trial, with no folder for temporary files.
+/// Without `own` folders it is a trial, with no folder for temporary files.
 pub(crate) fn command(
     bwrap: &Path,
     view: &View,
     network: bool,
     cwd: &Path,
-    job: Option<&Job>,
+    own: Option<Own<'_>>,
 ) -> io::Result<(Command, Vec<OwnedFd>)> {
     let mut sandbox = Sandbox { command: Command::new(bwrap), held: Vec::new() };
     sandbox.command.args(["--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]);
@@ -28,17 +35,17 @@ pub(crate) fn command(
     let tmp = Path::new("/tmp");
     let (whole, parts): (Vec<_>, Vec<_>) =
         view.0.iter().partition(|(path, _)| path.parent().is_none());
-    whole.into_iter().try_for_each(|(path, rule)| sandbox.apply(path, *rule, job))?;
+    whole.into_iter().try_for_each(|(path, rule)| sandbox.apply(path, *rule, own))?;
     sandbox.command.args(["--proc", "/proc", "--dev", "/dev"]);
-    match job {
+    match own {
         _ if view.rule_for(tmp).is_some() => {}
         // Mount points must not be made in a folder that an earlier command could fill with links.
-        Some(job) if !view.0.keys().any(|path| path.starts_with(tmp)) => {
-            sandbox.bind("--bind-fd", &job.scratch.join("tmp"), tmp)?;
+        Some(own) if !view.0.keys().any(|path| path.starts_with(tmp)) => {
+            sandbox.bind("--bind-fd", &own.scratch.join("tmp"), tmp)?;
         }
         _ => drop(sandbox.command.arg("--tmpfs").arg(tmp)),
     }
-    parts.into_iter().try_for_each(|(path, rule)| sandbox.apply(path, *rule, job))?;
+    parts.into_iter().try_for_each(|(path, rule)| sandbox.apply(path, *rule, own))?;
 
     // A write anywhere else should fail, and not seem to work and then vanish.
     let hidden = view.0.iter().filter(|(path, rule)| **rule == Rule::Hide && path.is_dir());
@@ -56,7 +63,7 @@ struct Sandbox {
 }
 
 impl Sandbox {
-    fn apply(&mut self, path: &Path, rule: Rule, job: Option<&Job>) -> io::Result<()> {
+    fn apply(&mut self, path: &Path, rule: Rule, own: Option<Own<'_>>) -> io::Result<()> {
         match rule {
             Rule::Read => return self.bind("--ro-bind-fd", path, path),
             Rule::Write => return self.bind("--bind-fd", path, path),
@@ -68,7 +75,7 @@ impl Sandbox {
             // bubblewrap would make a file to mount on, and leave it behind.
             Rule::Hide if !path.exists() => return Ok(()),
             Rule::Hide => {
-                let mask = job.ok_or(io::ErrorKind::InvalidInput)?.folder.join("mask");
+                let mask = own.ok_or(io::ErrorKind::InvalidInput)?.folder.join("mask");
                 if !mask.exists() {
                     File::options().write(true).create_new(true).mode(0o000).open(&mask)?;
                 }

@@ -3,24 +3,35 @@
 use std::fs;
 use std::io::{self, PipeWriter};
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
 use ::landlock::ABI;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use super::{bubblewrap, landlock, landlock_has, seccomp};
+use super::bubblewrap::{self, Own};
+use super::{landlock, landlock_has, seccomp};
 use crate::job::Job;
 use crate::{Limits, Mechanism};
 
 /// Programs that close every possible descriptor are slow under the host's own limit.
 const OPEN_FILES: u64 = 8192;
 
-pub(super) fn spawn(job: &Job, [stdout, stderr]: [PipeWriter; 2]) -> io::Result<Child> {
+pub(super) fn spawn(
+    job: &Job,
+    folder: &Path,
+    [stdout, stderr]: [PipeWriter; 2],
+) -> io::Result<Child> {
     let (program, arguments) = job.command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
     let (mut command, _held) = match &job.mechanism {
         Mechanism::Bubblewrap(bwrap) => {
-            let (mut command, held) =
-                bubblewrap::command(bwrap, &job.view, job.network, &job.cwd, Some(job))?;
+            let (mut command, held) = bubblewrap::command(
+                bwrap,
+                &job.view,
+                job.network,
+                &job.cwd,
+                Some(Own { scratch: &job.scratch, folder }),
+            )?;
             command.arg(program);
             (command, held)
         }
@@ -49,6 +60,7 @@ pub(super) fn spawn(job: &Job, [stdout, stderr]: [PipeWriter; 2]) -> io::Result<
         command.pre_exec(restrict);
     }
     command.args(arguments).current_dir(&job.cwd).process_group(0);
+    command.envs(job.variables.iter().cloned());
     command.stdin(Stdio::null()).stdout(stdout).stderr(stderr).spawn()
 }
 

@@ -1,7 +1,7 @@
 //! The process that stands between the host and a program.
 //!
-//! Its stdin is the host's lifeline and its stdout the command's FIFO; input or an end on either
-//! cancels. It adopts every orphan, so that nothing can leave the tree that it will end.
+//! Its stdin brings its job and is then the host's lifeline, and its stdout is the command's FIFO.
+//! Input or an end on either cancels. It adopts every orphan, so that nothing can leave the tree that it will end.
 
 pub(crate) mod bubblewrap;
 mod confine;
@@ -10,10 +10,10 @@ mod log;
 mod seccomp;
 mod tree;
 
-use std::env;
-use std::io;
+use std::path::{Path, PathBuf};
 use std::process::{self, Child};
 use std::time::{Duration, Instant};
+use std::{env, fs, io};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
@@ -35,12 +35,21 @@ pub fn supervise_if_asked() {
     if arguments.next().is_none_or(|role| role != ROLE) {
         return;
     }
-    let Some(job) = Job::parse(arguments) else { process::exit(2) };
-    let mut log = Log::new(&job.folder);
-    let status = supervise(&job, &mut log).unwrap_or_else(|error| {
-        log.append(1, format!("holdall: cannot run the command: {error}\n").as_bytes());
-        Status::Exited(CANNOT_RUN)
-    });
+    let folder = PathBuf::from(arguments.next().unwrap_or_default());
+    // Without a terminal, no program can type into the user's.
+    let prepared = setsid().and_then(|_| set_child_subreaper(Some(getpid())));
+    let mut log = Log::new(&folder);
+    let Some(job) = Job::receive(io::stdin()) else {
+        let _ = fs::remove_dir_all(&folder);
+        process::exit(0);
+    };
+    let status = prepared
+        .map_err(io::Error::from)
+        .and_then(|()| supervise(&job, &folder, &mut log))
+        .unwrap_or_else(|error| {
+            log.append(1, format!("holdall: cannot run the command: {error}\n").as_bytes());
+            Status::Exited(CANNOT_RUN)
+        });
     tree::kill_all();
     log.finish(status);
     // Waiters wake when the FIFO closes, which need not wait for this process to be torn down.
@@ -48,11 +57,8 @@ pub fn supervise_if_asked() {
     process::exit(0);
 }
 
-fn supervise(job: &Job, log: &mut Log) -> io::Result<Status> {
-    // Without a terminal, no program can type into the user's.
-    setsid()?;
-    set_child_subreaper(Some(getpid()))?;
-    let mut child = confine::spawn(job, log.pipes()?)?;
+fn supervise(job: &Job, folder: &Path, log: &mut Log) -> io::Result<Status> {
+    let mut child = confine::spawn(job, folder, log.pipes()?)?;
     let exited = pidfd_open(Pid::from_child(&child), PidfdFlags::empty())?;
     let (lifeline, control) = (io::stdin(), io::stdout());
     let mut kill_at: Option<Instant> = None;

@@ -1,0 +1,73 @@
+"""What plugins cost, and the bundle under the stock wasmtime CLI."""
+
+import json
+import subprocess
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from .harness import Harness, Row, compare, timed
+from .search import RIPGREP, generate_tree
+from .server import Server
+
+PLUGIN = Path(__file__).parent.parent / "tests/fixtures/frozen/replace-all-1.0.0.wasm"
+
+
+def calling(harness: Harness) -> Iterator[Row]:
+    command = [harness.binary.with_name("holdall-bench-call"), harness.folder()]
+    yield compare(
+        "No-op plugin call through the library, beside spawning `true`",
+        lambda: float(subprocess.check_output(command)),
+        partial(timed, ["true"]),
+        rounds=7,
+    )
+
+
+def install(harness: Harness, state: Path, count: int) -> None:
+    """Installs one plugin, and copies its entry under other names."""
+    options = ["--allow-unsigned", "--yes", f"--state-dir={state}", f"--cache-dir={state}/cache"]
+    timed([str(harness.binary), "plugin", "install", str(PLUGIN), *options])
+    path = state / "plugins/plugins.lock"
+    lock = json.loads(path.read_text())
+    entry = json.dumps(lock["plugins"].pop("replace-all"))
+    for number in range(count):
+        copy = lock["plugins"][f"plugin-{number}"] = json.loads(entry)
+        copy["manifest"]["name"] = f"plugin-{number}"
+        copy["manifest"]["tools"][0]["name"] = f"tool_{number}"
+    path.write_text(json.dumps(lock, indent=2))
+
+
+def starting(harness: Harness) -> Iterator[Row]:
+    root, full, empty = harness.folder(), harness.folder(), harness.folder()
+    install(harness, full, 50)
+
+    def start(state: Path, tools: int, *, until_listed: bool) -> float:
+        started = time.perf_counter()
+        with Server([str(harness.binary), "serve", f"--root={root}", f"--state-dir={state}"]) as it:
+            listed = it.tool_names()
+            assert len(listed) == tools
+            return time.perf_counter() - started if until_listed else it.start_seconds
+
+    for until_listed, point in [(False, "first reply"), (True, "tool list")]:
+        yield compare(
+            f"Spawn to {point} with 50 plugins, beside none",
+            partial(start, full, 58, until_listed=until_listed),
+            partial(start, empty, 8, until_listed=until_listed),
+            rounds=100,
+        )
+
+
+def bundle(harness: Harness) -> Iterator[Row]:
+    root, program = generate_tree(harness), str(harness.folder() / "holdall.wasm")
+    timed([str(harness.binary), "bundle", "-o", program])
+    ours = ["wasmtime", "run", "--dir", ".", program, "grep", "let parse_77 "]
+    peer = [*RIPGREP, "-n", "let parse_77 ", "--sort=path"]
+    found = (subprocess.check_output(it, cwd=root, stdin=subprocess.DEVNULL) for it in (ours, peer))
+    assert len(set(found)) == 1
+    yield compare(
+        "2,000 files: the bundle's grep under `wasmtime run`",
+        partial(timed, ours, root),
+        partial(timed, peer[:-1], root),
+        rounds=10,
+    )
