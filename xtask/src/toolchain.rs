@@ -17,7 +17,7 @@ pub(crate) fn cargo() -> Result<Command> {
     let mut cargo = Command::new(prefix.join("bin/cargo"));
     let path = env::var_os("PATH").unwrap_or_default();
     let path = env::join_paths([prefix.join("bin")].into_iter().chain(env::split_paths(&path)))?;
-    // cargo looks for subcommands such as clippy in its home first, unless the path has that later.
+    // The path leads cargo to the clippy that belongs with it.
     cargo.env("PATH", path).env("RUSTC", prefix.join("bin/rustc")).env_remove("CARGO");
     Ok(cargo)
 }
