@@ -35,7 +35,7 @@ def install(harness: Harness, state: Path, count: int) -> None:
         copy = lock["plugins"][f"plugin-{number}"] = json.loads(entry)
         copy["manifest"]["name"] = f"plugin-{number}"
         copy["manifest"]["tools"][0]["name"] = f"tool_{number}"
-    path.write_text(json.dumps(lock, indent=2))
+    path.write_text(json.dumps(lock, separators=(",", ":")))
 
 
 def starting(harness: Harness) -> Iterator[Row]:

@@ -1,6 +1,7 @@
 """A plugin that reads with plain `open`. The host preopens the folders that it was granted."""
 
 import csv
+import heapq
 from collections import Counter
 
 import wit_world
@@ -41,5 +42,5 @@ def column(name: str, seen: Counter[str], rows: int) -> Column:
     except ValueError:
         numbers = []
     span = (min(numbers), sum(numbers) / len(numbers), max(numbers)) if numbers else None
-    commonest = [value for value, _ in seen.most_common(3)]
+    commonest = heapq.nlargest(3, seen, key=seen.__getitem__)
     return Column(name, rows - seen.total(), len(seen), commonest, span)

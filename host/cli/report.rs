@@ -116,7 +116,13 @@ pub(crate) fn purge(workspace: &Workspace) -> Outcome {
     workspace.purge()?;
     print(
         "Erased this workspace's history, snapshots, sessions and command logs. The audit log is kept.",
-    )
+    )?;
+    match workspace.activity()?.leases.len() {
+        0 => Ok(()),
+        running => print(&format!(
+            "So are the logs and temporary files of the commands that still run ({running})."
+        )),
+    }
 }
 
 fn effect(effect: Effect) -> &'static str {

@@ -9,13 +9,15 @@ use crate::{Outcome, Stop, terminal};
 
 /// What a shell gives for a command that was terminated.
 const CANCELLED: u8 = 143;
+/// And for one that lost its reader. It was cut short, so this must not pass for success.
+const BROKEN_PIPE: u8 = 141;
 
 /// Runs a command with its output on ours, and passes its exit code on.
 pub(crate) fn stream(session: &Session, arguments: Value) -> Outcome {
     let id = start(session, arguments)?;
     let mut stdout = Watched { inner: io::stdout(), is_closed: false };
     let ending = match session.follow(&id, &mut stdout, &mut io::stderr()) {
-        Err(_) if stdout.is_closed => return Ok(()),
+        Err(_) if stdout.is_closed => return Err(Stop::Status(BROKEN_PIPE)),
         ending => ending?,
     };
     if ending.dropped_bytes > 0 {

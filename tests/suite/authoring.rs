@@ -63,7 +63,8 @@ fn in_python() {
     let scratch = the_guides_five_commands("python");
     // An ordinary component, with no manifest.
     scratch.run(&["plugin", "remove", "words"]);
-    assert_has(&scratch.run(&["tools", "--plugin", "words/built.wasm"]), "count_words");
+    let tools = scratch.run(&["tools", "--plugin", "words/built.wasm"]);
+    assert_eq!(tools.lines().skip(8).map(str::trim).collect::<Vec<_>>(), ["count_words"]);
     example("csv-summary");
 }
 

@@ -17,7 +17,7 @@ fn a_file_gets_nothing_unless_the_configuration_grants_it() {
     let scratch = Scratch::new().file("../probe.wasm", PROBE);
     assert_has(
         &scratch.refused("denied", &["count", "--plugin", "../probe.wasm"]),
-        "has not been granted",
+        "under [plugins.probe.grant]",
     );
     assert_eq!(granting(LEAST).run(&["count"]), "1");
 }

@@ -171,6 +171,8 @@ fn the_configuration_can_narrow_an_installed_plugin() {
         .configured("[plugins.replace-all.grant]\nchange = ['d']\nimports = ['finder']");
     scratch.refused("outside-grant", &["replace_all", "x", "y"]);
     scratch.run(&["replace_all", "x", "y", "d"]);
+    scratch.put("../holdall.toml", "plugins.replace-al.grant = {}");
+    assert_has(&warnings(&scratch, &["tools"]).1, "[plugins.replace-al] names no plugin");
 }
 
 #[test]

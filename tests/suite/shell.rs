@@ -194,7 +194,7 @@ fn the_command_line_streams_raw_output_and_passes_the_exit_code_on() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let output = scratch.command(&["shell", "yes"]).stdout(writer).output().unwrap();
-    assert_eq!((output.status.code(), &*text_of(&output.stderr)), (Some(0), ""));
+    assert_eq!((output.status.code(), &*text_of(&output.stderr)), (Some(141), ""));
 }
 
 #[test]

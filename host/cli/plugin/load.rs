@@ -54,6 +54,13 @@ pub(crate) fn all(config: &Config, built_in: &[Tool]) -> Vec<Plugin> {
     installed
         .retain(|plugin| plugin.is_err() || files.iter().all(|file| name(file) != name(plugin)));
 
+    // A misspelt name would leave a plugin with all that it was meant to lose.
+    let is_known =
+        |table: &&String| installed.iter().chain(&files).any(|it| name(it).as_ref() == Some(table));
+    for table in choices.by_name.keys().filter(|table| !is_known(table)) {
+        tracing::warn!("[plugins.{table}] names no plugin, and has no effect");
+    }
+
     let mut owners: HashMap<_, _> =
         built_in.iter().map(|tool| (tool.name.clone(), "Holdall".to_owned())).collect();
     let mut admit = |plugin: Plugin| {

@@ -43,11 +43,12 @@ fn tools(resolve: &Resolve, world: WorldId) -> Result<Vec<Tool>> {
             WorldItem::Function(function) => tools.push(tool(resolve, None, function)?),
             WorldItem::Interface { id, .. } => {
                 let name = resolve.name_world_key(key);
-                // Such as `wasi:cli/run`, which some toolchains always export.
-                if name.starts_with("wasi:") {
+                // Toolchains add these: `wasi:cli/run`, and componentize-py's own start-up.
+                let functions = &resolve.interfaces[*id].functions;
+                if name.starts_with("wasi:") || name == "exports" && functions.keys().eq(["init"]) {
                     continue;
                 }
-                for function in resolve.interfaces[*id].functions.values() {
+                for function in functions.values() {
                     tools.push(tool(resolve, Some(name.clone()), function)?);
                 }
             }

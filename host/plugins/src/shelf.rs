@@ -1,5 +1,6 @@
 //! The installed plugins: a lock file, and each component under its digest.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -31,12 +32,11 @@ pub struct Installed {
     pub manifest: Manifest,
 }
 
-/// Entries are parsed one by one, so that a damaged one costs only itself.
 #[derive(Serialize, Deserialize)]
-struct Lock<'a> {
+struct Lock<Entry> {
     format: u32,
-    #[serde(borrow, default)]
-    plugins: std::collections::BTreeMap<&'a str, &'a RawValue>,
+    #[serde(default = "BTreeMap::new")]
+    plugins: BTreeMap<String, Entry>,
 }
 
 impl Shelf {
@@ -47,16 +47,23 @@ impl Shelf {
     /// Each plugin by name, with an error for an entry that is damaged.
     pub fn all(&self) -> Result<Vec<Result<Installed>>> {
         let text = self.read()?;
-        let entry = |(name, entry): (&str, &RawValue)| {
-            let installed =
-                serde_json::from_str::<Installed>(entry.get()).map_err(|error| error.to_string());
-            installed.and_then(|it| it.manifest.check().map(|()| it)).map_err(|cause| {
+        // Only a file that does not parse whole is taken entry by entry, which costs twice as much.
+        let entries: Vec<_> = match self.parse::<Installed>(&text) {
+            Ok(lock) => lock.plugins.into_iter().map(|(name, entry)| (name, Ok(entry))).collect(),
+            Err(_) => {
+                let entries = self.parse::<&RawValue>(&text)?.plugins.into_iter();
+                entries.map(|(name, entry)| (name, serde_json::from_str(entry.get()))).collect()
+            }
+        };
+        let checked = |(name, entry): (String, serde_json::Result<Installed>)| {
+            let entry = entry.map_err(|error| error.to_string());
+            entry.and_then(|it| it.manifest.check().map(|()| it)).map_err(|cause| {
                 Code::Damaged.because(format!(
                     "the entry for {name} is damaged ({cause}). Remove it, and install it again."
                 ))
             })
         };
-        Ok(self.parse(&text)?.plugins.into_iter().map(entry).collect())
+        Ok(entries.into_iter().map(checked).collect())
     }
 
     pub fn get(&self, name: &str) -> Result<Option<Installed>> {
@@ -100,11 +107,11 @@ impl Shelf {
         let guard = create_private_folder(&self.folder).and_then(|()| File::open(&self.folder));
         let _guard = guard.and_then(|folder| folder.lock().map(|()| folder)).map_err(failed)?;
         let text = self.read()?;
-        let mut lock = self.parse(&text)?;
+        let mut lock = self.parse::<&RawValue>(&text)?;
         let old = lock.plugins.remove(name);
         if let Some((entry, wasm)) = new {
             self.write(&component_path(&self.folder, &digest_of(wasm)), wasm).map_err(failed)?;
-            lock.plugins.insert(name, entry);
+            lock.plugins.insert(name.into(), entry);
         }
         let text = serde_json::to_string_pretty(&lock).map_err(|error| failed(error.into()))?;
         self.write(&self.folder.join(LOCK_FILE), text.as_bytes()).map_err(failed)?;
@@ -125,9 +132,9 @@ impl Shelf {
         }
     }
 
-    fn parse<'a>(&self, text: &'a str) -> Result<Lock<'a>> {
+    fn parse<'a, Entry: Deserialize<'a>>(&self, text: &'a str) -> Result<Lock<Entry>> {
         let path = self.folder.join(LOCK_FILE);
-        match serde_json::from_str::<Lock<'_>>(text) {
+        match serde_json::from_str::<Lock<Entry>>(text) {
             Ok(lock) if lock.format <= FORMAT => Ok(lock),
             Ok(_) => Err(Code::Unsupported
                 .because(format!("{} is from a later release. Upgrade Holdall.", path.display()))),

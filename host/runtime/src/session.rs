@@ -70,10 +70,11 @@ impl Session {
 
     fn audited(&self, tool: &str, call: impl FnOnce(&Trail) -> Result<Output>) -> Result<Output> {
         let (started, trail) = (Instant::now(), Trail::default());
+        let note_activity =
+            || self.workspace.roots().take(1).for_each(|_| self.inner.note_activity());
+        note_activity();
         let result = call(&trail);
-        if self.workspace.roots().next().is_some() {
-            self.inner.note_activity();
-        }
+        note_activity();
         self.workspace.host.0.audit.write(&Record {
             workspace: self.workspace.roots().next().map(|(root, _)| root),
             session: self.name(),

@@ -26,7 +26,7 @@ impl Host for State {
     }
 }
 
-fn clip(mut message: String) -> String {
+pub(super) fn clip(mut message: String) -> String {
     message.truncate(message.floor_char_boundary(MAX_MESSAGE_BYTES));
     message
 }

@@ -68,8 +68,16 @@ fn explain(plugin: &Plugin, import: &str, detail: &str) -> Error {
     let short = &interface[prefix.len()..];
     let is_withheld = GRANTED.iter().any(|(it, _)| *it == short) && !plugin.may_import(short);
     if wanted.starts_with(compatible) && is_withheld {
+        let asks = &plugin.manifest.asks;
+        let remedy = match asks.may_import(short) {
+            true => format!(
+                "It asks for {}. Ask the user to grant that under [plugins.{name}.grant]",
+                serde_json::json!(asks)
+            ),
+            false => "Its author must ask for that under [asks] in holdall.toml".into(),
+        };
         return Code::Denied.because(format!(
-            "{name} imports `{short}`, which it has not been granted. Its manifest must ask for that, and the user must approve."
+            "{name} imports `{short}`, which it has not been granted. {remedy}."
         ));
     }
     Code::Unsupported.because(format!(

@@ -52,6 +52,8 @@ mod bindings {
 
 /// Streams, pollables and descriptors together.
 const MAX_RESOURCES: usize = 4096;
+/// How many printed lines are given as the cause of a crash.
+const LAST_LINES: usize = 5;
 
 /// All that one instance can reach.
 pub(crate) struct State {
@@ -96,9 +98,14 @@ impl State {
     /// Moves what the guest printed to the host's log.
     pub(crate) fn log_printed(&mut self) {
         let printed = self.wasi.printed.contents();
-        let lines =
-            printed.split(|&byte| byte == b'\n').filter(|line| !line.trim_ascii().is_empty());
-        lines.for_each(|line| wit::call::Host::log(self, String::from_utf8_lossy(line).into()));
+        let printed = String::from_utf8_lossy(&printed);
+        let lines: Vec<_> = printed.lines().filter(|line| !line.trim().is_empty()).collect();
+        lines.iter().for_each(|&line| wit::call::Host::log(self, line.into()));
+        // A runtime's own note of the abort comes after the exception that caused it.
+        let last = lines[lines.len().saturating_sub(LAST_LINES)..].join(" / ");
+        if !last.is_empty() {
+            self.last_logged = Some(call::clip(last));
+        }
     }
 
     /// The caller of a failed call never learns their ids, and so could not end them.
