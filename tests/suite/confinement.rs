@@ -308,3 +308,12 @@ fn the_best_mechanism_that_works_is_chosen_and_reported() {
         assert_has(&report, "confinement  Landlock and seccomp");
     }
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn hiding_a_state_folder_behind_a_link_leaves_it_usable() {
+    let scratch = under("bubblewrap", "").file("real/a", "").link("alias", "real");
+    let scratch = scratch.with(&["--state-dir", "alias/state"]);
+    assert_refused(&scratch, "ls real/state");
+    scratch.run(&["write", "b", "x"]);
+}

@@ -4,7 +4,7 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use holdall::{CallOptions, CancellationToken, Code, Host, Plugin, Session, Settings};
+use holdall::{CallOptions, CancellationToken, Code, Host, Plugin, Progress, Session, Settings};
 use serde_json::{Value, json};
 
 use crate::support::{PROBE, SECRET, Scratch, assert_has};
@@ -28,7 +28,10 @@ fn text(session: &Session, tool: &str, arguments: Value) -> String {
 fn watched(token: &CancellationToken) -> (CallOptions, mpsc::Receiver<()>) {
     let (started, has_started) = mpsc::channel();
     let options = CallOptions::default().cancel_on(token.clone());
-    (options.on_progress(move |_| started.send(()).unwrap()), has_started)
+    // Compiling is reported too, with nothing done.
+    let report =
+        move |progress: Progress| (0..progress.done).for_each(|_| started.send(()).unwrap());
+    (options.on_progress(report), has_started)
 }
 
 #[test]

@@ -145,7 +145,9 @@ fn research_relays_progress_and_outlives_an_error_about_one_page() {
     let mut client = Client::ready(&scratch);
     let call =
         json!({"name": "web_research", "arguments": {"query": "q"}, "_meta": {"progressToken": 1}});
-    assert_eq!(client.request("tools/call", call)["params"]["message"], "Reading u");
+    client.send("tools/call", call);
+    // The answer is held back until this has been relayed.
+    while client.receive()["params"]["message"] != "Reading u" {}
     go_on.send(()).unwrap();
     let reply =
         std::iter::repeat_with(|| client.receive()).find(|it| it.get("id").is_some()).unwrap();

@@ -37,7 +37,7 @@ impl Keys {
         if key.is_none() && !self.own_key().exists() {
             self.make_own_key()?;
         }
-        let secret = read_secret(key.unwrap_or(&self.own_key()), password)?;
+        let secret = read_secret(key.unwrap_or(&self.own_key()), key.and(password))?;
         let public = PublicKey::from_secret_key(&secret).map_err(broken)?;
         let comment = format!("holdall plugin {name}");
         let signature =

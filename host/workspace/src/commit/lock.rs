@@ -3,11 +3,11 @@
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io;
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::{Code, Interrupt, Result, Workspace};
+use crate::{Code, Interrupt, Result, Workspace, create_private_folder};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 const LONGEST_PAUSE: Duration = Duration::from_millis(4);
@@ -21,7 +21,9 @@ pub(super) struct CommitLock {
 impl CommitLock {
     pub(super) fn acquire(workspace: &Workspace, interrupt: Interrupt<'_>) -> Result<Self> {
         let failed = |error| workspace.state_failed(&error);
-        let file = create(&workspace.state_dir.join("commit.lock")).map_err(failed)?;
+        // A folder, like all else of ours that the shell may have to make in order to hide it.
+        let path = workspace.state_dir.join("commit.lock");
+        let file = create_private_folder(&path).and_then(|()| File::open(path)).map_err(failed)?;
         let (started, mut pause) = (Instant::now(), Duration::from_micros(100));
         // A blocking wait could not be cancelled.
         while let Err(refusal) = file.try_lock() {
@@ -43,7 +45,7 @@ impl CommitLock {
 
     /// Leaves a sign that the journal needs a look, for calls that would not otherwise open it.
     pub(super) fn mark_unsettled(&self) -> io::Result<()> {
-        create(&self.marker).map(drop)
+        OpenOptions::new().append(true).create(true).mode(0o600).open(&self.marker).map(drop)
     }
 
     pub(super) fn mark_settled(&self) {
@@ -58,9 +60,4 @@ pub(super) fn is_unsettled(workspace: &Workspace) -> bool {
 
 fn marker(workspace: &Workspace) -> PathBuf {
     workspace.own_dir().join("unsettled")
-}
-
-fn create(path: &Path) -> io::Result<File> {
-    let mut options = OpenOptions::new();
-    options.append(true).create(true).mode(0o600).open(path)
 }
