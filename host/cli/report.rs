@@ -64,15 +64,11 @@ pub(crate) fn status(host: &Host, workspace: &Workspace, as_json: bool) -> Outco
         workspace.roots().map(|(path, access)| (path.display(), access == Access::ReadWrite));
     let (state, cache, audit) =
         (workspace.state_dir().display(), host.cache_dir().display(), host.audit_log().display());
-    let stored = (|| {
-        holdall::Result::Ok((
-            workspace.sessions()?,
-            workspace.stored_bytes()?,
-            workspace.activity()?,
-        ))
-    })();
+    let stored = || -> holdall::Result<_> {
+        Ok((workspace.sessions()?, workspace.stored_bytes()?, workspace.activity()?))
+    };
     if as_json {
-        let (sessions, bytes, activity) = stored?;
+        let (sessions, bytes, activity) = stored()?;
         let roots =
             roots.map(|(path, writable)| json!({"path": path.to_string(), "writable": writable}));
         let sessions = sessions.iter().map(|it| {
@@ -96,7 +92,7 @@ pub(crate) fn status(host: &Host, workspace: &Workspace, as_json: bool) -> Outco
     }
     // Said before the store is asked anything: a damaged one is found by this line.
     print(&format!("cache    {cache}\naudit    {audit}\nstate    {state}"))?;
-    let (sessions, bytes, activity) = stored?;
+    let (sessions, bytes, activity) = stored()?;
     print(&format!("stored   {} KiB", bytes.div_ceil(1024)))?;
     print(&format!("active   {}", activity.last_active.map_or("never".into(), time)))?;
     for Lease { process_id, session, started, .. } in &activity.leases {

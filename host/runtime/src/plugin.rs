@@ -13,7 +13,7 @@ const DEFAULT_MEMORY_MIB: u32 = 512;
 /// A component whose exported functions are tools. The built-in families are plugins too.
 pub struct Plugin {
     pub(crate) manifest: Manifest,
-    /// What it asks for and has been granted.
+    /// What it asks for and has been granted. `read` takes in the folders of `change`.
     pub(crate) allowed: Arc<Capabilities>,
     source: Source,
 }

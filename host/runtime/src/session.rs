@@ -70,11 +70,9 @@ impl Session {
 
     fn audited(&self, tool: &str, call: impl FnOnce(&Trail) -> Result<Output>) -> Result<Output> {
         let (started, trail) = (Instant::now(), Trail::default());
-        let note_activity =
-            || self.workspace.roots().take(1).for_each(|_| self.inner.note_activity());
-        note_activity();
+        self.note_activity();
         let result = call(&trail);
-        note_activity();
+        self.note_activity();
         self.workspace.host.0.audit.write(&Record {
             workspace: self.workspace.roots().next().map(|(root, _)| root),
             session: self.name(),
@@ -84,6 +82,13 @@ impl Session {
             duration: started.elapsed(),
         });
         result
+    }
+
+    /// With no roots there is no workspace to keep a store for.
+    fn note_activity(&self) {
+        if self.workspace.roots().next().is_some() {
+            self.inner.note_activity();
+        }
     }
 
     fn run(

@@ -1,7 +1,8 @@
 //! What an agent may touch, and the one way to change it.
 //!
 //! A [`Policy`] becomes [`Grants`], which hold a directory handle for each root. All file access
-//! starts from those: [`Grants::resolve`] walks a path one name at a time and gives a [`Handle`].
+//! starts from those: [`Grants::locate`] walks a path one name at a time, and
+//! [`Grants::open_place`] gives a [`Handle`].
 //!
 //! A [`Workspace`] adds stored state to the grants, and a [`Session`] is one conversation in it.
 //! A session commits changes, reverts them, and remembers what it has read.

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use cap_fs_ext::DirExt;
 use cap_std::fs::{Dir, Metadata};
 
-use crate::{Code, Error, Folder, Grants, Handle, Result};
+use crate::{Code, Error, Folder, Grants, Result};
 
 const MAX_LINKS: usize = 40;
 const MAX_PATH_BYTES: usize = 4096;
@@ -40,11 +40,6 @@ pub struct Place {
 }
 
 impl Grants {
-    /// Opens a file or folder. The path is relative to the first root, or absolute.
-    pub fn resolve(&self, path: &str) -> Result<Handle> {
-        self.open_place(&self.locate(Path::new(path), Follow::Yes)?)
-    }
-
     /// Finds where a path leads. It is relative to the first root, or absolute.
     pub fn locate(&self, path: &Path, follow: Follow) -> Result<Place> {
         let Some(first) = self.roots.first() else {

@@ -73,7 +73,7 @@ impl Recorder {
         lines: Vec<(u64, u64)>,
         encoding: Option<String>,
     ) {
-        let size = file.metadata().len();
+        let size = file.size();
         let read = Read {
             sighting: Sighting { path: file.path().to_owned(), version: None, encoding, lines },
             snapshot: if size <= COPY_NOW_BYTES {

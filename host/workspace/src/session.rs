@@ -34,7 +34,7 @@ impl Session {
 
     /// Records a file's content, and the lines of it that were shown.
     pub fn note_read(&self, file: &FileHandle, lines: Vec<(u64, u64)>, encoding: Option<String>) {
-        if file.metadata().len() <= self.workspace.grants().max_file_bytes() {
+        if file.size() <= self.workspace.grants().max_file_bytes() {
             self.recorder.note_read(file, lines, encoding);
         }
     }

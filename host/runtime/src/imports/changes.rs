@@ -36,8 +36,7 @@ impl State {
     /// The commit checks again under its lock. This keeps it from telling about other files first.
     fn check_scope(&self, edits: &[Edit]) -> crate::Result<()> {
         edits.iter().try_for_each(|edit| {
-            let follow = if edit.content.is_some() { Follow::Yes } else { Follow::No };
-            self.locate_to_change(edit.path.as_ref(), follow)?;
+            self.locate_to_change(edit.path.as_ref(), edit.follow())?;
             edit.like
                 .iter()
                 .try_for_each(|like| self.locate_to_read(like.as_ref(), Follow::No).map(drop))

@@ -17,7 +17,7 @@ impl Host for State {
         self.call.trail.note(&path, Intent::Read, &resolved);
         let handle = resolved?;
         let size = match &handle {
-            Handle::File(file) => Some(file.metadata().len()),
+            Handle::File(file) => Some(file.size()),
             Handle::Folder(_) => None,
         };
         Ok(Resolved { path, size, handle: self.lend(handle)? })

@@ -10,8 +10,7 @@ use crate::{Code, Result};
 impl State {
     /// Finds where a path leads, if the plugin may read there.
     pub(super) fn locate_to_read(&self, path: &Path, follow: Follow) -> Result<Place> {
-        let (read, change) = (&self.allowed.read, &self.allowed.change);
-        self.locate_within(&[&read[..], change].concat(), "read", path, follow)
+        self.locate_within(&self.allowed.read, "read", path, follow)
     }
 
     pub(super) fn locate_to_change(&self, path: &Path, follow: Follow) -> Result<Place> {

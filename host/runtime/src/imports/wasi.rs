@@ -59,7 +59,7 @@ impl preopens::Host for State {
         let mut opened = preopens::Host::get_directories(&mut self.filesystem())?;
         self.own.extend(opened.iter().map(|(descriptor, _)| descriptor.rep()));
         let roots: Vec<_> = self.call.grants().roots().map(|(root, _)| root.to_owned()).collect();
-        for folder in self.allowed.readable() {
+        for folder in self.allowed.read.clone() {
             let absolute = match &*folder {
                 "." => roots.clone(),
                 _ => roots.iter().take(1).map(|root| root.join(&folder)).collect(),

@@ -25,7 +25,9 @@ use holdall_store::{Content, Step};
 
 use self::lock::CommitLock;
 use self::plan::Planned;
-use crate::{Change, ChangeId, Code, Interrupt, Query, Result, Session, Version, Workspace};
+use crate::{
+    Change, ChangeId, Code, Follow, Interrupt, Query, Result, Session, Version, Workspace,
+};
 
 const SCRATCH_PREFIX: &str = ".holdall-commit-";
 
@@ -41,6 +43,13 @@ pub struct Edit {
     pub like: Option<String>,
     /// Sets or clears the execute bits.
     pub executable: Option<bool>,
+}
+
+impl Edit {
+    /// Whether a link at the end of its path is followed.
+    pub fn follow(&self) -> Follow {
+        if self.content.is_some() { Follow::Yes } else { Follow::No }
+    }
 }
 
 /// The call that is committing.

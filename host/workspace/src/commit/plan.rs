@@ -123,8 +123,7 @@ fn plan_edit(grants: &Grants, edit: Edit) -> Result<Planned> {
 }
 
 fn place_of(grants: &Grants, edit: &Edit) -> Result<Place> {
-    let follow = if edit.content.is_some() { Follow::Yes } else { Follow::No };
-    let place = writable_place(grants, Path::new(&edit.path), follow)?;
+    let place = writable_place(grants, Path::new(&edit.path), edit.follow())?;
     let size = edit.content.as_ref().map_or(0, Vec::len);
     check_size(grants, &place, size as u64)?;
     Ok(place)
@@ -208,7 +207,7 @@ pub(super) fn inspect(grants: &Grants, place: &Place) -> Result<Option<Found>> {
         (target.into_os_string().into_vec(), None, false)
     } else {
         let file = grants.open_file(place)?;
-        check_size(grants, place, file.metadata().len())?;
+        check_size(grants, place, file.size())?;
         let bytes = file.snapshot().map_err(failed)?.ok_or_else(|| {
             Code::Stale.because(format!("another program is writing {}. Try again.", shown()))
         })?;
