@@ -35,9 +35,9 @@ _type-check PLUGIN:
 components:
     cargo run --locked --package xtask
 
-# Kill a commit at random, 1,000 times
-stress:
-    cargo test --locked --test suite stress_ -- --ignored --nocapture
+# Kill commits at random, and segment the source files in these folders, joined by colons
+stress SOURCES=(env("CARGO_HOME", home_directory() / ".cargo") + ":/usr/include:/usr/lib:/usr/share"):
+    HOLDALL_SOURCES={{ quote(SOURCES) }} cargo test --locked --release --test suite stress_ -- --ignored --nocapture
 
 # Measure beside the peers; docs/performance.md has the method
 bench *OPTIONS:

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import files, plugins, search, shell
+from . import files, plugins, search, segments, shell
 from .harness import Harness, Row
 
 
@@ -24,6 +24,7 @@ def main() -> None:
         "start": files.start_up,
         "read": files.reading,
         "edit": files.editing,
+        "segments": segments.skeletons,
         "shell": shell.running,
         "call": plugins.calling,
         "plugins": plugins.starting,

@@ -66,7 +66,7 @@ def reading(harness: Harness) -> Iterator[Row]:
                 batch=100,
             )
             measure = f"Resident memory after 500 reads, {cache} cache"
-            yield Row(measure, ours.resident_bytes(), peer.resident_bytes(), is_memory=True)
+            yield Row(measure, ours.resident_bytes(), peer.resident_bytes(), unit="bytes")
     yield round_trip
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+from typing import Literal
 
 from .server import Server
 
@@ -35,22 +36,25 @@ class Harness:
 
 @dataclass
 class Row:
-    """One line of the report. Figures are in seconds, unless `is_memory`."""
+    """One line of the report."""
 
     measure: str
     ours: float
     peer: float
-    is_memory: bool = False
+    unit: Literal["seconds", "bytes", "lines"] = "seconds"
 
     def __str__(self) -> str:
         def shown(figure: float) -> str:
-            if self.is_memory:
+            if self.unit == "lines":
+                return f"{figure:,.0f} lines"
+            if self.unit == "bytes":
                 return f"{figure / 2**20:.0f} MiB"
             if figure < 0.0001:
                 return f"{figure * 1e6:.0f} µs"
             return f"{figure * 1000:.{2 if figure < 0.01 else 1 if figure < 0.1 else 0}f} ms"
 
-        cells = [self.measure, shown(self.ours), shown(self.peer), f"{self.ours / self.peer:.2f}"]
+        ratio = self.ours / self.peer
+        cells = [self.measure, shown(self.ours), shown(self.peer), f"{ratio:.{3 if ratio < 0.1 else 2}f}"]
         return f"| {' | '.join(cells)} |"
 
 

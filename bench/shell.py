@@ -45,4 +45,4 @@ def running(harness: Harness) -> Iterator[Row]:
         before = server.resident_bytes(peak=True)
         ours(server, "yes | head -c 1000000000")
         after = server.resident_bytes(peak=True)
-        yield Row("Peak memory after printing 1 GB, beside 1 MB", after, before, is_memory=True)
+        yield Row("Peak memory after printing 1 GB, beside 1 MB", after, before, unit="bytes")

@@ -9,7 +9,8 @@ use std::{env, fs};
 
 use clap::ArgMatches;
 use holdall::{
-    Access, Code, Confinement, Error, Policy, ProgramPolicy, ResearchService, Result, Settings,
+    Access, Checker, Code, Confinement, Error, Policy, ProgramPolicy, ResearchService, Result,
+    Settings,
 };
 use serde::Deserialize;
 
@@ -34,6 +35,8 @@ struct File {
     plan: bool,
     #[serde(alias = "allow-shell")]
     allow_shell: bool,
+    #[serde(alias = "allow-checkers")]
+    allow_checkers: bool,
     session: Option<String>,
     #[serde(alias = "state-dir")]
     state_dir: Option<PathBuf>,
@@ -51,6 +54,7 @@ struct File {
     awr_base_url: Option<String>,
     awr_api_key: Option<String>,
     shell: Shell,
+    checkers: Vec<CheckerRow>,
     plugin: List<PathBuf>,
     trusted_keys: List<String>,
     plugins: BTreeMap<String, Choice>,
@@ -67,6 +71,15 @@ struct Shell {
     max_processes: Option<u64>,
     max_memory_bytes: Option<u64>,
     max_file_bytes: Option<u64>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CheckerRow {
+    language: Option<String>,
+    suffix: Option<String>,
+    project: Option<String>,
+    command: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -97,7 +110,11 @@ impl Config {
         policy.deny = options.all("deny").into_iter().chain(file.deny.items()).collect();
         policy.plan = file.plan || options.all("plan").contains(&true);
         policy.allow_shell = file.allow_shell || options.all("allow-shell").contains(&true);
+        policy.allow_checkers =
+            file.allow_checkers || options.all("allow-checkers").contains(&true);
         policy.programs = file.shell.policy(&base)?;
+        policy.programs.checkers =
+            file.checkers.into_iter().map(CheckerRow::checker).collect::<Result<_>>()?;
         set(&mut policy.protected, file.protected.map(|rules| rules.items().collect()));
         set(&mut policy.max_file_bytes, file.max_file_bytes);
         set(&mut policy.retention.max_bytes, file.history_max_bytes);
@@ -176,6 +193,19 @@ impl Shell {
         set(&mut policy.limits.memory_bytes, self.max_memory_bytes);
         set(&mut policy.limits.file_bytes, self.max_file_bytes);
         Ok(policy)
+    }
+}
+
+impl CheckerRow {
+    fn checker(self) -> Result<Checker> {
+        if self.command.is_empty() || self.language.is_none() && self.suffix.is_none() {
+            let message = "each of [[checkers]] needs a `command`, and a `language` or a `suffix`.";
+            return Err(Code::InvalidArgument.because(message));
+        }
+        let mut checker = Checker::new(self.command);
+        (checker.language, checker.suffix, checker.project) =
+            (self.language, self.suffix, self.project);
+        Ok(checker)
     }
 }
 

@@ -1,6 +1,6 @@
 //! `holdall doctor`: what is enforced on this machine, under these options.
 
-use holdall::{Mechanism, ProgramPolicy, Settings, Workspace, find_program};
+use holdall::{Mechanism, Policy, ProgramPolicy, Settings, Workspace, find_program};
 
 use crate::Outcome;
 use crate::terminal::print;
@@ -12,7 +12,7 @@ const PROGRAMS: &[(&str, &str)] =
 pub(crate) fn report(
     workspace: &Workspace,
     settings: &Settings,
-    policy: &ProgramPolicy,
+    Policy { programs: policy, allow_checkers, .. }: &Policy,
 ) -> Outcome {
     let is_listed = |name: &str| workspace.tools().any(|tool| tool.name == name);
     let mut rows = vec![
@@ -36,6 +36,8 @@ pub(crate) fn report(
     } else {
         "not configured (AWR_BASE_URL and AWR_API_KEY)"
     };
+    let checkers = if *allow_checkers { "granted" } else { "not granted (--allow-checkers)" };
+    rows.push(("checkers", checkers.into()));
     rows.push(("web tools", web.into()));
     rows.extend(PROGRAMS.iter().map(|&(name, purpose)| match find_program(name) {
         Some(path) => (name, path.display().to_string()),

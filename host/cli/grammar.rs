@@ -105,6 +105,8 @@ fn options() -> impl Iterator<Item = Arg> {
             .value_name("GLOB")
             .action(ArgAction::Append),
         option("plan", "Refuse every change, and the shell").action(ArgAction::SetTrue),
+        option("allow-checkers", "Let edit_segments run compilers and checkers, confined")
+            .action(ArgAction::SetTrue),
         option("allow-shell", "Grant the shell, confined to the roots").action(ArgAction::SetTrue),
         path(
             "plugin",

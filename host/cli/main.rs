@@ -107,7 +107,7 @@ fn dispatch(matches: &ArgMatches, host: Host, config: Config) -> Outcome {
         ("tools", _) => report::tools(&workspace, own.get_flag("json")),
         ("log", _) => report::log(&workspace, session.as_deref(), own),
         ("status", _) => report::status(&host, &workspace, own.get_flag("json")),
-        ("doctor", _) => doctor::report(&workspace, &settings, &policy.programs),
+        ("doctor", _) => doctor::report(&workspace, &settings, &policy),
         ("purge", _) => report::purge(&workspace),
         ("call", _) | (_, None) => call::with_json(&join()?, own),
         (_, Some(tool)) => call::with_flags(&join()?, tool, own),

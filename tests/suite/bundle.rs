@@ -110,6 +110,8 @@ fn it_prints_and_changes_what_the_host_does() {
         let mut host = seen(piped(ours.command(arguments), b"one\ntwo\n"));
         // Only the host has a configuration to advise about.
         host.2 = host.2.split(" Ask the user").next().unwrap().into();
+        // And only the host has grammars.
+        host.1 = host.1.split("\n[Warning: this brings a syntax").next().unwrap().into();
         assert_eq!(seen(piped(wasmtime(&theirs, arguments), b"one\ntwo\n")), host, "{arguments:?}");
         assert!(theirs.tree() == ours.tree(), "{arguments:?}");
     }

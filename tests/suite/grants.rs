@@ -227,7 +227,7 @@ fn plan_mode_refuses_every_change() {
     plan.fails("read-only", "undo", json!({}));
     let tools = plan.run(&["tools"]);
     let names: Vec<_> = tools.lines().filter_map(|line| line.split(' ').next()).collect();
-    assert_eq!(names, ["read", "list", "glob", "grep"]);
+    assert_eq!(names, ["read", "list", "glob", "grep", "read_segments"]);
 }
 
 #[test]

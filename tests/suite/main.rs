@@ -23,6 +23,7 @@ mod properties;
 mod read;
 mod registry;
 mod sandbox;
+mod segments;
 mod shell;
 mod support;
 mod undo;

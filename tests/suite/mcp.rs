@@ -65,6 +65,8 @@ fn tools_carry_their_annotations() {
         "undo: destructive",
         "glob: readOnly idempotent",
         "grep: readOnly idempotent",
+        "read_segments: readOnly idempotent",
+        "edit_segments: destructive",
     ];
     assert_eq!(hints.collect::<Vec<_>>(), expected);
 }

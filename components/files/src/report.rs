@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use holdall_outline::{Language, check_syntax};
 use holdall_sdk::{Call, budget, show};
 use holdall_text::{Diff, DiffLimits};
 
@@ -11,6 +12,9 @@ const SHORT_LINE_CHARS: usize = 240;
 const FULL_LINE_CHARS: usize = 2000;
 /// Kept free for the first and last lines.
 const FRAME_BYTES: usize = 600;
+const MAX_WARNINGS: usize = 3;
+/// A larger file would take a second or more to parse.
+const MAX_CHECKED_BYTES: usize = 2 << 20;
 
 pub(crate) struct Report {
     text: String,
@@ -18,6 +22,8 @@ pub(crate) struct Report {
     diff_bytes_left: usize,
     /// Files for which not even a heading fitted.
     unlisted: u64,
+    /// About syntax errors that the change brings.
+    warnings: Vec<String>,
     /// Where to read on from the first diff that was cut.
     continuation: Option<Call>,
 }
@@ -42,7 +48,14 @@ impl Report {
         let is_dry_run = dry_run == Some(true);
         let room = budget().saturating_sub(FRAME_BYTES);
         let diff_bytes_left = if is_dry_run { room } else { SHORT_DIFF_BYTES.min(room / 2) };
-        Self { text: String::new(), is_dry_run, diff_bytes_left, unlisted: 0, continuation: None }
+        Self {
+            text: String::new(),
+            is_dry_run,
+            diff_bytes_left,
+            unlisted: 0,
+            warnings: Vec::new(),
+            continuation: None,
+        }
     }
 
     pub(crate) fn is_dry_run(&self) -> bool {
@@ -61,7 +74,13 @@ impl Report {
 
     /// Adds one file, which has come to `path` from `origin` if it moved or was copied.
     pub(crate) fn file(&mut self, path: &str, origin: Option<&str>, old: Side<'_>, new: Side<'_>) {
-        let room = budget().saturating_sub(FRAME_BYTES + self.text.len() + path.len());
+        match (old, new) {
+            (Side::Text(old), Side::Text(new)) => self.warn_of_syntax(path, old, new),
+            (Side::Absent, Side::Text(new)) => self.warn_of_syntax(path, "", new),
+            _ => {}
+        }
+        let warned: usize = self.warnings.iter().map(String::len).sum();
+        let room = budget().saturating_sub(FRAME_BYTES + self.text.len() + warned + path.len());
         let verb = match (origin, old, new) {
             (Some(origin), ..) => format!("{origin} to"),
             (None, Side::Absent, _) => "Created".into(),
@@ -101,11 +120,28 @@ impl Report {
         }
     }
 
+    fn warn_of_syntax(&mut self, path: &str, old: &str, new: &str) {
+        if self.warnings.len() == MAX_WARNINGS || new.len().max(old.len()) > MAX_CHECKED_BYTES {
+            return;
+        }
+        // A change must not fail for want of a warning.
+        let verdict = check_syntax(&Language::detect(path, new), old, new).ok().flatten();
+        self.warnings.extend(verdict.as_ref().and_then(|it| it.added.first()).map(|fault| {
+            format!(
+                "[Warning: this brings a syntax error to {}, at line {}: {}.]\n",
+                show::path(path),
+                fault.lines.start + 1,
+                fault.message
+            )
+        }));
+    }
+
     pub(crate) fn finish(self, outcome: &str, split_links: &[String]) -> String {
         let mut text = format!("{outcome}\n{}", self.text);
         if self.unlisted > 0 {
             let _ = writeln!(text, "… And {}.", show::count(self.unlisted, "more file"));
         }
+        text.extend(self.warnings);
         if let Some(first) = split_links.first() {
             let others = match split_links.len() as u64 - 1 {
                 0 => String::new(),

@@ -2,8 +2,8 @@
 
 use holdall_sdk::host::changes::{size_limit, version_of};
 use holdall_sdk::host::seen::{self, Sighting};
-use holdall_sdk::{Call, Code, Failure, Opened, Result, show};
-use holdall_text::{Binary, Document, Encoding, Rewrite, Rewritten, Unwritable, encoding_named};
+use holdall_sdk::{Code, Opened, Result, show};
+use holdall_text::{Binary, Document, Encoding, Rewrite, Rewritten, encoding_named};
 
 pub(crate) struct Source {
     pub(crate) version: String,
@@ -20,7 +20,7 @@ pub(crate) enum Content {
 impl Source {
     /// Loads a file, in the encoding that this session last asked to read it in.
     pub(crate) fn load(file: &Opened, name: &str) -> Result<Self> {
-        check_size(name, file_size(file, name)?)?;
+        check_size(name, file.file_size(name)?)?;
         let mut sighting = seen::last(&file.handle)?;
         let bytes = file.read_up_to(size_limit() + 1)?;
         check_size(name, bytes.len() as u64)?;
@@ -78,14 +78,6 @@ impl Content {
     }
 }
 
-/// Refuses a folder.
-pub(crate) fn file_size(opened: &Opened, name: &str) -> Result<u64> {
-    opened.size.ok_or_else(|| {
-        let call = Call::to("list").text("path", name);
-        Code::InvalidArgument.because(format!("{name} is a folder. See its files with {call}"))
-    })
-}
-
 pub(crate) fn check_size(name: &str, size: u64) -> Result<()> {
     let limit = size_limit();
     if size > limit {
@@ -100,21 +92,7 @@ pub(crate) fn check_size(name: &str, size: u64) -> Result<()> {
 
 /// The new text in the encoding of `document`.
 pub(crate) fn encode(rewrite: Rewrite<'_>, document: &Document, name: &str) -> Result<Rewritten> {
-    rewrite.finish().map_err(|fault| unwritable(&fault, document.format().encoding.name(), name))
-}
-
-fn unwritable(fault: &Unwritable, encoding: &str, name: &str) -> Failure {
-    let convert = "To convert the file to UTF-8, delete and add it in one apply_patch";
-    Code::Unsupported.because(match fault {
-        Unwritable::Character(character) => format!(
-            "{name} is in {encoding}, which has no {character} (U+{:04X}). Use another character or an escape. {convert}.",
-            u32::from(*character)
-        ),
-        Unwritable::Replacement => format!(
-            "{name} has bytes that are not valid {encoding}, shown as U+FFFD, and this change would overwrite them. Edit the text on one side of them at a time."
-        ),
-        Unwritable::Unfaithful => {
-            format!("{name} is in {encoding}, in which the new text would not read back the same. {convert}.")
-        }
+    rewrite.finish().map_err(|fault| {
+        Code::Unsupported.because(fault.explain(name, document.format().encoding.name()))
     })
 }

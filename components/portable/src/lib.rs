@@ -3,6 +3,7 @@
 //! There is no store here. So nothing is remembered between runs, and nothing can be undone.
 #![cfg(target_family = "wasm")]
 
+mod absent;
 mod changes;
 mod search;
 
@@ -67,6 +68,10 @@ impl seen::Guest for Portable {
 
     fn last(_: &Descriptor) -> Result<Option<seen::Sighting>, Failure> {
         Ok(None)
+    }
+
+    fn lines(_: &Descriptor, _: String) -> Result<Vec<(u64, u64)>, Failure> {
+        Ok(Vec::new())
     }
 }
 

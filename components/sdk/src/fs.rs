@@ -7,7 +7,7 @@ use wasip2::filesystem::types::{
 };
 
 use crate::host::paths;
-use crate::{Code, Failure, Result};
+use crate::{Call, Code, Failure, Result};
 
 /// A file or folder, open for reading.
 pub struct Opened {
@@ -39,6 +39,14 @@ impl Opened {
     pub fn at(path: &str) -> Result<Self> {
         let paths::Resolved { path, handle, size } = paths::resolve(path)?;
         Ok(Self { path, handle, size })
+    }
+
+    /// Refuses a folder, which the error calls `name`.
+    pub fn file_size(&self, name: &str) -> Result<u64> {
+        self.size.ok_or_else(|| {
+            let call = Call::to("list").text("path", name);
+            Code::InvalidArgument.because(format!("{name} is a folder. See its files with {call}"))
+        })
     }
 
     /// A file's bytes, from the start.

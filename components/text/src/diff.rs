@@ -57,6 +57,24 @@ impl Diff {
     }
 }
 
+/// Where the lines of a new text were in an old one.
+pub struct LineMap(Vec<Run>);
+
+impl LineMap {
+    pub fn between(old: &str, new: &str) -> Self {
+        let (old, new): (Vec<&str>, Vec<&str>) = (old.lines().collect(), new.lines().collect());
+        Self(changed_runs(old.into_iter(), new.into_iter()))
+    }
+
+    /// None for a line that was added or changed. Both count from 0.
+    pub fn old_line(&self, line: usize) -> Option<usize> {
+        match self.0[..self.0.partition_point(|(_, added)| added.start <= line)].last() {
+            Some((removed, added)) => Some(removed.end + line.checked_sub(added.end)?),
+            None => Some(line),
+        }
+    }
+}
+
 /// The runs in which two sequences differ.
 pub(crate) fn changed_runs<T: Hash + Eq + Default>(
     old: impl ExactSizeIterator<Item = T>,

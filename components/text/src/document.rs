@@ -75,6 +75,19 @@ impl Document {
         Rewrite::new(self)
     }
 
+    /// Where each line starts in the bytes, and then where the last one ends.
+    pub fn line_edges(&self) -> Vec<usize> {
+        let text = self.text();
+        let starts = memchr::memchr_iter(b'\n', text.as_bytes()).map(|ending| ending + 1);
+        let starts = std::iter::once(0).chain(starts).filter(|&start| start < text.len());
+        let mut edges = match self.is_plain() {
+            true => starts.map(|start| start + self.format.bom).collect(),
+            false => self.byte_offsets(starts),
+        };
+        edges.push(self.bytes().len());
+        edges
+    }
+
     pub(crate) fn is_plain(&self) -> bool {
         matches!(self.content, Content::Plain(_))
     }

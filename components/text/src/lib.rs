@@ -16,7 +16,7 @@ pub mod lines;
 mod reader;
 mod rewrite;
 
-pub use diff::{Diff, DiffLimits};
+pub use diff::{Diff, DiffLimits, LineMap};
 pub use document::Document;
 pub use encoding_rs::Encoding;
 pub use format::{Format, encoding_named};

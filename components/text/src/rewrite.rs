@@ -39,6 +39,27 @@ pub enum Unwritable {
     Unfaithful,
 }
 
+impl Unwritable {
+    /// The cause and the next step, for a file of this name and encoding.
+    pub fn explain(&self, name: &str, encoding: &str) -> String {
+        let convert = "To convert the file to UTF-8, delete and add it in one apply_patch";
+        match self {
+            Self::Character(character) => format!(
+                "{name} is in {encoding}, which has no {character} (U+{:04X}). Use another character or an escape. {convert}.",
+                u32::from(*character)
+            ),
+            Self::Replacement => format!(
+                "{name} has bytes that are not valid {encoding}, shown as U+FFFD, and this change would overwrite them. Edit the text on one side of them at a time."
+            ),
+            Self::Unfaithful => {
+                format!(
+                    "{name} is in {encoding}, in which the new text would not read back the same. {convert}."
+                )
+            }
+        }
+    }
+}
+
 impl<'a> Rewrite<'a> {
     pub(crate) fn new(document: &'a Document) -> Self {
         Self {

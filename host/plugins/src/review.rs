@@ -14,6 +14,9 @@ const IMPORTS: &[(&str, &str)] = &[
     ("seen", "read and add to the session's record of what was read"),
     ("processes", "RUN SHELL COMMANDS across the whole workspace, where the shell is granted"),
     ("research", "send text to your web research service"),
+    ("syntax", "parse text with the host's grammars"),
+    ("checkers", "run compilers, which can read the whole workspace, where checkers are granted"),
+    ("state", "keep state from one call to the next"),
 ];
 
 /// Everything that a model will be told, and everything that the plugin asks for.

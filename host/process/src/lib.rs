@@ -7,7 +7,9 @@
 //! All that is known about a [`Process`] is in its folder, so any process of the workspace can wait
 //! for it or cancel it, and its log outlasts a restart.
 
+mod checkers;
 mod environment;
+mod errand;
 mod job;
 mod mechanism;
 mod process;
@@ -20,7 +22,9 @@ mod view;
 
 use holdall_workspace::{Confinement, Limits, ProgramPolicy};
 
-pub use mechanism::{Mechanism, find_program};
+pub use checkers::{Check, Report};
+pub use errand::{Errand, Finished};
+pub use mechanism::{Mechanism, find_as_named, find_program};
 pub use process::{Channel, Process, Recording, State};
 pub use record::Status;
 pub use runner::{Launch, Runner};

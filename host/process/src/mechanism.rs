@@ -81,11 +81,22 @@ pub fn find_program(name: &str) -> Option<PathBuf> {
     programs(name).next()
 }
 
+/// A program by the path under which it was found, since one program may answer to many names.
+/// Daemons are found too, though only root has their folders on its `PATH`.
+pub fn find_as_named(name: &str) -> Option<PathBuf> {
+    let daemons = ["/usr/local/sbin", "/usr/sbin"].map(|folder| Path::new(folder).join(name));
+    on_the_path(name).chain(daemons).find(|path| runs(path))
+}
+
 fn programs(name: &str) -> impl Iterator<Item = PathBuf> {
+    on_the_path(name).filter_map(|path| path.canonicalize().ok()).filter(|path| runs(path))
+}
+
+fn on_the_path(name: &str) -> impl Iterator<Item = PathBuf> {
     let folders: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
-    let runs = |path: &PathBuf| {
-        path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
-    };
-    let absolute = folders.into_iter().filter(|folder| folder.is_absolute());
-    absolute.filter_map(move |folder| folder.join(name).canonicalize().ok()).filter(runs)
+    folders.into_iter().filter(|folder| folder.is_absolute()).map(move |folder| folder.join(name))
+}
+
+fn runs(path: &Path) -> bool {
+    path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
 }

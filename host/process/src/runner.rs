@@ -17,10 +17,10 @@ const MAX_RUNNING: usize = 32;
 
 /// Dropping it ends its commands, and waits for that.
 pub struct Runner {
-    workspace: Arc<Workspace>,
-    policy: ProgramPolicy,
+    pub(crate) workspace: Arc<Workspace>,
+    pub(crate) policy: ProgramPolicy,
     helper: Option<PathBuf>,
-    shelf: Shelf,
+    pub(crate) shelf: Shelf,
     survey: Survey,
     mechanism: OnceLock<Result<Mechanism>>,
     supervisors: Mutex<Supervisors>,
@@ -54,15 +54,25 @@ impl Runner {
     }
 
     pub fn start(&self, launch: Launch<'_>, interrupt: Interrupt<'_>) -> Result<Process> {
+        let (mechanism, view) = self.sandbox(self.granted(), interrupt)?;
+        self.launch(launch, mechanism, view, &self.policy)
+    }
+
+    pub(crate) fn launch(
+        &self,
+        launch: Launch<'_>,
+        mechanism: Mechanism,
+        mut view: View,
+        policy: &ProgramPolicy,
+    ) -> Result<Process> {
         let Some(helper) = &self.helper else {
             return Err(Code::Unsupported
                 .because("programs need a helper to supervise them. The embedder must set one."));
         };
         let failed = |error| Error::io("cannot start the command", &error);
-        let (mechanism, mut view) = self.sandbox(interrupt)?;
         let scratch = self.shelf.scratch(launch.session).map_err(failed)?;
         let confined = (mechanism != Mechanism::None).then_some(&view);
-        let variables = environment::variables(&self.policy, confined, &scratch, launch.session);
+        let variables = environment::variables(policy, confined, &scratch, launch.session);
         view.0.insert(scratch.clone(), Rule::Write);
 
         let mut supervisors = self.supervisors.lock().unwrap_or_else(PoisonError::into_inner);
@@ -75,8 +85,8 @@ impl Runner {
             scratch,
             cwd: launch.cwd.into(),
             mechanism,
-            network: self.policy.network,
-            limits: self.policy.limits,
+            network: policy.network,
+            limits: policy.limits,
             view,
             variables: variables.map_err(failed)?,
             command: launch.command,
@@ -103,25 +113,38 @@ impl Runner {
 
     /// How a program would be confined, or why none can run.
     pub fn mechanism(&self) -> Result<Mechanism> {
-        self.sandbox(&|| Ok(())).map(|(mechanism, _)| mechanism)
+        self.sandbox(self.granted(), &|| Ok(())).map(|(mechanism, _)| mechanism)
     }
 
-    fn sandbox(&self, interrupt: Interrupt<'_>) -> Result<(Mechanism, View)> {
+    pub(crate) fn granted(&self) -> View {
+        View::granted(self.workspace.grants(), &self.policy)
+    }
+
+    /// Takes out of `view` what is denied, protected or private.
+    pub(crate) fn sandbox(
+        &self,
+        mut view: View,
+        interrupt: Interrupt<'_>,
+    ) -> Result<(Mechanism, View)> {
         let grants = self.workspace.grants();
-        let mut view = View::granted(grants, &self.policy);
-        let mechanism =
-            self.mechanism.get_or_init(|| Mechanism::choose(self.policy.confinement, &view));
+        let shows_roots = grants.roots().any(|(root, _)| view.rule_for(root).is_some());
+        let mechanism = self
+            .mechanism
+            .get_or_init(|| Mechanism::choose(self.policy.confinement, &self.granted()));
         let mechanism = mechanism.clone()?;
         match mechanism {
             Mechanism::None => {}
             Mechanism::Bubblewrap(_) => {
                 view.hide_private(grants);
-                view.mark(self.survey.marks(grants, interrupt)?);
+                if shows_roots {
+                    view.mark(self.survey.marks(grants, interrupt)?);
+                }
                 view.pin_exceptions()?;
             }
             Mechanism::Landlock => {
                 view.hide_private(grants);
-                let denied = grants.has_deny_rules().then(|| "a --deny rule".to_owned());
+                let denied =
+                    (shows_roots && grants.has_deny_rules()).then(|| "a --deny rule".to_owned());
                 let exception = view
                     .first_exception()
                     .map(|path| format!("the exception for {}", path.display()));

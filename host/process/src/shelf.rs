@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use holdall_workspace::{Retention, create_private_folder};
 use rustix::fs::{CWD, Mode};
+use tempfile::TempDir;
 
 use crate::Process;
 use crate::process::{CONTROL, SESSION};
@@ -60,6 +61,11 @@ impl Shelf {
         create_private_folder(&folder)?;
         File::open(&folder)?.set_modified(SystemTime::now())?;
         folder.canonicalize()
+    }
+
+    pub(crate) fn errand_folder(&self) -> io::Result<TempDir> {
+        create_private_folder(&self.scratch)?;
+        tempfile::Builder::new().prefix("errand").tempdir_in(self.scratch.canonicalize()?)
     }
 
     pub(crate) fn leases(&self) -> Vec<Lease> {

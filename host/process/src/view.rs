@@ -61,6 +61,12 @@ impl View {
         }
     }
 
+    /// Adds all that another view shows, for reading only.
+    pub(crate) fn show(&mut self, other: Self) {
+        let weakened = |rule| if rule == Rule::Write { Rule::Read } else { rule };
+        self.0.extend(other.0.into_iter().map(|(path, rule)| (path, weakened(rule))));
+    }
+
     pub(crate) fn rule_for(&self, path: &Path) -> Option<Rule> {
         path.ancestors().find_map(|path| self.0.get(path).copied())
     }

@@ -73,6 +73,12 @@ impl Call {
         self.started + self.timeout
     }
 
+    /// When an import should give up, so that the guest has time to report on what it got.
+    pub(crate) fn early_deadline(&self) -> Instant {
+        let now = Instant::now();
+        now + self.deadline().saturating_duration_since(now) * 9 / 10
+    }
+
     /// Time spent compiling or waiting for a turn is not the tool's.
     pub(crate) fn restart_clock(&mut self) {
         self.started = Instant::now();

@@ -37,7 +37,8 @@ pub use holdall_manifest::{Capabilities, Tool};
 pub use holdall_process::{Lease, Mechanism, find_program};
 pub use holdall_web::ResearchService;
 pub use holdall_workspace::{
-    Access, Code, Confinement, Error, Limits, Policy, ProgramPolicy, Result, Retention, Root,
+    Access, Checker, Code, Confinement, Error, Limits, Policy, ProgramPolicy, Result, Retention,
+    Root,
 };
 pub use host::Host;
 pub use json::input_schema;

@@ -16,6 +16,7 @@ pub struct Plugin {
     /// What it asks for and has been granted. `read` takes in the folders of `change`.
     pub(crate) allowed: Arc<Capabilities>,
     source: Source,
+    is_built_in: bool,
 }
 
 enum Source {
@@ -34,7 +35,12 @@ impl Plugin {
         Self::check_size(name, wasm.len() as u64)?;
         let manifest = Manifest::of(&wasm, name)
             .map_err(|error| Code::Unsupported.because(format!("cannot load {name}: {error}.")))?;
-        Ok(Self { manifest, allowed: Arc::default(), source: Source::Bytes(wasm) })
+        Ok(Self {
+            manifest,
+            allowed: Arc::default(),
+            source: Source::Bytes(wasm),
+            is_built_in: false,
+        })
     }
 
     /// A plugin whose manifest is known already. `load` gives its component at the first call.
@@ -42,7 +48,12 @@ impl Plugin {
         manifest: Manifest,
         load: impl Fn() -> Result<Vec<u8>> + Send + Sync + 'static,
     ) -> Self {
-        Self { manifest, allowed: Arc::default(), source: Source::Later(Box::new(load)) }
+        Self {
+            manifest,
+            allowed: Arc::default(),
+            source: Source::Later(Box::new(load)),
+            is_built_in: false,
+        }
     }
 
     /// Refuses a size over [`Plugin::MAX_BYTES`], for use before reading or downloading.
@@ -83,12 +94,19 @@ impl Plugin {
     }
 
     pub(crate) fn built_in() -> Result<Vec<Self>> {
-        let load = |&(name, wasm): &(&str, &'static [u8])| Self::new(name, wasm).map(Self::approve);
+        let load = |&(name, wasm): &(&str, &'static [u8])| {
+            Ok(Self { is_built_in: true, ..Self::new(name, wasm)?.approve() })
+        };
         holdall_components::FAMILIES.iter().map(load).collect()
     }
 
     pub(crate) fn name(&self) -> &str {
         &self.manifest.name
+    }
+
+    /// Names its stored state. No plugin gets a built-in family's by taking its name.
+    pub(crate) fn owner(&self) -> String {
+        format!("{}{}", if self.is_built_in { "built-in/" } else { "" }, self.name())
     }
 
     pub(crate) fn wasm(&self) -> Result<Cow<'_, [u8]>> {

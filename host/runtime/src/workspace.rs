@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::SystemTime;
 
 use holdall_process::{Mechanism, Runner};
+use holdall_syntax::Parser;
 pub use holdall_workspace::SessionSummary;
 use holdall_workspace::{Change, Query};
 
@@ -23,8 +24,10 @@ pub struct Workspace {
     pub(crate) host: Host,
     pub(crate) inner: Arc<holdall_workspace::Workspace>,
     pub(crate) runner: Arc<Runner>,
+    pub(crate) parser: Arc<Parser>,
     offers_changes: bool,
     allows_shell: bool,
+    allows_checkers: bool,
 }
 
 /// One committed change.
@@ -62,12 +65,21 @@ impl Workspace {
         // With no roots yet, a client may still bring writable ones.
         let may_get_roots = policy.roots.is_empty() && !policy.plan;
         let allows_shell = policy.allow_shell && !policy.plan;
+        let allows_checkers = policy.allow_checkers || policy.allow_shell;
         let (programs, retention) = (policy.programs.clone(), policy.retention);
         let inner = Arc::new(holdall_workspace::Workspace::open(policy, &host.0.folders.state)?);
         let offers_changes = may_get_roots || inner.grants().allows_changes();
         let runner =
             Runner::new(Arc::clone(&inner), programs, host.0.settings.helper.clone(), retention);
-        Ok(Self { host, inner, runner: Arc::new(runner), offers_changes, allows_shell })
+        Ok(Self {
+            host,
+            inner,
+            runner: Arc::new(runner),
+            parser: Arc::default(),
+            offers_changes,
+            allows_shell,
+            allows_checkers,
+        })
     }
 
     /// Joins the session of that name, or starts it.
@@ -109,6 +121,11 @@ impl Workspace {
         self.allows_shell.then_some(&*self.runner).ok_or_else(|| {
             Code::Denied.because("the shell is not granted. Ask the user to start Holdall with --allow-shell, and without --plan.")
         })
+    }
+
+    pub(crate) fn checkers(&self) -> Result<&Runner> {
+        let denied = || Code::Denied.because("checkers are not granted (--allow-checkers).");
+        self.allows_checkers.then_some(&*self.runner).ok_or_else(denied)
     }
 
     /// The real path of each root.

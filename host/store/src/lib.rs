@@ -13,7 +13,7 @@ use std::path::Path;
 
 pub use records::{
     Attributes, Change, ChangeId, Content, FileState, Query, Retention, SessionSummary, Sighting,
-    Step, Version,
+    Slot, Step, Version,
 };
 pub use sqlite::SqliteStore;
 
@@ -54,6 +54,12 @@ pub trait Store: Send + Sync {
 
     /// A file as a session last read or wrote it.
     fn last_sighting(&self, session: &str, path: &Path) -> Result<Option<Sighting>>;
+
+    fn kept(&self, slot: Slot<'_>) -> Result<Option<Vec<u8>>>;
+
+    /// Sets or removes a value. False, with nothing changed, if the component would then keep more
+    /// than `quota` bytes in the session.
+    fn keep(&self, slot: Slot<'_>, value: Option<&[u8]>, quota: u64) -> Result<bool>;
 
     /// Every session, the most recently active first.
     fn sessions(&self) -> Result<Vec<SessionSummary>>;

@@ -79,6 +79,14 @@ pub struct Sighting {
     pub lines: Vec<(u64, u64)>,
 }
 
+/// Where a component keeps one value.
+#[derive(Clone, Copy)]
+pub struct Slot<'a> {
+    pub session: &'a str,
+    pub component: &'a str,
+    pub key: &'a str,
+}
+
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SessionSummary {

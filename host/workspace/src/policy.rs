@@ -26,6 +26,8 @@ pub struct Policy {
     pub plan: bool,
     /// Let tools run shell commands.
     pub allow_shell: bool,
+    /// Let tools run compilers and other checkers. `allow_shell` implies it.
+    pub allow_checkers: bool,
     pub programs: ProgramPolicy,
     /// The largest file that can be changed.
     pub max_file_bytes: u64,
@@ -53,6 +55,7 @@ impl Default for Policy {
             private: Vec::new(),
             plan: false,
             allow_shell: false,
+            allow_checkers: false,
             programs: ProgramPolicy::default(),
             max_file_bytes: 64 << 20,
             retention: Retention::default(),

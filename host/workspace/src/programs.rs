@@ -15,6 +15,29 @@ pub struct ProgramPolicy {
     /// More variables: `NAME` passes the host's own on, and `NAME=value` sets one.
     pub env: Vec<String>,
     pub limits: Limits,
+    /// Tried in order, before the built-in ones.
+    pub checkers: Vec<Checker>,
+}
+
+/// A program that checks a file without running it. A condition that is `None` always holds.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Checker {
+    pub language: Option<String>,
+    /// How the file's name ends.
+    pub suffix: Option<String>,
+    /// A file that must lie in the file's folder or above. The program then runs there.
+    pub project: Option<String>,
+    /// The program and its arguments, in which `{file}`, `{folder}`, `{root}` and `{ancestors}` are
+    /// those of the copy, `{out}` is an empty folder, and `{cache}` is kept for the session.
+    pub command: Vec<String>,
+}
+
+impl Checker {
+    /// One for every file, until a condition is set.
+    pub fn new(command: Vec<String>) -> Self {
+        Self { language: None, suffix: None, project: None, command }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -257,6 +257,16 @@ pub(crate) fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "{part:?} is not in:\n{text}");
 }
 
+/// Compares with a file of this checkout, which `UPDATE_SNAPSHOTS=1` writes first.
+#[track_caller]
+pub(crate) fn assert_snapshot(path: &str, text: &str) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
+    if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {
+        fs::write(&path, text).unwrap();
+    }
+    assert!(fs::read_to_string(&path).unwrap() == text, "{} is not:\n{text}", path.display());
+}
+
 /// Waits for something that is sure to happen. The limit only turns a hang into a failure.
 #[track_caller]
 pub(crate) fn eventually(mut has_happened: impl FnMut() -> bool) {

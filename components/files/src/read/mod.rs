@@ -10,7 +10,6 @@ use holdall_text::{Binary, Encoding, TextReader, encoding_named};
 use self::lines::Lines;
 use self::page::{Pager, SMALL_FILE_BYTES};
 use crate::ReadRequest;
-use crate::source::file_size;
 
 pub(crate) fn read(request: &ReadRequest) -> Result<String> {
     let encoding = request.encoding.as_deref().map(known_encoding).transpose()?;
@@ -22,7 +21,7 @@ pub(crate) fn read(request: &ReadRequest) -> Result<String> {
     }
 
     let Found { opened: file, name, mut note } = find(&request.file_path)?;
-    let size = file_size(&file, &name)?;
+    let size = file.file_size(&name)?;
     let failed = |error| Code::Io.because(format!("cannot read {name} ({error}). Try again."));
     let text = TextReader::new(file.reader(), encoding).map_err(failed)?;
     let text = text.map_err(|Binary(head)| not_text(&name, size, &head))?;

@@ -37,6 +37,10 @@ pub(crate) fn command(
         view.0.iter().partition(|(path, _)| path.parent().is_none());
     whole.into_iter().try_for_each(|(path, rule)| sandbox.apply(path, *rule, own))?;
     sandbox.command.args(["--proc", "/proc", "--dev", "/dev"]);
+    // systemd-analyze fails if it has to make this folder and cannot.
+    if view.rule_for(Path::new("/run/systemd")).is_none() {
+        sandbox.command.args(["--dir", "/run/systemd"]);
+    }
     match own {
         _ if view.rule_for(tmp).is_some() => {}
         // Mount points must not be made in a folder that an earlier command could fill with links.

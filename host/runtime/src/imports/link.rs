@@ -18,6 +18,9 @@ const GRANTED: &[(&str, AddToLinker)] = &[
     ("seen", wit::seen::add_to_linker::<_, HasSelf<_>>),
     ("processes", wit::processes::add_to_linker::<_, HasSelf<_>>),
     ("research", wit::research::add_to_linker::<_, HasSelf<_>>),
+    ("syntax", wit::syntax::add_to_linker::<_, HasSelf<_>>),
+    ("checkers", wit::checkers::add_to_linker::<_, HasSelf<_>>),
+    ("state", wit::state::add_to_linker::<_, HasSelf<_>>),
 ];
 
 /// The packages on offer: how their names start, how a compatible version does, and ours.

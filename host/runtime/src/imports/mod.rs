@@ -2,11 +2,13 @@
 
 mod call;
 mod changes;
+mod checkers;
 mod descriptors;
 mod filesystem;
 mod finder;
 mod history;
 mod http;
+mod kept;
 mod link;
 mod paths;
 mod private;
@@ -14,6 +16,7 @@ mod processes;
 mod research;
 mod scope;
 mod seen;
+mod syntax;
 mod types;
 mod wasi;
 
@@ -22,7 +25,7 @@ use std::sync::Arc;
 
 use holdall_manifest::Capabilities;
 use holdall_process::Process;
-use holdall_workspace::Handle;
+use holdall_workspace::{Handle, Hold};
 use wasmtime::component::ResourceTable;
 use wasmtime_wasi::{WasiCtxView, WasiView};
 
@@ -66,6 +69,9 @@ pub(crate) struct State {
     /// The commands that this call has started.
     started: Vec<Process>,
     allowed: Arc<Capabilities>,
+    /// Whose stored state it sees.
+    owner: String,
+    holds: HashMap<String, Hold>,
     wasi: Wasi,
     http: Http,
     table: ResourceTable,
@@ -86,6 +92,8 @@ impl State {
             has_committed: false,
             started: Vec::new(),
             allowed: Arc::clone(&plugin.allowed),
+            owner: plugin.owner(),
+            holds: HashMap::new(),
             wasi: Wasi::new(&call, plugin)?,
             http: Http::new(Arc::clone(&plugin.allowed), call.trail.clone()),
             table,

@@ -29,8 +29,7 @@ impl Host for State {
     }
 
     fn wait(&mut self, id: String, millis: u32) -> Result<processes::State, Failure> {
-        // The guest needs some of the call's time to make its report.
-        let left = self.call.deadline().saturating_duration_since(Instant::now()) * 9 / 10;
+        let left = self.call.early_deadline().saturating_duration_since(Instant::now());
         let patience = Duration::from_millis(millis.into()).min(left);
         Ok(self.process(&id)?.wait(patience, &self.call.interrupt())?.into())
     }

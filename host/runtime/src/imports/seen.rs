@@ -28,4 +28,13 @@ impl Host for State {
         let last = self.call.session.inner.last_sighting(self.file(&file)?)?;
         Ok(last.map(|it| Sighting { version: it.version, encoding: it.encoding }))
     }
+
+    fn lines(
+        &mut self,
+        file: Resource<Descriptor>,
+        version: String,
+    ) -> Result<Vec<(u64, u64)>, Failure> {
+        let last = self.call.session.inner.last_sighting(self.file(&file)?)?;
+        Ok(last.filter(|it| it.version == Some(version)).map(|it| it.lines).unwrap_or_default())
+    }
 }

@@ -2,6 +2,7 @@
 
 mod changes;
 mod contents;
+mod kept;
 mod schema;
 mod sightings;
 #[cfg(test)]
@@ -16,8 +17,8 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
 use crate::{
-    Change, ChangeId, Content, Error, Query, Result, Retention, SessionSummary, Sighting, Store,
-    Version,
+    Change, ChangeId, Content, Error, Query, Result, Retention, SessionSummary, Sighting, Slot,
+    Store, Version,
 };
 
 type Sql<T> = rusqlite::Result<T>;
@@ -112,6 +113,20 @@ impl Store for SqliteStore {
         self.read(|db| sightings::last(db, session, path))
     }
 
+    fn kept(&self, slot: Slot<'_>) -> Result<Option<Vec<u8>>> {
+        self.read(|db| kept::get(db, slot))
+    }
+
+    fn keep(&self, slot: Slot<'_>, value: Option<&[u8]>, quota: u64) -> Result<bool> {
+        self.write(Survives::Kill, |db| {
+            sightings::touch_session(db, slot.session)?;
+            match value {
+                Some(value) => kept::put(db, slot, value, quota),
+                None => kept::remove(db, slot).map(|()| true),
+            }
+        })
+    }
+
     fn sessions(&self) -> Result<Vec<SessionSummary>> {
         self.read(sightings::sessions)
     }
@@ -125,6 +140,7 @@ impl Store for SqliteStore {
             db.execute_batch(
                 "DELETE FROM changes WHERE finished;
                  DELETE FROM sightings;
+                 DELETE FROM kept;
                  DELETE FROM sessions;
                  DELETE FROM versions WHERE version NOT IN (SELECT version FROM file_states);",
             )

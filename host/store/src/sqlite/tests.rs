@@ -106,3 +106,16 @@ fn a_newer_format_is_refused() {
     let reopened = SqliteStore::open(&folder.path().join("db"), Retention::default());
     assert!(matches!(reopened, Err(Error::TooNew { found: 99, .. })));
 }
+
+#[test]
+fn a_store_of_version_1_opens_with_its_history() {
+    let (folder, store) = scratch(Retention::default());
+    let change = commit(&store, "1", b"old", SystemTime::now());
+    store.connection().execute_batch("DROP TABLE kept; PRAGMA user_version = 1").unwrap();
+    let store = SqliteStore::open(&folder.path().join("db"), Retention::default()).unwrap();
+    assert_eq!(history(&store), [change]);
+    let slot = Slot { session: "s", component: "c", key: "k" };
+    assert!(store.keep(slot, Some(b"value"), 10).unwrap());
+    assert!(!store.keep(slot, Some(b"a longer value"), 10).unwrap());
+    assert_eq!(store.kept(slot).unwrap().unwrap(), b"value");
+}

@@ -1,16 +1,14 @@
 //! One commit at a time, across threads, processes and workspaces that overlap.
 
-use std::fs::{self, File, OpenOptions, TryLockError};
+use std::fs::{self, File, OpenOptions};
 use std::io;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
-use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::{Code, Interrupt, Result, Workspace, create_private_folder};
+use crate::{Code, Interrupt, Result, Workspace, create_private_folder, lock};
 
 const PATIENCE: Duration = Duration::from_secs(30);
-const LONGEST_PAUSE: Duration = Duration::from_millis(4);
 
 /// The system releases it when its holder dies.
 pub(super) struct CommitLock {
@@ -24,12 +22,8 @@ impl CommitLock {
         // A folder, like all else of ours that the shell may have to make in order to hide it.
         let path = workspace.state_dir.join("commit.lock");
         let file = create_private_folder(&path).and_then(|()| File::open(path)).map_err(failed)?;
-        let (started, mut pause) = (Instant::now(), Duration::from_micros(100));
-        // A blocking wait could not be cancelled.
-        while let Err(refusal) = file.try_lock() {
-            if let TryLockError::Error(error) = refusal {
-                return Err(failed(error));
-            }
+        let started = Instant::now();
+        lock::wait_for(&file, workspace, &|| {
             interrupt()?;
             if started.elapsed() > PATIENCE {
                 return Err(Code::Busy.because(format!(
@@ -37,9 +31,8 @@ impl CommitLock {
                     PATIENCE.as_secs()
                 )));
             }
-            thread::sleep(pause);
-            pause = LONGEST_PAUSE.min(pause * 2);
-        }
+            Ok(())
+        })?;
         Ok(Self { _held: file, marker: marker(workspace) })
     }
 

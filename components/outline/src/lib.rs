@@ -1,0 +1,64 @@
+//! A source file as segments, and the syntax errors in it.
+//!
+//! [`Language::detect`] says what a file is. Each kind of language has a finder of *parts*: byte
+//! ranges with a kind and a name, which may leave gaps and share lines. [`segments`] turns those
+//! into a tree of whole lines in which every line is in exactly one leaf.
+//!
+//! [`Verdict`] tells the errors that a change added from those that were there before.
+
+mod config;
+pub mod disabled;
+mod faults;
+mod grammar;
+mod language;
+mod lines;
+mod markdown;
+mod part;
+mod python;
+mod tile;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+pub use faults::{Fault, Verdict, check_syntax};
+use holdall_sdk::Result;
+pub use language::{Language, Shape};
+pub use lines::{Lines, indent_of};
+
+use self::part::Parts;
+
+#[derive(Debug)]
+pub struct Segment {
+    pub kind: Cow<'static, str>,
+    /// Empty if it has none.
+    pub name: String,
+    /// What sets it apart from others of its name.
+    pub detail: String,
+    /// Counting from 0, with the blank lines after it.
+    pub lines: Range<usize>,
+    /// None, or segments that together have all its lines.
+    pub children: Vec<Segment>,
+}
+
+pub fn segments(language: &Language, lines: &Lines<'_>) -> Result<Vec<Segment>> {
+    let restored = disabled::restore_all(language, lines);
+    // What was commented out keeps its name and place, unless it would break the rest of the file.
+    if let Some((text, marked)) = restored
+        && check_syntax(language, lines.text, &text)
+            .is_ok_and(|it| it.is_none_or(|it| it.added.is_empty()))
+    {
+        let lines = Lines::new(&text);
+        return Ok(tile::tile(parts(language, &lines)?, &lines, language, &marked));
+    }
+    let marked = disabled::marked_lines(language, lines);
+    Ok(tile::tile(parts(language, lines)?, lines, language, &marked))
+}
+
+fn parts(language: &Language, lines: &Lines<'_>) -> Result<Parts> {
+    Ok(match language.shape {
+        Shape::Grammar => grammar::parts(language, lines.text)?,
+        Shape::Markdown => markdown::parts(lines.text),
+        Shape::Paragraphs => Parts::default(),
+        _ => config::read(language.shape, lines).parts,
+    })
+}

@@ -1,0 +1,77 @@
+//! What a component keeps in a session, and taking turns at it.
+
+use std::fs::{self, File};
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+
+use holdall_store::Slot;
+
+use crate::{Code, Interrupt, Result, Session, create_private_folder, lock};
+
+const MAX_KEY_BYTES: usize = 4 << 10;
+const MAX_VALUE_BYTES: usize = 64 << 20;
+const QUOTA_BYTES: u64 = 128 << 20;
+
+/// One component's part of a session.
+pub struct Kept<'a> {
+    session: &'a Session,
+    component: &'a str,
+}
+
+/// No other thread or process holds the same name until this is dropped, or its holder dies.
+pub struct Hold {
+    path: PathBuf,
+    _locked: File,
+}
+
+impl Session {
+    pub fn kept_by<'a>(&'a self, component: &'a str) -> Kept<'a> {
+        Kept { session: self, component }
+    }
+}
+
+impl Kept<'_> {
+    pub fn get(&self, key: &str) -> Result<Option<Vec<u8>>> {
+        Ok(self.session.workspace.store()?.kept(self.slot(key))?)
+    }
+
+    pub fn put(&self, key: &str, value: Option<&[u8]>) -> Result<()> {
+        let is_small =
+            key.len() <= MAX_KEY_BYTES && value.map_or(0, <[u8]>::len) <= MAX_VALUE_BYTES;
+        if is_small && self.session.workspace.store()?.keep(self.slot(key), value, QUOTA_BYTES)? {
+            return Ok(());
+        }
+        Err(Code::TooLarge.because(format!(
+            "a tool may keep {} MiB in a session, {} MiB under one key. Commit or discard what is pending, or start a new session.",
+            QUOTA_BYTES >> 20,
+            MAX_VALUE_BYTES >> 20
+        )))
+    }
+
+    pub fn hold(&self, name: &str, interrupt: Interrupt<'_>) -> Result<Hold> {
+        let workspace = &self.session.workspace;
+        let failed = |error| workspace.state_failed(&error);
+        let whole = [self.session.name(), self.component, name].join("\0");
+        let folder = workspace.own_dir().join("holds");
+        let path = folder.join(&blake3::hash(whole.as_bytes()).to_hex()[..32]);
+        create_private_folder(&folder).map_err(failed)?;
+        loop {
+            let file = File::options().append(true).create(true).open(&path).map_err(failed)?;
+            lock::wait_for(&file, workspace, interrupt)?;
+            // The holder before may have removed the file that was waited for.
+            if file.metadata().map_err(failed)?.nlink() > 0 {
+                return Ok(Hold { path, _locked: file });
+            }
+        }
+    }
+
+    fn slot<'a>(&'a self, key: &'a str) -> Slot<'a> {
+        Slot { session: self.session.name(), component: self.component, key }
+    }
+}
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.path);
+    }
+}
