@@ -43,3 +43,8 @@ stress SOURCES=(env("CARGO_HOME", home_directory() / ".cargo") + ":/usr/include:
 bench *OPTIONS:
     cargo build --locked --release --package holdall-cli --package holdall-bench-call
     python3 -m bench "${CARGO_TARGET_DIR:-target}/release/holdall" {{ OPTIONS }}
+
+# Score reading against a folder of public files and its manifest.json
+corpus FOLDER=env("HOLDALL_CORPUS", ""):
+    cargo build --locked --release --package holdall-cli --package holdall-bench-call
+    python3 -m bench.corpus "${CARGO_TARGET_DIR:-target}/release/holdall" {{ quote(FOLDER) }}

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import files, plugins, search, segments, shell
+from . import documents, files, plugins, search, segments, shell
 from .harness import Harness, Row
 
 
@@ -19,12 +19,16 @@ def main() -> None:
         default=max(Path("/usr/src").glob("linux-source-*.tar.xz"), default=None),
         help="the archive that Debian's linux-source package installs",
     )
+    parser.add_argument("--corpus", type=Path, help="the folder that `just corpus` scores")
     options = parser.parse_args()
     groups: dict[str, Callable[[Harness], Iterator[Row]]] = {
         "start": files.start_up,
         "read": files.reading,
         "edit": files.editing,
         "segments": segments.skeletons,
+        "corpus": lambda harness: documents.corpus(harness, options.corpus),
+        "pdf": documents.long_pdf,
+        "photo": documents.photograph,
         "shell": shell.running,
         "call": plugins.calling,
         "plugins": plugins.starting,
@@ -37,6 +41,8 @@ def main() -> None:
         parser.error(f"the groups are: {', '.join(groups)}")
     if "linux" in chosen and options.linux is None:
         parser.error("install Debian's linux-source, give --linux, or choose groups with --only")
+    if "corpus" in chosen and options.corpus is None:
+        parser.error("give --corpus, or choose groups with --only")
 
     print("| Measure | Holdall | Peer | Ratio |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:

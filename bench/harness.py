@@ -54,7 +54,12 @@ class Row:
             return f"{figure * 1000:.{2 if figure < 0.01 else 1 if figure < 0.1 else 0}f} ms"
 
         ratio = self.ours / self.peer
-        cells = [self.measure, shown(self.ours), shown(self.peer), f"{ratio:.{3 if ratio < 0.1 else 2}f}"]
+        cells = [
+            self.measure,
+            shown(self.ours),
+            shown(self.peer),
+            f"{ratio:.{3 if ratio < 0.1 else 2}f}",
+        ]
         return f"| {' | '.join(cells)} |"
 
 

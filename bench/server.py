@@ -1,6 +1,7 @@
 """An MCP server on stdio, driven with as little overhead as Python allows."""
 
 import json
+import re
 import subprocess
 import time
 from pathlib import Path
@@ -44,6 +45,24 @@ class Server:
         if result.get("isError"):
             raise RuntimeError(f"{tool} failed: {text}")
         return seconds, text
+
+    def result(self, tool: str, **arguments: object) -> tuple[float, dict[str, Any]]:
+        """As `call`, with the whole result, which may be a failure."""
+        return self._request("tools/call", {"name": tool, "arguments": arguments})
+
+    def read_all(self, path: Path, **arguments: object) -> tuple[float, str]:
+        """Every page of a file, with its cut lines made whole, and the seconds that all took."""
+        total, lines = 0.0, dict[int, str]()
+        waiting: list[dict[str, object]] = [{"file_path": str(path), "offset": 0, **arguments}]
+        while waiting:
+            seconds, page = self.call("read", **waiting.pop())
+            total += seconds
+            for row in page.split("\n"):
+                if numbered := re.match(r"(\d+)\|(.*)", row, re.DOTALL):
+                    lines[int(numbered[1])] = lines.get(int(numbered[1]), "") + numbered[2]
+                elif row.startswith("…") and "Continue with read " in row:
+                    waiting.append(json.loads(row.split("Continue with read ")[1]))
+        return total, "\n".join(lines[number] for number in sorted(lines))
 
     def tool_names(self) -> list[str]:
         return [tool["name"] for tool in self._request("tools/list", {})[1]["tools"]]

@@ -6,7 +6,7 @@ use clap::ArgMatches;
 use holdall::{Code, Error, Result, Session, Tool};
 use serde_json::Value;
 
-use crate::{Outcome, Stop, shell, terminal};
+use crate::{Outcome, Stop, attachments, shell, terminal};
 
 pub(crate) fn with_flags(session: &Session, tool: &Tool, matches: &ArgMatches) -> Outcome {
     let arguments = holdall_flags::arguments(tool, matches, stdin).map_err(Stop::Usage)?.into();
@@ -36,8 +36,12 @@ fn call(session: &Session, tool: &str, arguments: Value, matches: &ArgMatches) -
         "shell" => shell::finished(session, arguments),
         _ => terminal::with_progress(|options| session.call_with(tool, arguments, options)),
     };
+    let target = matches.try_get_one("save-to").ok().flatten();
     if !matches.get_flag("json") {
-        return terminal::print(&result?.text());
+        return terminal::print(&attachments::save(&result?, target)?);
+    }
+    if let Ok(output) = &result {
+        attachments::save(output, target)?;
     }
     let has_failed = result.is_err();
     terminal::print(&holdall_mcp::result(result).to_string())?;

@@ -44,6 +44,9 @@ struct File {
     cache_dir: Option<PathBuf>,
     #[serde(alias = "max-result-tokens")]
     max_result_tokens: Option<u32>,
+    media: Option<String>,
+    document_cache_bytes: Option<u64>,
+    ocr_languages: Option<String>,
     max_file_bytes: Option<u64>,
     max_concurrent_calls: Option<u32>,
     call_timeout_ms: Option<u64>,
@@ -132,6 +135,12 @@ impl Config {
         settings.cache_dir = folder("cache-dir", "HOLDALL_CACHE_DIR", file.cache_dir);
         let tokens = options.last("max-result-tokens").or(file.max_result_tokens);
         set(&mut settings.max_result_tokens, tokens);
+        set(
+            &mut settings.media,
+            options.last("media").or(file.media).map(|it| it.parse()).transpose()?,
+        );
+        set(&mut settings.document_cache_bytes, file.document_cache_bytes);
+        set(&mut settings.ocr_languages, file.ocr_languages);
         set(&mut settings.max_concurrent_calls, file.max_concurrent_calls);
         set(&mut settings.call_timeout, file.call_timeout_ms.map(Duration::from_millis));
         set(&mut settings.search_timeout, file.search_timeout_ms.map(Duration::from_millis));

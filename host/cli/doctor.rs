@@ -6,8 +6,11 @@ use crate::Outcome;
 use crate::terminal::print;
 
 /// Each optional program, and what it is for.
-const PROGRAMS: &[(&str, &str)] =
-    &[("bwrap", "confines the shell best"), ("bash", "runs shell commands; without it sh does")];
+const PROGRAMS: &[(&str, &str)] = &[
+    ("bwrap", "confines the shell best"),
+    ("bash", "runs shell commands; without it sh does"),
+    ("tesseract", "reads scans by OCR"),
+];
 
 pub(crate) fn report(
     workspace: &Workspace,
@@ -36,6 +39,14 @@ pub(crate) fn report(
     } else {
         "not configured (AWR_BASE_URL and AWR_API_KEY)"
     };
+    rows.push((
+        "decoders",
+        match workspace.is_decoder_sealed() {
+            Ok(true) => "in a process sealed by seccomp: no files, no network".into(),
+            Ok(false) => "in a plain subprocess, NOT confined".into(),
+            Err(error) => format!("cannot run: {}", error.message),
+        },
+    ));
     let checkers = if *allow_checkers { "granted" } else { "not granted (--allow-checkers)" };
     rows.push(("checkers", checkers.into()));
     rows.push(("web tools", web.into()));

@@ -22,8 +22,11 @@ pub(crate) fn command(tools: &[Tool]) -> Command {
                 .default_value("50")
                 .help("How many changes to show"),
         );
+    let save_to =
+        Arg::new("save-to").long("output").value_name("FILE").value_parser(value_parser!(PathBuf));
+    let save_to = save_to.help("Save the result's image there; several are numbered");
     let printing = [
-        call,
+        call.arg(&save_to),
         Command::new("tools").about("Lists the tools on offer"),
         log,
         Command::new("status").about("Shows the grants, the stored state and the sessions"),
@@ -56,10 +59,10 @@ pub(crate) fn command(tools: &[Tool]) -> Command {
     // A tool that is named like one of our own is reached by `call`.
     let is_free =
         |tool: &&Tool| tool.name != "help" && ours.iter().all(|it| it.get_name() != tool.name);
-    let tools = tools
-        .iter()
-        .filter(is_free)
-        .map(|tool| holdall_flags::command(tool, &taken).arg(json()).args(&options));
+    let tools = tools.iter().filter(is_free).map(|tool| {
+        let save_to = (tool.name == "read").then_some(&save_to);
+        holdall_flags::command(tool, &taken).arg(json()).args(save_to).args(&options)
+    });
     let tools: Vec<_> = tools.collect();
     Command::new("holdall")
         .version(env!("CARGO_PKG_VERSION"))
@@ -117,7 +120,13 @@ fn options() -> impl Iterator<Item = Arg> {
         option("session", "Join a stored session").value_name("NAME"),
         path("config", "FILE", "Read options from a TOML file"),
         path("state-dir", "DIR", "Keep history and the audit log here [env: HOLDALL_STATE_DIR]"),
-        path("cache-dir", "DIR", "Keep compiled components here [env: HOLDALL_CACHE_DIR]"),
+        path(
+            "cache-dir",
+            "DIR",
+            "Keep compiled code and conversions here [env: HOLDALL_CACHE_DIR]",
+        ),
+        option("media", "What the model takes: image, image,pdf or none [default: image]")
+            .value_name("KINDS"),
         option("max-result-tokens", "The budget of one result [default: 20000]")
             .value_name("N")
             .value_parser(value_parser!(u32)),

@@ -1,5 +1,6 @@
 //! The `holdall` command.
 
+mod attachments;
 mod call;
 mod config;
 mod doctor;

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use clap::Command;
 use holdall_manifest::{Shape, Tool};
 use holdall_sdk::Failure;
+use holdall_sdk::host::types::Content;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use wasip2::cli::{environment, exit, stderr, stdin, stdout};
@@ -71,7 +72,7 @@ fn run() -> Result<String, Stop> {
     };
     let request = in_rust_spelling(tool, holdall_flags::arguments(tool, matches, read_stdin)?);
     match &*tool.name {
-        "read" => call(files::read, request),
+        "read" => call(read, request),
         "list" => call(files::list, request),
         "write" => call(files::write, request),
         "edit" => call(files::edit, request),
@@ -81,6 +82,12 @@ fn run() -> Result<String, Stop> {
         "grep" => call(search::grep, request),
         other => Err(internal(format!("{other} is not in the bundle"))),
     }
+}
+
+/// The bundle draws nothing, so a result is all text.
+fn read(request: &files::ReadRequest) -> Result<String, Failure> {
+    let text = |content| if let Content::Text(text) = content { Some(text) } else { None };
+    Ok(files::read(request)?.into_iter().filter_map(text).collect())
 }
 
 fn call<T: DeserializeOwned>(

@@ -14,10 +14,12 @@ mod source;
 mod undo;
 mod write;
 
+use holdall_sdk::host::types::Content;
 use holdall_sdk::{Result, tool};
 
 use self::exports::holdall::tools::files::{
-    ApplyPatchRequest, EditRequest, Guest, ListRequest, ReadRequest, UndoRequest, WriteRequest,
+    ApplyPatchRequest, EditRequest, Guest, ListRequest, ReadRequest, UndoRequest, View,
+    WriteRequest,
 };
 
 wit_bindgen::generate!({
@@ -35,7 +37,7 @@ const _: () = {
 };
 
 impl Guest for Family {
-    fn read(request: ReadRequest) -> Result<String> {
+    fn read(request: ReadRequest) -> Result<Vec<Content>> {
         tool(|| read::read(&request))
     }
 

@@ -1,8 +1,10 @@
 //! The imports that need the native host. Each says that it has nothing to offer.
 
 use holdall_tree::Code;
+use wasip2::filesystem::types::Descriptor;
 
 use crate::Portable;
+use crate::exports::holdall::host::render::{self, Fit, Media, Parts, Picture, Piece, Takes, View};
 use crate::exports::holdall::host::syntax::{self, Fault, Feature, Language, Outline, Span};
 use crate::exports::holdall::host::types::Failure;
 
@@ -25,6 +27,32 @@ impl syntax::Guest for Portable {
 
     fn features(_: String, _: String) -> Result<Vec<(Feature, Span)>, Failure> {
         absent("grammars")
+    }
+}
+
+impl render::Guest for Portable {
+    fn model_takes() -> Takes {
+        Takes::IMAGE
+    }
+
+    fn draw(_: &Descriptor, _: View, _: Fit) -> Result<Picture, Failure> {
+        absent("image decoders")
+    }
+
+    fn recognise(_: &Descriptor, _: View) -> Result<String, Failure> {
+        absent("OCR")
+    }
+
+    fn attach(_: &Descriptor) -> Result<Media, Failure> {
+        absent("document readers")
+    }
+
+    fn parts_of(_: &Descriptor) -> Result<Parts, Failure> {
+        absent("document readers")
+    }
+
+    fn markdown(_: &Descriptor, _: u32, _: u32) -> Result<Piece, Failure> {
+        absent("document readers")
     }
 }
 

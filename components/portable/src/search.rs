@@ -57,7 +57,13 @@ impl finder::Guest for Portable {
 
 /// With no time limit, since whoever ran the command can stop it.
 fn search() -> Search<'static> {
-    Search { grants: &GRANTS, time_limit: Duration::MAX, interrupt: &|| Ok(()), progress: &drop }
+    Search {
+        grants: &GRANTS,
+        time_limit: Duration::MAX,
+        interrupt: &|| Ok(()),
+        progress: &drop,
+        documents: &|_, _, _| None,
+    }
 }
 
 fn identity(descriptor: &Descriptor) -> holdall_tree::Result<(u64, u64)> {

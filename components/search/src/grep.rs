@@ -132,7 +132,11 @@ fn no_matches(coverage: &Coverage) -> String {
         text.push_str("\n[Ignored paths were skipped. To include them, name one in `path`, or set `glob` to \"**\".]");
     }
     if coverage.binary > 0 {
-        let _ = write!(text, "\n[Skipped {}.]", show::count(coverage.binary, "binary file"));
+        let _ = write!(
+            text,
+            "\n[Skipped {}. Documents are searched if `path` or `glob` selects them.]",
+            show::count(coverage.binary, "binary file")
+        );
     }
     text
 }

@@ -8,6 +8,7 @@
 //! - [`Document`] is a whole file in memory. A [`Rewrite`] builds its next version from kept and
 //!   inserted pieces, so that kept text keeps its bytes even where they do not decode.
 //! - [`Diff`] shows what changed between two texts.
+//! - [`signature`] knows the files that are images or documents, and not plain text.
 
 mod diff;
 mod document;
@@ -15,6 +16,7 @@ mod format;
 pub mod lines;
 mod reader;
 mod rewrite;
+pub mod signature;
 
 pub use diff::{Diff, DiffLimits, LineMap};
 pub use document::Document;

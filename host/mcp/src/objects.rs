@@ -1,7 +1,8 @@
 //! Tools and results, as the protocol has them.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use holdall::{Content, Output, Result, Tool, input_schema};
-use rmcp::model::{self, CallToolResult, ContentBlock, ToolAnnotations};
+use rmcp::model::{self, CallToolResult, ContentBlock, ResourceContents, ToolAnnotations};
 use serde_json::{Value, json};
 
 /// A tool as `tools/list` gives it.
@@ -27,6 +28,14 @@ pub(crate) fn listed(tool: &Tool) -> model::Tool {
 pub(crate) fn called(result: Result<Output>) -> CallToolResult {
     let block = |content| match content {
         Content::Text(text) => ContentBlock::text(text),
+        Content::Image { mime_type, bytes } => {
+            ContentBlock::image(BASE64_STANDARD.encode(bytes), mime_type)
+        }
+        Content::File { mime_type, bytes } => {
+            let blob =
+                ResourceContents::blob(BASE64_STANDARD.encode(bytes), "attachment:document.pdf");
+            ContentBlock::resource(blob.with_mime_type(mime_type))
+        }
         _ => ContentBlock::text("[Content that this server cannot send.]"),
     };
     match result {

@@ -16,6 +16,7 @@ const IMPORTS: &[(&str, &str)] = &[
     ("research", "send text to your web research service"),
     ("syntax", "parse text with the host's grammars"),
     ("checkers", "run compilers, which can read the whole workspace, where checkers are granted"),
+    ("render", "convert the images and documents that it can read"),
     ("state", "keep state from one call to the next"),
 ];
 

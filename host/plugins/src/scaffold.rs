@@ -36,6 +36,7 @@ const HOST_WIT: Files = embedded!("../../../wit/deps/":
     "wit/deps/host/research.wit" from "host/research.wit",
     "wit/deps/host/syntax.wit" from "host/syntax.wit",
     "wit/deps/host/checkers.wit" from "host/checkers.wit",
+    "wit/deps/host/render.wit" from "host/render.wit",
     "wit/deps/host/state.wit" from "host/state.wit",
     "wit/deps/wasi-filesystem/types.wit" from "wasi-filesystem/types.wit",
 );

@@ -75,8 +75,7 @@ impl Call {
 
     /// When an import should give up, so that the guest has time to report on what it got.
     pub(crate) fn early_deadline(&self) -> Instant {
-        let now = Instant::now();
-        now + self.deadline().saturating_duration_since(now) * 9 / 10
+        self.started + self.timeout * 9 / 10
     }
 
     /// Time spent compiling or waiting for a turn is not the tool's.

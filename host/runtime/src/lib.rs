@@ -24,6 +24,7 @@ mod engine;
 mod host;
 mod imports;
 mod json;
+mod media;
 mod output;
 mod plugin;
 mod session;
@@ -45,7 +46,7 @@ pub use json::input_schema;
 pub use output::{Content, Output};
 pub use plugin::Plugin;
 pub use session::Session;
-pub use settings::Settings;
+pub use settings::{Media, Settings};
 pub use tokio_util::sync::CancellationToken;
 pub use workspace::{ChangeSummary, ChangedFile, Effect, SessionSummary, Workspace};
 
@@ -53,5 +54,6 @@ pub use workspace::{ChangeSummary, ChangedFile, Effect, SessionSummary, Workspac
 /// starts: if a host started this process, it does that job and exits, and otherwise it returns.
 pub fn serve_as_helper() {
     engine::compile_if_asked();
+    holdall_render::render_if_asked();
     holdall_process::supervise_if_asked();
 }

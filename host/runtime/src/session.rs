@@ -4,11 +4,13 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::time::Instant;
 
+use holdall_render::Job;
 use serde_json::Value;
 
 use crate::audit::{Record, Trail};
 use crate::call::Call;
 use crate::engine::Family;
+use crate::media::Gate;
 use crate::{CallOptions, Code, Error, Output, Result, Tool, Workspace, json, output};
 
 /// One agent conversation: what it has read, and what it can undo. A clone is the same session,
@@ -108,8 +110,13 @@ impl Session {
         if let Err(error) = self.workspace.inner.recover(&call.interrupt()) {
             tracing::warn!("{error}");
         }
+        let (cancel, cancelled) = (call.options.cancel.clone(), call.cancelled());
         let returned = ready.run(tool, &parameters, call)?;
-        output::of(tool, returned, host.settings.result_bytes() as usize)
+        let interrupt = || if cancel.is_cancelled() { Err(cancelled.clone()) } else { Ok(()) };
+        let job =
+            Job { deadline: Instant::now() + host.settings.call_timeout, interrupt: &interrupt };
+        let gate = Gate { media: host.settings.media, renderer: &self.workspace.renderer, job };
+        output::of(tool, returned, host.settings.result_bytes() as usize, &gate)
     }
 
     /// A tool that is not listed is found too, so that it can say why it is of no use.

@@ -1,11 +1,12 @@
 //! What holds for every workspace of a host.
 
 use std::path::PathBuf;
+use std::str::FromStr;
 use std::time::Duration;
 
 use etcetera::BaseStrategy;
 
-use crate::{Code, ResearchService, Result};
+use crate::{Code, Error, ResearchService, Result};
 
 /// Tools need room for one line of a file and the call that continues it.
 const MIN_RESULT_TOKENS: u32 = 1000;
@@ -20,7 +21,7 @@ const MAX_CONCURRENT_CALLS: u32 = 1024;
 pub struct Settings {
     /// Holds history, sessions and the audit log. None means the platform's folder.
     pub state_dir: Option<PathBuf>,
-    /// Holds compiled components, and may be deleted at any time. None means the platform's folder.
+    /// Holds compiled components and converted documents, and may be deleted at any time. None means the platform's folder.
     pub cache_dir: Option<PathBuf>,
     /// The budget of one result, in estimated tokens. At least 1,000.
     pub max_result_tokens: u32,
@@ -31,14 +32,41 @@ pub struct Settings {
     /// Further calls wait their turn.
     pub max_concurrent_calls: u32,
     /// A program that calls [`serve_as_helper`](crate::serve_as_helper), built with this release of
-    /// the library, and out of every tool's reach. It supervises shell commands and compiles
-    /// components. With none, the shell cannot run, and components are compiled in this process
-    /// with no time limit.
+    /// the library, and out of every tool's reach. It supervises programs, decodes images and
+    /// documents, and compiles components. With none, the first two are `unsupported`, and
+    /// components are compiled in this process with no time limit.
     pub helper: Option<PathBuf>,
     /// Compiling one component fails after this long.
     pub compile_timeout: Duration,
     /// The service behind the web tools, which are listed only if there is one.
     pub research: Option<ResearchService>,
+    pub media: Media,
+    /// How much converted text each workspace keeps in the cache folder. Zero keeps none.
+    pub document_cache_bytes: u64,
+    /// The languages that OCR expects, as tesseract names them, such as `eng+deu`.
+    pub ocr_languages: String,
+}
+
+/// What the model takes besides text. It parses from `none`, `image` or `image,pdf`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Media {
+    pub image: bool,
+    pub pdf: bool,
+}
+
+impl FromStr for Media {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let kinds: Vec<_> = text.split(',').map(str::trim).collect();
+        if kinds != ["none"] && !kinds.iter().all(|kind| matches!(*kind, "image" | "pdf")) {
+            return Err(
+                Code::InvalidArgument.because("media must be `image`, `image,pdf` or `none`.")
+            );
+        }
+        Ok(Self { image: kinds.contains(&"image"), pdf: kinds.contains(&"pdf") })
+    }
 }
 
 impl Default for Settings {
@@ -53,6 +81,9 @@ impl Default for Settings {
             helper: None,
             compile_timeout: Duration::from_secs(120),
             research: None,
+            media: Media { image: true, pdf: false },
+            document_cache_bytes: 256 << 20,
+            ocr_languages: "eng".into(),
         }
     }
 }
@@ -112,6 +143,10 @@ impl Folders {
         self.cache.join("compiled")
     }
 
+    pub(crate) fn documents(&self) -> PathBuf {
+        self.cache.join("documents")
+    }
+
     pub(crate) fn audit(&self) -> PathBuf {
         self.state.join("audit")
     }
@@ -121,7 +156,14 @@ impl Folders {
     }
 
     /// What no tool may reach. The inner folders count if an outer one is itself granted.
-    pub(crate) fn private(&self) -> [PathBuf; 5] {
-        [self.state.clone(), self.cache.clone(), self.compiled(), self.audit(), self.plugins()]
+    pub(crate) fn private(&self) -> [PathBuf; 6] {
+        [
+            self.state.clone(),
+            self.cache.clone(),
+            self.compiled(),
+            self.documents(),
+            self.audit(),
+            self.plugins(),
+        ]
     }
 }

@@ -5,9 +5,10 @@ use std::process;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::SystemTime;
+use std::time::{Instant, SystemTime};
 
 use holdall_process::{Mechanism, Runner};
+use holdall_render::{Job, Renderer};
 use holdall_syntax::Parser;
 pub use holdall_workspace::SessionSummary;
 use holdall_workspace::{Change, Query};
@@ -25,6 +26,7 @@ pub struct Workspace {
     pub(crate) inner: Arc<holdall_workspace::Workspace>,
     pub(crate) runner: Arc<Runner>,
     pub(crate) parser: Arc<Parser>,
+    pub(crate) renderer: Arc<Renderer>,
     offers_changes: bool,
     allows_shell: bool,
     allows_checkers: bool,
@@ -69,12 +71,24 @@ impl Workspace {
         let (programs, retention) = (policy.programs.clone(), policy.retention);
         let inner = Arc::new(holdall_workspace::Workspace::open(policy, &host.0.folders.state)?);
         let offers_changes = may_get_roots || inner.grants().allows_changes();
+        let settings = &host.0.settings;
         let runner =
-            Runner::new(Arc::clone(&inner), programs, host.0.settings.helper.clone(), retention);
+            Arc::new(Runner::new(Arc::clone(&inner), programs, settings.helper.clone(), retention));
+        let options = holdall_render::Options {
+            helper: settings.helper.clone(),
+            cache_dir: host
+                .0
+                .folders
+                .documents()
+                .join(inner.own_dir().file_name().unwrap_or_default()),
+            cache_bytes: settings.document_cache_bytes,
+            ocr_languages: settings.ocr_languages.clone(),
+        };
         Ok(Self {
+            renderer: Arc::new(Renderer::new(options, Arc::clone(&runner))),
             host,
             inner,
-            runner: Arc::new(runner),
+            runner,
             parser: Arc::default(),
             offers_changes,
             allows_shell,
@@ -117,6 +131,12 @@ impl Workspace {
         self.runner.mechanism()
     }
 
+    /// Whether the process that decodes images and documents is kept from files and the network.
+    pub fn is_decoder_sealed(&self) -> Result<bool> {
+        let deadline = Instant::now() + self.host.0.settings.call_timeout;
+        self.renderer.is_sealed(Job { deadline, interrupt: &|| Ok(()) })
+    }
+
     pub(crate) fn shell(&self) -> Result<&Runner> {
         self.allows_shell.then_some(&*self.runner).ok_or_else(|| {
             Code::Denied.because("the shell is not granted. Ask the user to start Holdall with --allow-shell, and without --plan.")
@@ -155,11 +175,12 @@ impl Workspace {
         self.inner.stored_bytes()
     }
 
-    /// Erases the history, the snapshots of files, the sessions, and the logs of commands that have
-    /// ended. No change can be undone after.
+    /// Erases the history, the snapshots of files, the sessions, converted documents, and the logs
+    /// of commands that have ended. No change can be undone after.
     pub fn purge(&self) -> Result<()> {
         self.inner.recover(&|| Ok(()))?;
         self.inner.purge()?;
+        self.renderer.purge()?;
         self.runner.purge()
     }
 

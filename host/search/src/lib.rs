@@ -17,7 +17,7 @@ mod wit;
 
 use std::time::Duration;
 
-use crate::tree::{Grants, Interrupt};
+use crate::tree::{File, Grants, Interrupt, Result};
 
 pub use glob::FoundFile;
 pub use grep::{FileMatches, FoundLine, Query, Unit};
@@ -33,4 +33,9 @@ pub struct Search<'a> {
     pub interrupt: Interrupt<'a>,
     /// Told now and then how many folders have been opened.
     pub progress: &'a (dyn Fn(u64) + Sync),
+    pub documents: Documents<'a>,
 }
+
+/// Gives a document's Markdown, from its file, its name and the time that is left. None
+/// where there are no converters.
+pub type Documents<'a> = &'a (dyn Fn(&File, &str, Duration) -> Option<Result<String>> + Sync);

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
 use crate::page::Page;
 use crate::tree::{Instant, Result};
@@ -53,6 +54,10 @@ impl<'a> Watch<'a> {
         }
         self.stop();
         true
+    }
+
+    pub(crate) fn time_left(&self) -> Duration {
+        self.search.time_limit.saturating_sub(self.started.elapsed())
     }
 
     pub(crate) fn stop(&self) {

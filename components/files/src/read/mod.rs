@@ -1,59 +1,134 @@
-//! The `read` tool.
+//! The `read` tool. It finds out what a file is, and hands it to [`text`], [`document`] or [`picture`].
 
+mod document;
 mod lines;
 mod page;
+mod picture;
+mod range;
+mod text;
 
-use holdall_sdk::host::seen;
-use holdall_sdk::{Call, Code, Failure, Found, Result, find, show};
+use std::io::BufRead;
+
+use holdall_sdk::host::types::Content;
+use holdall_sdk::{Call, Code, Failure, Found, Opened, Result, find, show};
+use holdall_text::signature::{Kind, is_named_like_an_image};
 use holdall_text::{Binary, Encoding, TextReader, encoding_named};
 
-use self::lines::Lines;
-use self::page::{Pager, SMALL_FILE_BYTES};
-use crate::ReadRequest;
+use self::range::PageRange;
+use crate::{ReadRequest, View};
 
-pub(crate) fn read(request: &ReadRequest) -> Result<String> {
+/// One call. Models often fill in every field, so an empty or zero value counts as absent.
+struct Reading<'a> {
+    request: &'a ReadRequest,
+    file: &'a Opened,
+    name: &'a str,
+    size: u64,
+    view: View,
+    pages: Option<PageRange>,
+    sheet: Option<&'a str>,
+    region: Option<&'a str>,
+}
+
+pub(crate) fn read(request: &ReadRequest) -> Result<Vec<Content>> {
     let encoding = request.encoding.as_deref().map(known_encoding).transpose()?;
-    let limit = request.limit.filter(|&limit| limit > 0);
-    let char_offset = request.char_offset.unwrap_or(0);
-    if char_offset > 0 && limit.is_some_and(|limit| limit > 1) {
+    if request.char_offset.unwrap_or(0) > 0 && request.limit.is_some_and(|limit| limit > 1) {
         return Err(Code::InvalidArgument
             .because("`char_offset` continues one line. Set `limit` to 1, or leave it out."));
     }
-
-    let Found { opened: file, name, mut note } = find(&request.file_path)?;
-    let size = file.file_size(&name)?;
-    let failed = |error| Code::Io.because(format!("cannot read {name} ({error}). Try again."));
-    let text = TextReader::new(file.reader(), encoding).map_err(failed)?;
-    let text = text.map_err(|Binary(head)| not_text(&name, size, &head))?;
-
-    let call =
-        Call::to("read").text("file_path", &*name).text("encoding", request.encoding.as_deref());
-    if size > SMALL_FILE_BYTES && request.offset.is_none() && limit.is_none() && char_offset == 0 {
-        return Err(Code::TooLarge.because(format!(
-            "{name} is {}, and a file over 512 KiB needs `offset` or `limit`. Find the place with grep, or start with {}",
-            show::size(size),
-            call.number("offset", 1).number("limit", 200)
-        )));
-    }
-
-    let mut pager = Pager {
-        lines: Lines::new(text),
-        call,
-        size,
-        offset: request.offset.unwrap_or(1).max(1),
-        limit,
+    let Found { opened: file, name, note } = find(&request.file_path)?;
+    let reading = Reading {
+        request,
+        file: &file,
+        name: &name,
+        size: file.file_size(&name)?,
+        view: request.view.unwrap_or(View::Auto),
+        pages: given(&request.pages).map(PageRange::parse).transpose()?,
+        sheet: given(&request.sheet),
+        region: given(&request.region),
     };
-    let page = pager.page(char_offset).map_err(failed)??;
-    seen::note(&file.handle, &page.whole_lines, request.encoding.as_deref());
-
-    let format = pager.lines.source.format();
-    if format.guessed {
-        note += &format!(
-            "[Read as {}, which is a guess. Set `encoding` if it looks wrong.]\n",
-            format.encoding.name()
-        );
+    let mut contents = reading.contents(encoding)?;
+    if let Some(Content::Text(first)) = contents.first_mut() {
+        first.insert_str(0, &note);
     }
-    Ok(if note.is_empty() { page.text } else { note + &page.text })
+    Ok(contents)
+}
+
+impl Reading<'_> {
+    fn contents(&self, encoding: Option<&'static Encoding>) -> Result<Vec<Content>> {
+        let (name, view) = (self.name, self.view);
+        let failed = |error| self.failed(error);
+        let mut text = TextReader::new(self.file.reader(), None).map_err(failed)?;
+        let head = match &mut text {
+            Ok(text) => text.fill_buf().map_err(failed)?,
+            Err(Binary(head)) => head,
+        };
+        // A short binary file can pass for text in some encoding, which would alter its signature.
+        let raw = (!head.is_ascii()).then(|| self.file.read_up_to(2048)).transpose()?;
+        let kind = Kind::of(&self.file.path, raw.as_deref().unwrap_or(head));
+        if encoding.is_some() && matches!(kind, None | Some(Kind::Rtf | Kind::Notebook)) {
+            text = TextReader::new(self.file.reader(), encoding).map_err(failed)?;
+        }
+        match (kind, text) {
+            (Some(Kind::Image), _) => picture::image(self),
+            (Some(Kind::Pdf), _) if view == View::Image => picture::pages(self),
+            (Some(Kind::Pdf), _) if view == View::Raw && picture::may_attach() => {
+                picture::attach(self)
+            }
+            (None, Ok(_)) if view == View::Image => picture::image(self),
+            (Some(_), _) if view == View::Image => Err(Code::Unsupported.because(format!(
+                "{name} cannot be drawn: only images, SVG and PDF can. Read it as text with {}",
+                self.call()
+            ))),
+            (None, Ok(_)) if view == View::Auto && is_named_like_an_image(name) => {
+                Err(Code::Damaged.because(format!(
+                    "{name} is {}, and not an image. See what it holds with {}",
+                    if self.size == 0 { "empty" } else { "text" },
+                    self.call().text("view", "raw")
+                )))
+            }
+            (None, Ok(text)) => text::page(self, text, String::new()),
+            (Some(_), Ok(text)) if view == View::Raw => text::page(self, text, String::new()),
+            (Some(_), Err(_)) if view == View::Raw => Err(Code::Unsupported.because(format!(
+                "{name} is binary, so it has no source to show. Read it as Markdown with {}",
+                self.call()
+            ))),
+            // Its source is better than nothing, and may be what needs mending.
+            (Some(Kind::Rtf | Kind::Notebook), Ok(text)) => match document::page(self) {
+                Err(Failure { code: Code::Damaged | Code::Unsupported, message }) => {
+                    text::page(self, text, format!("[{message} This is its source.]\n"))
+                }
+                result => result,
+            },
+            (Some(_), _) => document::page(self),
+            (None, Err(Binary(head))) => Err(not_text(name, self.size, &head)),
+        }
+    }
+
+    fn call(&self) -> Call {
+        Call::to("read").text("file_path", self.name)
+    }
+
+    fn failed(&self, error: std::io::Error) -> Failure {
+        Code::Io.because(format!("cannot read {} ({error}). Try again.", self.name))
+    }
+
+    fn refuse(&self, field: &str, is_given: bool, advice: &str) -> Result<()> {
+        if is_given {
+            Err(Code::InvalidArgument
+                .because(format!("`{field}` does not apply to {}. {advice}", self.name)))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Asking for the first page of something that has no pages is harmless.
+    fn refuse_pages(&self, advice: &str) -> Result<()> {
+        self.refuse("pages", self.pages.is_some_and(|it| it.first > 1), advice)
+    }
+}
+
+fn given(field: &Option<String>) -> Option<&str> {
+    field.as_deref().filter(|it| !it.trim().is_empty())
 }
 
 fn known_encoding(name: &str) -> Result<&'static Encoding> {
@@ -65,12 +140,12 @@ fn known_encoding(name: &str) -> Result<&'static Encoding> {
 }
 
 fn not_text(name: &str, size: u64, head: &[u8]) -> Failure {
+    let size = show::size(size);
     let kind = match head {
         [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => "UTF-32 text",
         _ => infer::get(head).map_or("unknown type", |kind| kind.mime_type()),
     };
     Code::Unsupported.because(format!(
-        "{name} is a binary file ({kind}, {}), and read shows text. Convert it first, or set `encoding` if it is text after all.",
-        show::size(size)
+        "{name} is a binary file ({kind}, {size}), and not an image or a document that read knows. Convert it first, or set `encoding` if it is text after all."
     ))
 }

@@ -1,16 +1,18 @@
-//! One page of a text file.
+//! One page of a text.
 
 use std::io::{self, BufRead, Write};
+use std::ops::Range;
 
 use holdall_sdk::host::call::progress;
 use holdall_sdk::{Call, Code, Failure, Result, budget, show};
 use holdall_text::lines::count_chars;
 
 use super::lines::Lines;
+use crate::ReadRequest;
 
 /// Such a file can be read without a range, and a page of it says how many lines there are.
 pub(super) const SMALL_FILE_BYTES: u64 = 512 * 1024;
-const DEFAULT_LIMIT: u64 = 2000;
+pub(super) const DEFAULT_LIMIT: u64 = 2000;
 const MAX_LINE_CHARS: usize = 2000;
 const MAX_RESULT_CHARS: usize = 50 * 1024;
 /// Kept free for the notes at either end, besides the path in them.
@@ -21,22 +23,41 @@ pub(super) struct Pager<R> {
     pub(super) lines: Lines<R>,
     /// The request, without its range.
     pub(super) call: Call,
-    pub(super) size: u64,
-    pub(super) offset: u64,
+    /// None where the end is costly to reach.
+    size: Option<u64>,
+    offset: u64,
     pub(super) limit: Option<u64>,
+    pub(super) char_offset: u64,
 }
 
 pub(super) struct Page {
     pub(super) text: String,
+    pub(super) shown: Range<u64>,
     pub(super) whole_lines: Vec<(u64, u64)>,
 }
 
 impl<R: BufRead> Pager<R> {
-    pub(super) fn page(&mut self, char_offset: u64) -> io::Result<Result<Page>> {
+    pub(super) fn new(source: R, request: &ReadRequest, call: Call, size: Option<u64>) -> Self {
+        Self {
+            lines: Lines::new(source),
+            call,
+            size,
+            offset: request.offset.unwrap_or(1).max(1),
+            limit: request.limit.filter(|&limit| limit > 0),
+            char_offset: request.char_offset.unwrap_or(0),
+        }
+    }
+
+    pub(super) fn page(&mut self) -> io::Result<Result<Page>> {
+        let char_offset = self.char_offset;
         self.seek()?;
         if self.lines.is_at_end()? {
             return Ok(match self.lines.passed {
-                0 => Ok(Page { text: "[The file is empty.]".into(), whole_lines: Vec::new() }),
+                0 => Ok(Page {
+                    text: "[The file is empty.]".into(),
+                    shown: 0..0,
+                    whole_lines: Vec::new(),
+                }),
                 total => Err(self.past_the_end(total)),
             });
         }
@@ -86,7 +107,7 @@ impl<R: BufRead> Pager<R> {
         }
         text.pop();
         let text = String::from_utf8(text).map_err(io::Error::other)?;
-        Ok(Ok(Page { text, whole_lines }))
+        Ok(Ok(Page { text, shown: self.offset..self.offset + shown, whole_lines }))
     }
 
     fn seek(&mut self) -> io::Result<()> {
@@ -94,7 +115,7 @@ impl<R: BufRead> Pager<R> {
         self.lines.pass_to(self.offset - 1, |bytes| {
             let before = done / BYTES_BETWEEN_REPORTS;
             done += bytes as u64;
-            if done / BYTES_BETWEEN_REPORTS > before {
+            if let Some(size) = size.filter(|_| done / BYTES_BETWEEN_REPORTS > before) {
                 progress(done.min(size), Some(size), "Counting lines");
             }
         })
@@ -103,7 +124,7 @@ impl<R: BufRead> Pager<R> {
     fn write_continuation(&mut self, text: &mut Vec<u8>, shown: u64) -> io::Result<()> {
         let next = self.offset + shown;
         write!(text, "… Lines {}-{}", self.offset, next - 1)?;
-        if self.size <= SMALL_FILE_BYTES {
+        if self.size.is_some_and(|size| size <= SMALL_FILE_BYTES) {
             self.lines.pass_to(u64::MAX, drop)?;
             write!(text, " of {}", self.lines.passed)?;
         }

@@ -1,5 +1,8 @@
 //! `holdall:host/finder`.
 
+use std::time::Instant;
+
+use holdall_render::Job;
 use holdall_search::{self as search, Search};
 use holdall_workspace::Handle;
 use wasmtime::component::Resource;
@@ -49,6 +52,12 @@ impl State {
             interrupt: &call.interrupt(),
             progress: &|folders| {
                 call.report(folders, None, || format!("{folders} folders searched"))
+            },
+            documents: &|file, name, time_left| {
+                let renderer = &call.session.workspace().renderer;
+                let job =
+                    Job { deadline: Instant::now() + time_left, interrupt: &call.interrupt() };
+                Some(renderer.open(file, name).and_then(|mut it| renderer.markdown(&mut it, job)))
             },
         })?;
         Ok((found.into_iter().map(U::from).collect(), coverage.into()))

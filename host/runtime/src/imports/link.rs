@@ -20,6 +20,7 @@ const GRANTED: &[(&str, AddToLinker)] = &[
     ("research", wit::research::add_to_linker::<_, HasSelf<_>>),
     ("syntax", wit::syntax::add_to_linker::<_, HasSelf<_>>),
     ("checkers", wit::checkers::add_to_linker::<_, HasSelf<_>>),
+    ("render", wit::render::add_to_linker::<_, HasSelf<_>>),
     ("state", wit::state::add_to_linker::<_, HasSelf<_>>),
 ];
 

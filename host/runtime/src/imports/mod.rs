@@ -13,6 +13,7 @@ mod link;
 mod paths;
 mod private;
 mod processes;
+mod render;
 mod research;
 mod scope;
 mod seen;
@@ -21,10 +22,12 @@ mod types;
 mod wasi;
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use holdall_manifest::Capabilities;
 use holdall_process::Process;
+use holdall_render::Document;
 use holdall_workspace::{Handle, Hold};
 use wasmtime::component::ResourceTable;
 use wasmtime_wasi::{WasiCtxView, WasiView};
@@ -72,6 +75,8 @@ pub(crate) struct State {
     /// Whose stored state it sees.
     owner: String,
     holds: HashMap<String, Hold>,
+    /// The file that was rendered last.
+    document: Option<(PathBuf, Document)>,
     wasi: Wasi,
     http: Http,
     table: ResourceTable,
@@ -94,6 +99,7 @@ impl State {
             allowed: Arc::clone(&plugin.allowed),
             owner: plugin.owner(),
             holds: HashMap::new(),
+            document: None,
             wasi: Wasi::new(&call, plugin)?,
             http: Http::new(Arc::clone(&plugin.allowed), call.trail.clone()),
             table,

@@ -5,13 +5,14 @@ use std::io::{self, Read};
 use grep_matcher::LineTerminator;
 use grep_regex::RegexMatcher;
 use grep_searcher::{Searcher, SearcherBuilder};
+use holdall_text::signature::Kind;
 use holdall_text::{Format, TextReader};
 
 use super::query::Compiled;
 use super::sink::Collector;
 use super::{FileMatches, Unit};
 use crate::page::Page;
-use crate::tree::{File, read_at};
+use crate::tree::{File, Result, read_at};
 use crate::watch::Watch;
 
 /// A file under this size takes one system call, and is searched where it lands.
@@ -50,6 +51,28 @@ impl<'a> Reader<'a> {
             searcher: builder.build(),
             buffer: Vec::new(),
         }
+    }
+
+    /// A document's Markdown. None for any other file.
+    pub(super) fn convert(&self, file: &File, name: &str) -> Option<Result<String>> {
+        let mut head = [0; 2048];
+        let length = read_at(file, &mut head, 0).ok()?;
+        let kind = Kind::of(name, &head[..length]).filter(|kind| *kind != Kind::Image)?;
+        let converted = (self.watch.search.documents)(file, name, self.watch.time_left())?;
+        // `read` shows the source of such a file too.
+        let has_source = matches!(kind, Kind::Rtf | Kind::Notebook);
+        (converted.is_ok() || !has_source).then_some(converted)
+    }
+
+    /// As [`Reader::search`].
+    pub(super) fn search_text(
+        &mut self,
+        text: &str,
+        page: &mut Page,
+    ) -> io::Result<Option<FileMatches>> {
+        let mut collector = Collector::new(self.query, &self.matcher, page);
+        self.searcher.search_slice(&self.matcher, text.as_bytes(), &mut collector)?;
+        Ok(collector.finish())
     }
 
     /// Counts the file's items into `page`, and returns those that fall in its window.

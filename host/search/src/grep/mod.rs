@@ -10,6 +10,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use holdall_text::signature::is_named_like_a_document;
+
 use self::file::Reader;
 use self::query::Compiled;
 pub use self::query::{Query, Unit};
@@ -92,10 +94,13 @@ struct Grep<'a> {
 
 impl Grep<'_> {
     fn file(&self, file: &FileHandle, page: &mut Page) -> Result<Vec<FileMatches>> {
-        let found = Reader::new(self.query, self.watch)
-            .search(file.file(), file.size(), page)
-            .map_err(|error| Error::io(self.watch.search.grants.shown(file.path()), &error))?;
-        Ok(found.into_iter().collect())
+        let (mut reader, name) =
+            (Reader::new(self.query, self.watch), self.watch.search.grants.shown(file.path()));
+        let found = match reader.convert(file.file(), &name) {
+            Some(markdown) => reader.search_text(&markdown?, page),
+            None => reader.search(file.file(), file.size(), page),
+        };
+        Ok(found.map_err(|error| Error::io(name, &error))?.into_iter().collect())
     }
 
     fn folder(&self, folder: &Folder, page: &mut Page) -> Result<Vec<FileMatches>> {
@@ -196,7 +201,21 @@ impl Grep<'_> {
         index: usize,
         page: &mut Page,
     ) -> Option<FileMatches> {
-        let search = |(file, size): (File, u64)| reader.search(&file, size, page);
+        let search = |(file, size): (File, u64)| {
+            let name = self
+                .query
+                .selects_documents()
+                .then(|| scope.path(index).to_string_lossy().into_owned());
+            match name
+                .filter(|name| is_named_like_a_document(name))
+                .and_then(|name| reader.convert(&file, &name))
+            {
+                Some(markdown) => {
+                    reader.search_text(&markdown.map_err(|it| io::Error::other(it.message))?, page)
+                }
+                None => reader.search(&file, size, page),
+            }
+        };
         let failed = |error: &io::Error| note_failure(self.watch, &scope.path(index), error);
         let found = scope.folder.open_file(&scope.entries[index]).and_then(search);
         let mut found = found.inspect_err(failed).ok()??;

@@ -82,6 +82,11 @@ impl<'a> Compiled<'a> {
             && self.types.as_ref().is_none_or(|types| types.matched(name, false).is_whitelist())
     }
 
+    /// A glob that only leaves files out does not ask for them.
+    pub(super) fn selects_documents(&self) -> bool {
+        self.glob.as_ref().is_some_and(|glob| !glob.starts_with('!'))
+    }
+
     pub(super) fn overrides_ignore(&self, entry: &Candidate<'_>) -> bool {
         self.files.as_ref().is_some_and(|glob| glob.overrides_ignore(entry.path, entry.name))
     }

@@ -1,0 +1,98 @@
+//! Knowing images and documents by their first bytes.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Image,
+    Pdf,
+    Rtf,
+    Notebook,
+    /// An archive, or a document that is packed as one.
+    Zip,
+    /// The container of the older Office formats, and of encrypted newer ones.
+    Compound,
+    Tar,
+}
+
+const IMAGE_EXTENSIONS: &str = "png jpg jpeg gif webp tif tiff bmp avif heic heif";
+const DOCUMENT_EXTENSIONS: &str =
+    "pdf doc docx docm dotx ppt pptx pptm ppsx xls xlsx xlsm xlsb odt ods odp epub rtf ipynb";
+const IMAGE_BRANDS: [&[u8]; 8] =
+    [b"avif", b"avis", b"heic", b"heix", b"heim", b"heis", b"mif1", b"msf1"];
+
+impl Kind {
+    /// `head` should have 1 KiB, or all of a shorter file.
+    pub fn of(name: &str, head: &[u8]) -> Option<Self> {
+        let has =
+            |at: usize, sign: &[u8]| head.get(at..).is_some_and(|rest| rest.starts_with(sign));
+        let is_named = |extensions| has_extension(name, extensions);
+        Some(match head {
+            [0x89, b'P', b'N', b'G', ..] | [0xFF, 0xD8, 0xFF, ..] => Self::Image,
+            [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Self::Image,
+            [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] if head.contains(&0) => Self::Image,
+            [
+                b'B',
+                b'M',
+                _,
+                _,
+                _,
+                _,
+                _,
+                _,
+                _,
+                _,
+                _,
+                _,
+                _,
+                _,
+                12 | 40 | 52 | 56 | 64 | 108 | 124,
+                0,
+                0,
+                0,
+                ..,
+            ] => Self::Image,
+            _ if has(0, b"RIFF") && has(8, b"WEBP") => Self::Image,
+            _ if has(4, b"ftyp") && IMAGE_BRANDS.iter().any(|brand| has(8, brand)) => Self::Image,
+            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Self::Zip,
+            [0xD0, 0xCF, 0x11, 0xE0, ..] => Self::Compound,
+            [0x1F, 0x8B, ..] if is_named("tgz tar.gz crate") => Self::Tar,
+            _ if has(257, b"ustar\0") || has(257, b"ustar  \0") => Self::Tar,
+            _ if has(0, b"%PDF-") || is_named("pdf") && (0..1024).any(|at| has(at, b"%PDF-")) => {
+                Self::Pdf
+            }
+            _ if has(0, b"{\\rtf") => Self::Rtf,
+            [_, ..] if is_named("ipynb") => Self::Notebook,
+            _ => return None,
+        })
+    }
+}
+
+pub fn is_named_like_an_image(name: &str) -> bool {
+    has_extension(name, IMAGE_EXTENSIONS)
+}
+
+pub fn is_named_like_a_document(name: &str) -> bool {
+    has_extension(name, DOCUMENT_EXTENSIONS)
+}
+
+fn has_extension(name: &str, extensions: &str) -> bool {
+    extensions.split(' ').any(|extension| {
+        let dot = name.len().checked_sub(extension.len() + 1);
+        let ending = dot.and_then(|dot| name.get(dot..)?.strip_prefix('.'));
+        ending.is_some_and(|it| it.eq_ignore_ascii_case(extension))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Kind;
+
+    #[test]
+    fn text_that_starts_like_a_signature_is_still_text() {
+        for text in
+            ["BMW and Audi make cars", "GIF89a is a format", "PK was here", "Every %PDF-1.4 file"]
+        {
+            assert_eq!(Kind::of("notes.txt", text.as_bytes()), None, "{text}");
+        }
+        assert_eq!(Kind::of("A.PDF", b"\r\n%PDF-1.4"), Some(Kind::Pdf));
+    }
+}

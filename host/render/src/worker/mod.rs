@@ -1,0 +1,66 @@
+//! The worker process, and what is said to it.
+//!
+//! A message is a frame: its length, and then postcard. A request is followed by a frame with the
+//! file's bytes, unless the worker has them from the request before.
+
+mod pool;
+mod serve;
+
+use std::io::{self, Read, Write};
+
+use holdall_text::signature::Kind;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::pool::Pool;
+pub use self::serve::render_if_asked;
+use crate::{Fit, MAX_UNPACKED_BYTES, View};
+
+const ROLE: &str = "--holdall-render";
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) enum Task {
+    /// Gives a `Picture`.
+    Draw(View, Fit),
+    /// Gives a grey image for OCR, after so many quarter turns.
+    Scan(View, u8),
+    /// Gives the number of a PDF's pages.
+    CountPages,
+    /// Gives the `Batch` of this number.
+    Convert(u32),
+    /// Gives whether opening a file is refused.
+    Probe,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Request {
+    task: Task,
+    /// The file's name, if its bytes follow.
+    name: Option<String>,
+}
+
+/// A failure is its code's name and its message.
+type Reply<T> = Result<T, (String, String)>;
+
+/// A file, in the worker.
+#[derive(Default)]
+pub(crate) struct Input {
+    pub(crate) bytes: std::sync::Arc<Vec<u8>>,
+    pub(crate) kind: Option<Kind>,
+    pub(crate) pdf: crate::document::pdf::Loaded,
+}
+
+fn write_frame(to: &mut impl Write, bytes: &[u8]) -> io::Result<()> {
+    to.write_all(&(bytes.len() as u64).to_le_bytes())?;
+    to.write_all(bytes)
+}
+
+fn read_frame(from: &mut impl Read) -> io::Result<Vec<u8>> {
+    let mut length = [0; 8];
+    from.read_exact(&mut length)?;
+    let length = u64::from_le_bytes(length);
+    if length > MAX_UNPACKED_BYTES {
+        return Err(io::ErrorKind::FileTooLarge.into());
+    }
+    let mut bytes = vec![0; length as usize];
+    from.read_exact(&mut bytes).map(|()| bytes)
+}

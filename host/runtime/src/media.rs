@@ -1,0 +1,87 @@
+//! Images and files in a result. One bad block makes a model's API refuse every later request, so
+//! none leaves the host unchecked.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use holdall_render::{Job, Renderer};
+use wasmtime::component::Val;
+
+use crate::{Code, Content, Media, Result};
+
+/// What the model providers take in one request at full size.
+const MAX_ATTACHMENTS: usize = 20;
+const PDF: &str = "application/pdf";
+
+pub(crate) struct Gate<'a> {
+    pub(crate) media: Media,
+    pub(crate) renderer: &'a Renderer,
+    pub(crate) job: Job<'a>,
+}
+
+enum Block<'a> {
+    Text(&'a str),
+    Image(&'a str),
+    File(&'a str),
+}
+
+impl Gate<'_> {
+    /// None unless the value is a list of `content`.
+    pub(crate) fn contents(&self, value: &Val) -> Option<Vec<Content>> {
+        let Val::List(items) = value else { return None };
+        let blocks =
+            items.iter().map(Block::of).collect::<Option<Vec<_>>>().filter(|it| !it.is_empty())?;
+        let mut attached = 0;
+        let content = |block| {
+            attached += usize::from(!matches!(block, Block::Text(_)));
+            self.admit(block, attached)
+                .unwrap_or_else(|error| Content::Text(format!("[Not sent: {}]", error.message)))
+        };
+        Some(blocks.into_iter().map(content).collect())
+    }
+
+    fn admit(&self, block: Block<'_>, attached: usize) -> Result<Content> {
+        let decode = |base64| {
+            BASE64_STANDARD
+                .decode(base64)
+                .map_err(|_| Code::Damaged.because("the tool's data is not base64."))
+        };
+        match block {
+            Block::Text(text) => Ok(Content::Text(text.into())),
+            _ if attached > MAX_ATTACHMENTS => Err(Code::TooLarge
+                .because(format!("a result may have {MAX_ATTACHMENTS} images and files."))),
+            Block::Image(base64) if self.media.image => {
+                let (bytes, mime_type) = self.renderer.conform_image(decode(base64)?, self.job)?;
+                Ok(Content::Image { mime_type: mime_type.into(), bytes })
+            }
+            Block::File(base64) if self.media.pdf => {
+                let bytes = decode(base64)?;
+                self.renderer.check_pdf(&bytes, self.job)?;
+                Ok(Content::File { mime_type: PDF.into(), bytes })
+            }
+            Block::Image(_) => {
+                Err(Code::Unsupported.because("an image, which this model does not take."))
+            }
+            Block::File(_) => {
+                Err(Code::Unsupported.because("a file, which this model does not take."))
+            }
+        }
+    }
+}
+
+impl<'a> Block<'a> {
+    fn of(value: &'a Val) -> Option<Self> {
+        let Val::Variant(case, Some(payload)) = value else { return None };
+        match (&**case, &**payload) {
+            ("text", Val::String(text)) => Some(Self::Text(text)),
+            (case, Val::Record(fields)) => match (case, &fields[..]) {
+                ("image", [_, (name, Val::String(data))]) if name == "base64" => {
+                    Some(Self::Image(data))
+                }
+                ("file", [_, (name, Val::String(data))]) if name == "base64" => {
+                    Some(Self::File(data))
+                }
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+}
