@@ -4,6 +4,7 @@ import argparse
 import base64
 import io
 import json
+import re
 import sys
 import tempfile
 import unicodedata
@@ -26,7 +27,7 @@ MAX_COLOUR_ERROR = 16
 
 
 def letters(text: str) -> str:
-    plain = unicodedata.normalize("NFKC", text.replace("<br>", "")).casefold()
+    plain = unicodedata.normalize("NFKC", re.sub("</?(br|sub|sup)>", "", text)).casefold()
     return "".join(filter(str.isalnum, plain))
 
 

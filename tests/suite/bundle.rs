@@ -19,7 +19,7 @@ fn start() -> Scratch {
         .file("utf16", b"\xFF\xFEe\0n\0d\0\n\0")
         .file("long", numbered(60_000))
         .file("wide", format!("{0}MARK{0}", "é".repeat(5000)))
-        .file("image", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")
+        .file("database", b"SQLite format 3\0")
         .file("cafe\u{301}", "x\n")
         .file("out/built", "fn main\n")
         .file(".gitignore", "out/\n*.log\n")
@@ -69,7 +69,7 @@ fn it_prints_and_changes_what_the_host_does() {
         &["read", "latin1"],
         &["read", "utf16"],
         &["read", "wide"],
-        &["read", "image"],
+        &["read", "database"],
         &["read", "long"],
         &["read", "long", "--offset", "59990", "--limit", "5"],
         &["read", "caf\u{e9}"],

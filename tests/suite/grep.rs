@@ -85,7 +85,10 @@ fn binaries_special_files_and_metadata_are_skipped() {
         .file(".git/b", "x\n")
         .fifo("pipe")
         .fifo(".gitignore");
-    assert_eq!(scratch.run(&["grep", "x"]), "No matches.\n[Skipped 1 binary file.]");
+    assert_eq!(
+        scratch.run(&["grep", "x"]),
+        "No matches.\n[Skipped 1 binary file. Documents are searched if `path` or `glob` selects them.]"
+    );
     scratch.fails("unsupported", "grep", json!({"pattern": "x", "path": "a.bin"}));
     scratch.fails("unsupported", "grep", json!({"pattern": "x", "path": "pipe"}));
 }

@@ -16,6 +16,7 @@ mod grants;
 mod grep;
 mod list;
 mod mcp;
+mod media;
 mod oracle;
 mod patch;
 mod plugins;

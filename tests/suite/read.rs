@@ -126,11 +126,10 @@ fn utf8_is_text_wherever_the_sniffing_window_ends() {
 
 #[test]
 fn what_is_not_text_is_named() {
-    let scratch =
-        Scratch::new().file("a", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR").file("d/b", "").fifo("pipe");
+    let scratch = Scratch::new().file("a", b"SQLite format 3\0").file("d/b", "").fifo("pipe");
     let _socket = UnixListener::bind(scratch.root.join("socket")).unwrap();
     let fails = |code, path| scratch.fails(code, "read", json!({"file_path": path}));
-    assert_has(&fails("unsupported", "a"), "image/png, 16 B");
+    assert_has(&fails("unsupported", "a"), "sqlite3, 16 B");
     assert_has(&fails("unsupported", "pipe"), "FIFO");
     assert_has(&fails("unsupported", "socket"), "socket");
     assert_eq!(scratch.follow(&fails("invalid-argument", "d")), "d/b  0 B");

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use holdall_outline::{Language, check_syntax};
+use holdall_outline::{Language, check_syntax, is_plainly_sound};
 use holdall_sdk::{Call, budget, show};
 use holdall_text::{Diff, DiffLimits};
 
@@ -124,8 +124,12 @@ impl Report {
         if self.warnings.len() == MAX_WARNINGS || new.len().max(old.len()) > MAX_CHECKED_BYTES {
             return;
         }
+        let language = Language::detect(path, new);
+        if is_plainly_sound(&language, old, new) {
+            return;
+        }
         // A change must not fail for want of a warning.
-        let verdict = check_syntax(&Language::detect(path, new), old, new).ok().flatten();
+        let verdict = check_syntax(&language, old, new).ok().flatten();
         self.warnings.extend(verdict.as_ref().and_then(|it| it.added.first()).map(|fault| {
             format!(
                 "[Warning: this brings a syntax error to {}, at line {}: {}.]\n",

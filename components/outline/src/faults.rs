@@ -40,7 +40,7 @@ pub fn check_syntax(language: &Language, old: &str, new: &str) -> Result<Option<
     Ok(Some(Verdict::between((old, before), (new, after))))
 }
 
-fn faults(language: &Language, text: &str) -> Result<Vec<Fault>> {
+pub(crate) fn faults(language: &Language, text: &str) -> Result<Vec<Fault>> {
     let lines = Lines::new(text);
     if language.shape != Shape::Grammar {
         return Ok(config::read(language.shape, &lines).faults);

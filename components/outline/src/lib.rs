@@ -16,6 +16,7 @@ mod markdown;
 mod part;
 mod python;
 mod tile;
+mod window;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -24,6 +25,7 @@ pub use faults::{Fault, Verdict, check_syntax};
 use holdall_sdk::Result;
 pub use language::{Language, Shape};
 pub use lines::{Lines, indent_of};
+pub use window::is_plainly_sound;
 
 use self::part::Parts;
 

@@ -40,6 +40,10 @@ fn name(code: ErrorCode) -> String {
 }
 
 impl Guest for Probe {
+    fn show(base64: String) -> Vec<Content> {
+        vec![Content::Image(Media { mime_type: "image/gif".into(), base64 })]
+    }
+
     fn wasi_read(path: String) -> Result<String, String> {
         let (bytes, _) = open(&path)?.read(4096, 0).map_err(name)?;
         Ok(String::from_utf8_lossy(&bytes).into())

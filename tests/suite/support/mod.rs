@@ -117,6 +117,14 @@ impl Scratch {
         self.base.join("state")
     }
 
+    /// The files in this workspace's cache of converted documents.
+    pub(crate) fn conversions(&self) -> Vec<PathBuf> {
+        let workspace = fs::read_dir(self.state_dir().join("workspaces")).unwrap().next().unwrap();
+        let entries =
+            fs::read_dir(cache_dir().join("documents").join(workspace.unwrap().file_name()));
+        entries.into_iter().flatten().map(|entry| entry.unwrap().path()).collect()
+    }
+
     /// Another program, run in the root with Holdall's folders in its environment.
     pub(crate) fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);

@@ -9,14 +9,18 @@ use super::package::{Package, attribute, named, text_in, with_xml, xml};
 use super::{asides, comment_by, markdown, parse, slides};
 use crate::types::Batch;
 
+const SPACES: &str = "urn:oasis:names:tc:opendocument:xmlns";
 /// A character for private use, which starts a slide's number.
 const MARK: char = '\u{F8FE}';
 
 pub(super) fn text(package: &mut Package<'_>) -> Result<String> {
-    let mut body = markdown::document(&parse(&package.lightened(&[])?, Format::Odt)?);
     let content = package.text("content.xml");
-    if content.contains(":annotation") || content.contains(":object") {
-        let document = xml(&content)?;
+    let has_extras = content.contains(":annotation") || content.contains(":object");
+    let document = has_extras.then(|| xml(&content)).transpose()?;
+    let edited = document.as_ref().map(|it| edited(it.root()));
+    let changed = Vec::from_iter(edited.as_deref().map(|text| ("content.xml", text)));
+    let mut body = markdown::document(&parse(&package.lightened(&changed)?, Format::Odt)?);
+    if let Some(document) = document {
         body +=
             &(charts(package, document.root()) + &asides("Comments", comments(document.root())));
     }
@@ -35,16 +39,7 @@ pub(super) fn presentation(package: &mut Package<'_>) -> Result<Batch> {
     let content = package.text("content.xml");
     let document = xml(&content)?;
     let pages: Vec<_> = named(document.root(), "page").collect();
-
-    // anydoc runs the slides together, so each gets a page before it that holds only its number.
-    let (mut marked, mut copied) = (String::new(), 0);
-    for (page, number) in pages.iter().zip(1..) {
-        marked += &content[std::mem::replace(&mut copied, page.range().start)..page.range().start];
-        marked += &format!(
-            r#"<page xmlns="urn:oasis:names:tc:opendocument:xmlns:drawing:1.0"><rect><p xmlns="urn:oasis:names:tc:opendocument:xmlns:text:1.0">{MARK}{number}</p></rect></page>"#
-        );
-    }
-    marked += &content[copied..];
+    let marked = edited(document.root());
     let blocks = parse(&package.lightened(&[("content.xml", &marked)])?, Format::Odp)?.blocks;
     let start = |block: &Block| match block {
         Block::Paragraph(inlines) => {
@@ -63,6 +58,28 @@ pub(super) fn presentation(package: &mut Package<'_>) -> Result<Batch> {
         slide.asides.extend(own.map(|it| ("Footer".into(), text_in(*it))));
     }
     Ok(slides::batch(slides))
+}
+
+/// The XML as anydoc needs it. It would run comments into the text, so they go. It would run slides
+/// together, so each gets a page before it that holds only its number.
+fn edited(root: Node<'_, '_>) -> String {
+    let (source, mut text, mut copied, mut pages) =
+        (root.document().input_text(), String::new(), 0, 0);
+    for node in root.descendants() {
+        let (name, range) = (node.tag_name().name(), node.range());
+        if range.start < copied || !matches!(name, "annotation" | "page") {
+            continue;
+        }
+        text += &source[copied..range.start];
+        copied = if name == "page" { range.start } else { range.end };
+        if name == "page" {
+            pages += 1;
+            text += &format!(
+                r#"<page xmlns="{SPACES}:drawing:1.0"><rect><p xmlns="{SPACES}:text:1.0">{MARK}{pages}</p></rect></page>"#
+            );
+        }
+    }
+    text + &source[copied..]
 }
 
 pub(super) fn comments(within: Node<'_, '_>) -> Vec<(String, String)> {

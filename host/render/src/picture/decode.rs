@@ -30,13 +30,18 @@ pub(super) fn frame(bytes: &[u8]) -> Result<Frame> {
     reader.limits(limits);
     let mut decoder = reader.into_decoder().map_err(explain)?;
     let size = checked(decoder.dimensions())?;
-    let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
+    // Some writers leave JPEG's prefix on the EXIF block of other formats.
+    let exif = decoder.exif_metadata().ok().flatten().unwrap_or_default();
+    let stated = Orientation::from_exif_chunk(exif.strip_prefix(b"Exif\0\0").unwrap_or(&exif));
+    let orientation =
+        stated.or_else(|| decoder.orientation().ok()).unwrap_or(Orientation::NoTransforms);
     let icc = decoder.icc_profile().ok().flatten().filter(|icc| !is_srgb(icc));
     let pixels = DynamicImage::from_decoder(decoder).map_err(explain)?;
 
     let is_plain =
         extras == Extras::default() && icc.is_none() && orientation == Orientation::NoTransforms;
-    let is_taken = !matches!(format, ImageFormat::Bmp | ImageFormat::Tiff);
+    let is_taken = !matches!(format, ImageFormat::Bmp | ImageFormat::Tiff)
+        && pixels.as_flat_samples_u8().is_some();
     Ok(Frame {
         orientation,
         profile: icc.as_deref().and_then(profile),

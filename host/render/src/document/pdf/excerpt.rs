@@ -12,8 +12,12 @@ const MAX_ANCESTORS: usize = 64;
 
 /// None for a file that only the more forgiving readers can open.
 pub(super) fn of(input: &Input, pages: Range<u32>) -> Option<Vec<u8>> {
-    let source =
-        input.pdf.objects.get_or_init(|| Document::load_mem(&input.bytes).ok()).as_ref()?;
+    let load = || {
+        let mut document = Document::load_mem(&input.bytes).ok()?;
+        super::fonts::spell_out_encodings(&mut document);
+        Some(document)
+    };
+    let source = input.pdf.objects.get_or_init(load).as_ref()?;
     let ids: Vec<_> = source.page_iter().skip(pages.start as usize).take(pages.len()).collect();
     let mut excerpt = Document::with_version("1.7");
     excerpt.max_id = source.objects.keys().next_back().filter(|_| ids.len() == pages.len())?.0;

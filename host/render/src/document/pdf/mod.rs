@@ -2,16 +2,18 @@
 
 mod annotations;
 mod excerpt;
+mod fonts;
+mod text;
 
 use std::cell::OnceCell;
 use std::sync::Arc;
 
+use hayro::hayro_syntax::object::Stream;
 use hayro::hayro_syntax::page::Page;
 use hayro::hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
 use holdall_text::signature::Kind;
 use holdall_workspace::Result;
 use memchr::memmem;
-use pdf_inspector::{DetectionConfig, MarkdownOptions, PdfOptions};
 
 use super::unknown;
 use crate::types::{Batch, PAGES_A_BATCH};
@@ -57,27 +59,10 @@ pub(super) fn convert(input: &Input, batch: u32) -> Result<Batch> {
     let count = all.len() as u32;
     let wanted = batch.saturating_mul(PAGES_A_BATCH).min(count)
         ..batch.saturating_add(1).saturating_mul(PAGES_A_BATCH).min(count);
-    let excerpt = (count > PAGES_A_BATCH).then(|| excerpt::of(input, wanted.clone())).flatten();
-    let (bytes, indices): (&[u8], Vec<_>) = match &excerpt {
-        Some(excerpt) => (excerpt, (0..wanted.len() as u32).collect()),
-        None => (&input.bytes, wanted.clone().collect()),
-    };
-    let mut read =
-        guarded(|| pdf_inspector::extract_pages_markdown_mem(bytes, Some(&indices)).ok())
-            .map(|it| it.pages)
-            .unwrap_or_default()
-            .into_iter();
-
-    let part = |index: u32| {
-        let page = &all[index as usize];
-        let (mut text, is_doubted) =
-            read.next().map_or((String::new(), true), |it| (it.markdown, it.needs_ocr));
-        if text.trim().is_empty() && is_inked(page) {
-            text = leniently(input, index).unwrap_or_default();
-        }
-        let text = text.trim();
-        let is_unread = is_inked(page)
-            && (text.is_empty() || is_doubted && text.len() < STAMP_BYTES && has_pictures(page));
+    let part = |(index, text): (u32, String)| {
+        let (page, text) = (&all[index as usize], text.trim());
+        let is_unread =
+            text.is_empty() && is_inked(page) || text.len() < STAMP_BYTES && has_scan(page);
         let body = match text {
             "" if is_unread => String::new(),
             "" => "[This page is blank.]\n\n".into(),
@@ -95,41 +80,10 @@ pub(super) fn convert(input: &Input, batch: u32) -> Result<Batch> {
             is_unread,
         }
     };
-    Ok(Batch { division: Parts::Pages(count), parts: wanted.map(part).collect() })
-}
-
-/// One page that the strict reading left empty, as it does where it doubts any of the text.
-fn leniently(input: &Input, index: u32) -> Option<String> {
-    let excerpt = excerpt::of(input, index..index + 1);
-    let (bytes, number) = excerpt.as_deref().map_or((&input.bytes[..], index + 1), |it| (it, 1));
-    let markdown = MarkdownOptions {
-        strip_headers_footers: false,
-        detect_underline: false,
-        ..MarkdownOptions::default()
-    };
-    let detection = DetectionConfig { min_text_ops_per_page: 1, ..DetectionConfig::default() };
-    let options = PdfOptions::new().markdown(markdown).detection(detection).pages([number]);
-    let whole =
-        guarded(|| pdf_inspector::process_pdf_mem_with_options(bytes, options).ok()?.markdown);
-    let text = whole.filter(|it| !it.trim().is_empty()).or_else(|| {
-        let items = guarded(|| {
-            pdf_inspector::extractor::extract_text_with_positions_mem_pages(
-                bytes,
-                Some(&[number].into()),
-            )
-            .ok()
-        })?;
-        Some(pdf_inspector::to_markdown_from_items(items, MarkdownOptions::default()))
-    })?;
-    let is_garbled = |it: &char| {
-        matches!(it, '\u{FFFD}' | '\u{E000}'..='\u{F8FF}') || it.is_control() && !it.is_whitespace()
-    };
-    Some(text).filter(|text| text.chars().filter(is_garbled).count() * 10 <= text.chars().count())
-}
-
-/// One page must not fail the document.
-fn guarded<T>(read: impl FnOnce() -> Option<T>) -> Option<T> {
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(read)).ok().flatten()
+    Ok(Batch {
+        division: Parts::Pages(count),
+        parts: wanted.clone().zip(text::of(input, all, wanted)).map(part).collect(),
+    })
 }
 
 fn is_inked(page: &Page<'_>) -> bool {
@@ -141,6 +95,20 @@ fn is_inked(page: &Page<'_>) -> bool {
 
 fn has_pictures(page: &Page<'_>) -> bool {
     page.resources().x_objects.keys().next().is_some() && has_operator(page, &[b"Do"])
+}
+
+fn has_scan(page: &Page<'_>) -> bool {
+    let objects = &page.resources().x_objects;
+    let pixels = |image: Stream<'_>| {
+        Some(image.dict().get::<f32>(b"Width")? * image.dict().get::<f32>(b"Height")?)
+    };
+    let (across, down) = page.render_dimensions();
+    // At 100 pixels to the inch or more.
+    objects
+        .keys()
+        .filter_map(|name| pixels(objects.get(&*name)?))
+        .any(|it| it > 1.9 * across * down)
+        && has_pictures(page)
 }
 
 fn has_operator(page: &Page<'_>, names: &[&[u8]]) -> bool {

@@ -45,7 +45,9 @@ impl Sheet {
         }
         let cell = self.cells.entry(position).or_default();
         *cell += value;
-        let _ = formula.map(|formula| write!(cell, " (={formula})"));
+        if let Some(formula) = formula {
+            *cell = format!("{cell} (={formula})").trim_start().into();
+        }
         Ok(())
     }
 
