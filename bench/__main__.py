@@ -29,6 +29,7 @@ def main() -> None:
         "corpus": lambda harness: documents.corpus(harness, options.corpus),
         "pdf": documents.long_pdf,
         "photo": documents.photograph,
+        "history": search.saved_conversations,
         "shell": shell.running,
         "call": plugins.calling,
         "plugins": plugins.starting,

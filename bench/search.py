@@ -1,5 +1,6 @@
 """grep and glob through a running server, beside ripgrep."""
 
+import json
 import random
 import subprocess
 import time
@@ -7,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from .harness import Harness, Row, compare
+from .harness import Harness, Row, compare, timed
 from .server import Server
 
 RIPGREP = ["rg", "--no-config", "--hidden", "--no-require-git", "--no-ignore-global"]
@@ -43,6 +44,40 @@ def small_tree(harness: Harness) -> Iterator[Row]:
     root = generate_tree(harness)
     tasks = cases("let parse_77 ", r"index_4\d\d = read_1\d\(", "VALUE_499", "file1*.rs")
     yield from race(harness, "2,000 files", root, tasks, rounds=30)
+
+
+def saved_conversations(harness: Harness) -> Iterator[Row]:
+    root, state, sources, chance = (
+        harness.folder(),
+        harness.folder(),
+        harness.folder(),
+        random.Random(1),
+    )
+    words = [f"{stem}{n}" for stem in ("plan", "test", "build", "file") for n in range(5000)]
+    options = ["--root", str(root), "--state-dir", str(state)]
+    for number in range(1000):
+        texts = (
+            "\n".join(" ".join(chance.choices(words, k=12)) for _ in range(5)) for _ in range(100)
+        )
+        messages = (
+            {"role": ("user", "assistant")[turn % 2], "content": text}
+            for turn, text in enumerate(texts)
+        )
+        source = sources / f"{number}.jsonl"
+        source.write_text("".join(json.dumps(message) + "\n" for message in messages))
+        for action in (["append", str(source)], ["save"]):
+            timed([str(harness.binary), *options, "--session", f"s{number}", "history", *action])
+
+    pattern = r"plan4321 test\d*77\b"
+    command = [*RIPGREP, "-n", "-o", pattern, str(sources)]
+    with Server(
+        [str(harness.binary), "serve", *options, "--cache-dir", str(harness.scratch / "cache")]
+    ) as server:
+        search = partial(server.call, "grep", pattern=pattern, path="history://saved", head_limit=0)
+        found = subprocess.run(command, capture_output=True, check=True).stdout
+        assert len(search()[1].splitlines()) == len(found.splitlines())
+        measure = "1,000 saved conversations: grep, beside ripgrep on their sources"
+        yield compare(measure, lambda: search()[0], partial(timed, command), rounds=20)
 
 
 def linux(harness: Harness, archive: Path) -> Iterator[Row]:

@@ -9,8 +9,8 @@ use std::{env, fs};
 
 use clap::ArgMatches;
 use holdall::{
-    Access, Checker, Code, Confinement, Error, Policy, ProgramPolicy, ResearchService, Result,
-    Settings,
+    Access, Checker, Code, Confinement, Error, McpServer, Policy, ProgramPolicy, PromptOptions,
+    ResearchService, Result, Settings,
 };
 use serde::Deserialize;
 
@@ -21,7 +21,9 @@ pub(crate) struct Config {
     pub(crate) settings: Settings,
     pub(crate) policy: Policy,
     pub(crate) session: Option<String>,
+    pub(crate) agent: Option<String>,
     pub(crate) plugins: Choices,
+    pub(crate) prompt: PromptOptions,
 }
 
 #[derive(Default, Deserialize)]
@@ -47,6 +49,14 @@ struct File {
     media: Option<String>,
     document_cache_bytes: Option<u64>,
     ocr_languages: Option<String>,
+    unattended: bool,
+    product_name: Option<String>,
+    suppress_repeat_reads: bool,
+    managed_skills_dir: Option<PathBuf>,
+    shared_dir: Option<PathBuf>,
+    journal_dir: Option<PathBuf>,
+    #[serde(alias = "mcpServers")]
+    mcp_servers: BTreeMap<String, McpServer>,
     max_file_bytes: Option<u64>,
     max_concurrent_calls: Option<u32>,
     call_timeout_ms: Option<u64>,
@@ -124,6 +134,17 @@ impl Config {
         let days = |days| Duration::from_secs(24 * 60 * 60) * days;
         set(&mut policy.retention.max_age, file.history_max_days.map(days));
 
+        policy.programs.holdall = Some("/proc/self/exe".into());
+        let real_base = Path::new(".").join(&base).canonicalize().unwrap_or_default();
+        let absolute = |path: Option<PathBuf>| Some(without_dots(&locate(&real_base, path?)));
+        policy.sources.home = env::home_dir().filter(|home| home.is_absolute());
+        policy.sources.managed_skills = absolute(file.managed_skills_dir);
+        (policy.sources.shared, policy.sources.journal) =
+            (absolute(file.shared_dir), absolute(file.journal_dir));
+        let mut prompt = PromptOptions::default();
+        prompt.unattended = file.unattended || options.all("unattended").contains(&true);
+        set(&mut prompt.product_name, file.product_name);
+
         let folder = |option, variable, configured: Option<PathBuf>| {
             let from_env = || env::var_os(variable).filter(|it| !it.is_empty()).map(PathBuf::from);
             options.last(option).or_else(from_env).or_else(|| configured.map(in_file))
@@ -137,9 +158,20 @@ impl Config {
         set(&mut settings.max_result_tokens, tokens);
         set(
             &mut settings.media,
-            options.last("media").or(file.media).map(|it| it.parse()).transpose()?,
+            options
+                .last("media")
+                .or(prompt.unattended.then(|| "none".into()))
+                .or(file.media)
+                .map(|it| it.parse())
+                .transpose()?,
         );
         set(&mut settings.document_cache_bytes, file.document_cache_bytes);
+        (settings.mcp_servers, settings.suppress_repeat_reads) =
+            (file.mcp_servers, file.suppress_repeat_reads);
+        settings
+            .mcp_servers
+            .values_mut()
+            .for_each(|server| server.cwd = absolute(server.cwd.take()));
         set(&mut settings.ocr_languages, file.ocr_languages);
         set(&mut settings.max_concurrent_calls, file.max_concurrent_calls);
         set(&mut settings.call_timeout, file.call_timeout_ms.map(Duration::from_millis));
@@ -161,7 +193,11 @@ impl Config {
         plugins.check()?;
         // A tool that replaced one would get its grants at the next start.
         policy.private.extend(plugins.files.iter().filter(|path| path.is_file()).cloned());
-        Ok(Self { settings, policy, plugins, session: options.last("session").or(file.session) })
+        // The artifacts command belongs to the session that it was started in.
+        let scope = variable(crate::feeds::SCOPE_VARIABLE)
+            .filter(|_| before.subcommand_name() == Some("artifacts"));
+        let session = options.last("session").or(scope).or(file.session);
+        Ok(Self { settings, policy, plugins, prompt, session, agent: options.last("agent") })
     }
 }
 
@@ -245,4 +281,15 @@ fn set<T>(setting: &mut T, chosen: Option<T>) {
     if let Some(chosen) = chosen {
         *setting = chosen;
     }
+}
+
+/// Whether a folder lies in a root is told from its spelling.
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for name in path {
+        if name != ".." || !plain.pop() {
+            plain.push(name);
+        }
+    }
+    plain
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use holdall::Tool;
 
-use crate::plugin;
+use crate::{feeds, plugin, servers};
 
 pub(crate) fn command(tools: &[Tool]) -> Command {
     let call = Command::new("call")
@@ -40,6 +40,7 @@ pub(crate) fn command(tools: &[Tool]) -> Command {
         Command::new("bundle")
             .about("Writes the file and search tools as one program for any WASI runtime")
             .arg(output.value_parser(value_parser!(PathBuf)).help("Where to write it")),
+        Command::new("prompt").about("Prints a section for a system prompt, for this set-up"),
         Command::new("doctor").about("Reports what is enforced on this machine"),
         Command::new("purge")
             .about("Erases this workspace's history, snapshots, sessions and command logs"),
@@ -52,13 +53,18 @@ pub(crate) fn command(tools: &[Tool]) -> Command {
     let plugin =
         plugin.subcommand_required(true).subcommands(plugin::subcommands().map(with_options));
     let ours = printing.map(|it| it.arg(json())).into_iter().chain(silent).map(with_options);
-    let ours: Vec<_> = ours.chain([plugin]).collect();
+    let groups = feeds::commands().into_iter().chain([servers::command()]);
+    let groups = groups.map(|it| it.subcommand_required(true).mut_subcommands(with_options));
+    let ours: Vec<_> = ours.chain([plugin]).chain(groups).collect();
 
     let options: Vec<_> = options().collect();
     let taken: Vec<_> = options.iter().filter_map(Arg::get_long).chain(["json"]).collect();
     // A tool that is named like one of our own is reached by `call`.
-    let is_free =
-        |tool: &&Tool| tool.name != "help" && ours.iter().all(|it| it.get_name() != tool.name);
+    let is_free = |tool: &&Tool| {
+        tool.name != "help"
+            && tool.schema.is_none()
+            && ours.iter().all(|it| it.get_name() != tool.name)
+    };
     let tools = tools.iter().filter(is_free).map(|tool| {
         let save_to = (tool.name == "read").then_some(&save_to);
         holdall_flags::command(tool, &taken).arg(json()).args(save_to).args(&options)
@@ -107,7 +113,8 @@ fn options() -> impl Iterator<Item = Arg> {
         option("deny", "Hide what matches this gitignore pattern")
             .value_name("GLOB")
             .action(ArgAction::Append),
-        option("plan", "Refuse every change, and the shell").action(ArgAction::SetTrue),
+        option("plan", "Refuse the shell, and every change outside work://")
+            .action(ArgAction::SetTrue),
         option("allow-checkers", "Let edit_segments run compilers and checkers, confined")
             .action(ArgAction::SetTrue),
         option("allow-shell", "Grant the shell, confined to the roots").action(ArgAction::SetTrue),
@@ -125,6 +132,9 @@ fn options() -> impl Iterator<Item = Arg> {
             "DIR",
             "Keep compiled code and conversions here [env: HOLDALL_CACHE_DIR]",
         ),
+        option("agent", "Act as this sub-agent of the session").value_name("NAME"),
+        option("unattended", "Nobody is watching: no skills in the prompt, and --media none")
+            .action(ArgAction::SetTrue),
         option("media", "What the model takes: image, image,pdf or none [default: image]")
             .value_name("KINDS"),
         option("max-result-tokens", "The budget of one result [default: 20000]")

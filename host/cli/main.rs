@@ -4,15 +4,18 @@ mod attachments;
 mod call;
 mod config;
 mod doctor;
+mod feeds;
 mod grammar;
 mod plugin;
 mod report;
+mod servers;
 mod shell;
 mod terminal;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::{fs, io};
+use std::time::Duration;
+use std::{fs, io, thread};
 
 use clap::ArgMatches;
 use holdall::{Access, Code, Error, Host, Tool};
@@ -77,6 +80,12 @@ fn run() -> Outcome {
     match name {
         "plugin" => return plugin::run(subcommand(own).0, innermost, &config),
         "bundle" => return bundle(own),
+        "artifacts"
+            if let Some(outcome) =
+                feeds::through_broker(subcommand(own).0, innermost, config.session.as_deref()) =>
+        {
+            return outcome;
+        }
         _ => {}
     }
     let is_built_in = built_in.iter().any(|tool| tool.name == name);
@@ -94,21 +103,34 @@ fn subcommand(matches: &ArgMatches) -> (&str, &ArgMatches) {
 }
 
 fn dispatch(matches: &ArgMatches, host: Host, config: Config) -> Outcome {
-    let ((name, own), Config { settings, mut policy, session, .. }) = (subcommand(matches), config);
-    if name == "serve" {
-        return serve(host, policy, session.as_deref());
+    let ((name, own), Config { settings, mut policy, session, agent, prompt, .. }) =
+        (subcommand(matches), config);
+    let (action, innermost) = subcommand(own);
+    match name {
+        "serve" => return serve(host, policy, session.as_deref(), agent.as_deref()),
+        "mcp" => return servers::run(action, innermost, &host),
+        "tools" => host.check_mcp(Duration::from_secs(2)),
+        _ => {}
     }
     if policy.roots.is_empty() {
         policy = policy.grant(".", Access::ReadWrite);
     }
     let workspace = host.open(policy.clone()).map_err(Stop::Usage)?;
-    let join =
-        || workspace.session(session.as_deref().unwrap_or(DEFAULT_SESSION)).map_err(Stop::Usage);
+    let join = || {
+        let session = workspace.session(session.as_deref().unwrap_or(DEFAULT_SESSION));
+        session
+            .and_then(|it| agent.as_ref().map_or_else(|| Ok(it.clone()), |name| it.subagent(name)))
+            .map_err(Stop::Usage)
+    };
     match (name, host.tools().find(|tool| tool.name == name)) {
         ("tools", _) => report::tools(&workspace, own.get_flag("json")),
         ("log", _) => report::log(&workspace, session.as_deref(), own),
         ("status", _) => report::status(&host, &workspace, own.get_flag("json")),
         ("doctor", _) => doctor::report(&workspace, &settings, &policy),
+        ("prompt", _) => terminal::print(&join()?.prompt(&prompt)),
+        ("artifacts" | "agent" | "history", _) => {
+            feeds::run(name, action, innermost, &join()?, agent.as_deref())
+        }
         ("purge", _) => report::purge(&workspace),
         ("call", _) | (_, None) => call::with_json(&join()?, own),
         (_, Some(tool)) => call::with_flags(&join()?, tool, own),
@@ -122,8 +144,17 @@ fn bundle(matches: &ArgMatches) -> Outcome {
     terminal::print(&format!("Try: wasmtime run --dir . {} list", path.display()))
 }
 
-fn serve(host: Host, policy: holdall::Policy, session: Option<&str>) -> Outcome {
-    let served = holdall_mcp::serve_stdio(host, policy, session);
+fn serve(
+    host: Host,
+    policy: holdall::Policy,
+    session: Option<&str>,
+    agent: Option<&str>,
+) -> Outcome {
+    if host.mcp_servers().next().is_some() {
+        let host = host.clone();
+        thread::spawn(move || host.check_mcp(Duration::from_secs(30)));
+    }
+    let served = holdall_mcp::serve_stdio(host, policy, session, agent);
     served.map_err(|error| match error.code {
         Code::Io => Stop::Failed(error),
         _ => Stop::Usage(error),

@@ -227,7 +227,21 @@ fn plan_mode_refuses_every_change() {
     plan.fails("read-only", "undo", json!({}));
     let tools = plan.run(&["tools"]);
     let names: Vec<_> = tools.lines().filter_map(|line| line.split(' ').next()).collect();
-    assert_eq!(names, ["read", "list", "glob", "grep", "read_segments"]);
+    assert_eq!(
+        names,
+        [
+            "read",
+            "list",
+            "write",
+            "edit",
+            "apply_patch",
+            "undo",
+            "glob",
+            "grep",
+            "read_segments",
+            "edit_segments"
+        ]
+    );
 }
 
 #[test]

@@ -2,6 +2,7 @@
 //! each would link wasmtime again.
 #![expect(clippy::unwrap_used, reason = "helpers fail a test by panicking")]
 
+mod addresses;
 mod audit;
 mod authoring;
 mod bundle;

@@ -91,7 +91,7 @@ fn misbehaving_costs_one_call() {
     assert_eq!(text(&session, "chatter", json!({})), "1024");
     assert_eq!(text(&session, "hoard", json!({})), "128");
     let flood = text(&session, "flood", json!({"bytes": 1_000_000}));
-    assert!(flood.ends_with("é\n… Cut at 60000 of 1000000 bytes. Ask for less at once."));
+    assert!(flood.len() <= 60_000 && flood.contains("of 1000000 bytes are left out here"));
     // Each call is a fresh instance.
     assert_eq!([(); 2].map(|()| text(&session, "count", json!({}))), ["1", "1"]);
 }

@@ -70,6 +70,10 @@ impl seen::Guest for Portable {
         Ok(None)
     }
 
+    fn is_repeat(_: String, _: String) -> bool {
+        false
+    }
+
     fn lines(_: &Descriptor, _: String) -> Result<Vec<(u64, u64)>, Failure> {
         Ok(Vec::new())
     }

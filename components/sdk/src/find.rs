@@ -37,6 +37,8 @@ fn look_alike(path: &str) -> Result<Option<String>> {
         missing.push(name);
         match Opened::at(parent) {
             Ok(folder) => break folder,
+            // What lies above may be another source altogether.
+            Err(_) if show::is_address(path) => return Ok(None),
             Err(_) if parent == rest => return Ok(None),
             Err(_) => rest = parent,
         }

@@ -114,6 +114,11 @@ pub fn is_link(path: &str) -> bool {
 
 /// A path's folder and its last name.
 pub(crate) fn split(path: &str) -> (&str, &str) {
+    if let Some((scheme, rest)) = path.split_once("://").filter(|_| crate::show::is_address(path))
+        && !rest.trim_end_matches('/').contains('/')
+    {
+        return (&path[..scheme.len() + 3], rest.trim_end_matches('/'));
+    }
     match path.trim_end_matches('/').rsplit_once('/') {
         Some(("", name)) => ("/", name),
         Some(parts) => parts,

@@ -19,8 +19,18 @@ pub fn join(folder: &str, relative: &str) -> String {
     match (folder, relative) {
         (_, "") => folder.into(),
         (".", _) => relative.into(),
+        _ if is_address(relative) => relative.into(),
+        _ if is_address(folder) => {
+            let slash = if folder.ends_with('/') { "" } else { "/" };
+            format!("{folder}{slash}{}", relative.replace('%', "%25").replace('#', "%23"))
+        }
         _ => format!("{}/{relative}", folder.trim_end_matches('/')),
     }
+}
+
+/// Whether a path that the host has accepted is an address.
+pub fn is_address(path: &str) -> bool {
+    path.split_once("://").is_some_and(|(scheme, _)| !scheme.contains('/'))
 }
 
 pub fn size(bytes: u64) -> String {

@@ -13,7 +13,8 @@ const MAX_BYTES: usize = 30 * 1024;
 
 pub(crate) fn glob(request: &GlobRequest) -> Result<String> {
     let Found { opened: folder, name, note } = find(request.path.as_deref().unwrap_or("."))?;
-    if folder.size.is_some() {
+    // A union is read as a listing, and searched as folders.
+    if folder.size.is_some() && !show::is_address(&name) {
         return Err(
             Code::InvalidArgument.because(format!("{name} is a file. Set `path` to a folder."))
         );

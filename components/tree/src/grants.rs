@@ -55,6 +55,11 @@ impl Grants {
     }
 
     pub fn locate(&self, path: &Path, follow: Follow) -> Result<Place> {
+        if path.to_string_lossy().contains("://") {
+            return Err(Code::Unsupported.because(
+                "the bundle has no addresses. Give a path, or use the `holdall` command.",
+            ));
+        }
         let first = self.roots.first().ok_or_else(|| {
             Code::OutsideGrant.because(
                 "no folder has been granted. Run it with --dir, as in `wasmtime run --dir .`.",

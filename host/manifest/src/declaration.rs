@@ -8,6 +8,9 @@ use serde::Deserialize;
 
 use crate::{Capabilities, Error, Manifest, Result, Traits, reflect};
 
+/// Every start of a host reads them.
+const MAX_SKILLS_BYTES: usize = 512 << 10;
+
 /// Its paths start at its own folder.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -19,6 +22,8 @@ pub struct Declaration {
     /// The WIT file or folder.
     #[serde(default = "default_wit")]
     wit: PathBuf,
+    /// A folder of skill packages, to be packed in.
+    skills: Option<PathBuf>,
     /// Needed only if the package has several worlds.
     world: Option<String>,
     /// A shell command that builds `component`.
@@ -72,6 +77,30 @@ impl<T> Strict<T> {
     }
 }
 
+fn read_texts(folder: &Path, prefix: &str, texts: &mut BTreeMap<String, String>) -> Result<()> {
+    let failed = |path: &Path, error| {
+        Error::Source(format!("{}: {error}. A plugin's skills are text files", path.display()))
+    };
+    for entry in fs::read_dir(folder).map_err(|error| failed(folder, error))?.flatten() {
+        let (path, name) =
+            (entry.path(), format!("{prefix}{}", entry.file_name().to_string_lossy()));
+        if entry.file_name().to_string_lossy().starts_with(['.']) || path.ends_with("__pycache__") {
+            continue;
+        } else if entry.file_type().is_ok_and(|it| it.is_dir()) {
+            read_texts(&path, &format!("{name}/"), texts)?;
+        } else {
+            texts.insert(name, fs::read_to_string(&path).map_err(|error| failed(&path, error))?);
+        }
+        if texts.values().map(String::len).sum::<usize>() > MAX_SKILLS_BYTES {
+            return Err(Error::Source(format!(
+                "a plugin's skills may have {} KiB together",
+                MAX_SKILLS_BYTES >> 10
+            )));
+        }
+    }
+    Ok(())
+}
+
 fn default_wit() -> PathBuf {
     "wit".into()
 }
@@ -85,6 +114,9 @@ impl Declaration {
         let folder = path.with_file_name("");
         declared.wit = folder.join(&declared.wit);
         declared.component = declared.component.map(|component| folder.join(component));
+        declared.skills =
+            Some(folder.join(declared.skills.as_deref().unwrap_or("skills".as_ref())))
+                .filter(|it| declared.skills.is_some() || it.is_dir());
         Ok(declared)
     }
 
@@ -104,7 +136,10 @@ impl Declaration {
             tool.traits = traits.clone();
         }
         let (name, version) = (self.name.clone(), self.version.clone());
-        let manifest = Manifest { name, version, asks: self.asks.get("asks")?.clone(), tools };
+        let mut skills = BTreeMap::new();
+        self.skills.as_ref().map(|folder| read_texts(folder, "", &mut skills)).transpose()?;
+        let manifest =
+            Manifest { name, version, asks: self.asks.get("asks")?.clone(), tools, skills };
         manifest.check().map_err(Error::Source).map(|()| manifest)
     }
 }

@@ -17,6 +17,7 @@ mod shape;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 pub use capabilities::Capabilities;
 pub use declaration::{Declaration, Strict, TestCase};
@@ -53,6 +54,9 @@ pub struct Manifest {
     #[serde(default)]
     pub asks: Capabilities,
     pub tools: Vec<Tool>,
+    /// The files of its `skills` folder, by their paths there.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub skills: BTreeMap<String, String>,
 }
 
 /// An exported function.
@@ -70,6 +74,25 @@ pub struct Tool {
     pub takes_record: bool,
     #[serde(default)]
     pub traits: Traits,
+    /// The JSON Schema of its arguments, if it is another server's. It then has no `fields`.
+    #[serde(skip)]
+    pub schema: Option<Map<String, Value>>,
+}
+
+impl Tool {
+    /// One that another server runs.
+    pub fn foreign(name: String, description: String, schema: Map<String, Value>) -> Self {
+        Self {
+            name,
+            description,
+            interface: None,
+            function: String::new(),
+            fields: Vec::new(),
+            takes_record: false,
+            traits: Traits::default(),
+            schema: Some(schema),
+        }
+    }
 }
 
 /// What WIT cannot say about a tool.
@@ -94,6 +117,9 @@ pub struct Traits {
     /// Fields of the result that are left out when they are none. Others are then `null`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub omit_if_none: Vec<String>,
+    /// Fields that the host leaves out of the schema, since they can have no effect there.
+    #[serde(skip)]
+    pub unlisted: Vec<String>,
 }
 
 impl Manifest {
@@ -107,6 +133,7 @@ impl Manifest {
                 version: String::new(),
                 asks: Capabilities::default(),
                 tools: reflect::component(component)?,
+                skills: BTreeMap::new(),
             },
         };
         manifest.check().map_err(Error::Source).map(|()| manifest)

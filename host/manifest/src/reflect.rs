@@ -84,6 +84,7 @@ fn tool(resolve: &Resolve, interface: Option<String>, function: &Function) -> Re
         interface,
         function: function.name.clone(),
         fields,
+        schema: None,
         takes_record,
         // Until its author says otherwise, assume the worst.
         traits: Traits { destructive: true, open_world: true, ..Traits::default() },

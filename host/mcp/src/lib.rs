@@ -22,8 +22,14 @@ pub use objects::{definition, result};
 /// Serves one client until its input ends. Calls still running then get five seconds to finish.
 ///
 /// If the policy has no roots, the client's are used. Without a `session` name, a new one starts.
-pub fn serve_stdio(host: Host, policy: Policy, session: Option<&str>) -> Result<()> {
-    let server = server::Server::new(roots::Grant::open(host, policy, session)?);
+/// With an `agent`, the client is that sub-agent of the session.
+pub fn serve_stdio(
+    host: Host,
+    policy: Policy,
+    session: Option<&str>,
+    agent: Option<&str>,
+) -> Result<()> {
+    let server = server::Server::new(roots::Grant::open(host, policy, session, agent)?);
     let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build();
     let runtime = runtime.map_err(failed)?;
     let transport = stdio::Stdio::open().map_err(failed)?;

@@ -26,12 +26,19 @@ pub(crate) struct Grant {
 }
 
 impl Grant {
-    pub(crate) fn open(host: Host, policy: Policy, session: Option<&str>) -> Result<Self> {
+    pub(crate) fn open(
+        host: Host,
+        policy: Policy,
+        session: Option<&str>,
+        agent: Option<&str>,
+    ) -> Result<Self> {
         let workspace = host.open(policy.clone())?;
         let configured = match session {
             Some(name) => workspace.session(name)?,
             None => workspace.new_session(),
         };
+        let configured =
+            agent.map_or_else(|| Ok(configured.clone()), |name| configured.subagent(name))?;
         tracing::info!("session {}", configured.name());
         Ok(Self { host, policy, configured, clients: Mutex::default() })
     }
@@ -54,7 +61,7 @@ impl Grant {
         if let Some((_, session)) = known.as_ref().filter(|(as_of, _)| *as_of >= changes) {
             return Ok(session.clone());
         }
-        let session = self.host.open(self.ask(context).await?)?.session(self.configured.name())?;
+        let session = self.configured.in_workspace(self.host.open(self.ask(context).await?)?);
         Ok(known.insert((changes, session)).1.clone())
     }
 

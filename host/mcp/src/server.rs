@@ -17,7 +17,7 @@ use crate::roots::Grant;
 
 const INSTRUCTIONS: &str = "Paths are literal, and relative to the first granted folder or absolute. \
     Find with grep and glob, then read only the lines that you need. A result that is cut ends with \
-    the call that continues it. A failure starts with a code and says what to do next.";
+    the call that continues it. read also takes addresses: skill://, memory://root, work:// and more in holdall://addresses.md. A failure starts with a code and says what to do next.";
 
 pub(crate) struct Server {
     grant: Grant,

@@ -21,6 +21,6 @@ pub use bundle::bundle;
 pub use keys::Keys;
 pub use package::{Package, Source};
 pub use registry::{Meter, Registry};
-pub use review::{describe, difference};
+pub use review::{describe, difference, visible};
 pub use scaffold::{LANGUAGES, scaffold};
 pub use shelf::{Installed, Shelf, not_installed};

@@ -16,6 +16,10 @@ const IMPORTS: &[(&str, &str)] = &[
     ("research", "send text to your web research service"),
     ("syntax", "parse text with the host's grammars"),
     ("checkers", "run compilers, which can read the whole workspace, where checkers are granted"),
+    (
+        "addresses",
+        "use addresses: the conversation, memory, skills, artifacts and other servers' resources",
+    ),
     ("render", "convert the images and documents that it can read"),
     ("state", "keep state from one call to the next"),
 ];
@@ -24,6 +28,10 @@ const IMPORTS: &[(&str, &str)] = &[
 pub fn describe(manifest: &Manifest) -> String {
     let mut lines = vec!["Tools:".to_owned()];
     lines.extend(manifest.tools.iter().flat_map(tool));
+    for (path, text) in &manifest.skills {
+        lines.push(format!("Skill file {path}:"));
+        lines.extend(text.lines().map(|line| format!("  {line}")));
+    }
     let requests = requests(&manifest.asks);
     lines.push(if requests.is_empty() { "Asks for nothing." } else { "Asks to:" }.into());
     lines.extend(requests.iter().map(|request| format!("  {request}")));
@@ -118,7 +126,7 @@ fn requests(asks: &Capabilities) -> Vec<String> {
 
 /// A description could hide orders to the model in characters that a person does not see, or fake a
 /// line of this report.
-fn visible(line: &str) -> String {
+pub fn visible(line: &str) -> String {
     let shown = |it: char| match it {
         '"' | '\'' | '\\' => it.to_string(),
         _ => it.escape_debug().to_string(),

@@ -38,7 +38,6 @@ pub(crate) fn variables(
     policy: &ProgramPolicy,
     view: Option<&View>,
     scratch: &Path,
-    session: &str,
 ) -> io::Result<Vec<(OsString, OsString)>> {
     // The folder is the program's to change, so nothing in it is followed out of it.
     let own = Dir::open_ambient_dir(scratch, ambient_authority())?;
@@ -59,11 +58,20 @@ pub(crate) fn variables(
             folders.push(folder);
         }
     }
+    if let Some(program) = &policy.holdall {
+        if own.read_link_contents("bin/holdall").ok().as_ref() != Some(program) {
+            let _ = (
+                own.create_dir("bin"),
+                own.remove_file("bin/holdall"),
+                own.symlink_contents(program, "bin/holdall"),
+            );
+        }
+        folders.insert(0, scratch.join("bin"));
+    }
     let ours = [
         ("PATH", env::join_paths(folders).unwrap_or_default()),
         ("HOME", home.into()),
         ("TMPDIR", scratch.join("tmp").into()),
-        ("ARTIFACT_SCOPE", session.into()),
     ];
     let fixed = SET.iter().map(|&(name, value)| (name, value.into())).chain(ours);
     let chosen = KEPT.iter().copied().chain(policy.env.iter().map(String::as_str));

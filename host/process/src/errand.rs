@@ -48,8 +48,7 @@ impl Runner {
     }
 
     pub(crate) fn errand_home(&self, owner: &str) -> Result<PathBuf> {
-        let home = self.shelf.scratch(&as_session(owner));
-        home.map_err(|error| Error::io("cannot make a folder", &error))
+        self.scratch(&as_session(owner))
     }
 
     pub fn run(&self, errand: Errand<'_>, interrupt: Interrupt<'_>) -> Result<Finished> {

@@ -20,6 +20,8 @@ pub(crate) const CONTROL: &str = "control";
 pub(crate) const RECORD: &str = "record";
 pub(crate) const SESSION: &str = "session";
 pub(crate) const LOGS: [&str; 2] = ["stdout", "stderr"];
+/// Both streams as they came. It is made only once both have something.
+pub(crate) const MERGED: &str = "merged";
 
 /// How often a wait looks for its own cancellation.
 const TICK: Duration = Duration::from_millis(20);
@@ -97,6 +99,14 @@ impl Process {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
             read => read.map_err(|error| Error::io(format!("the log of {}", self.id), &error)),
         }
+    }
+
+    /// The file with all its output so far. None if there has been none.
+    pub fn log(&self) -> Option<PathBuf> {
+        [MERGED, LOGS[0], LOGS[1]]
+            .map(|name| self.folder.join(name))
+            .into_iter()
+            .find(|it| it.exists())
     }
 
     pub(crate) fn is_running(&self) -> bool {

@@ -53,9 +53,31 @@ impl Runner {
         }
     }
 
-    pub fn start(&self, launch: Launch<'_>, interrupt: Interrupt<'_>) -> Result<Process> {
-        let (mechanism, view) = self.sandbox(self.granted(), interrupt)?;
-        self.launch(launch, mechanism, view, &self.policy)
+    /// Each of the `variables` is `NAME=value`.
+    pub fn start(
+        &self,
+        launch: Launch<'_>,
+        variables: Vec<String>,
+        interrupt: Interrupt<'_>,
+    ) -> Result<Process> {
+        let (mut view, mut policy) = (self.granted(), self.policy.clone());
+        policy.env.extend(variables);
+        policy.holdall = policy.holdall.and_then(|it| it.canonicalize().ok());
+        if let Some(program) = policy.holdall.as_ref().filter(|it| !view.shows(it)) {
+            view.grant(program, Rule::Read);
+        }
+        let (mechanism, view) = self.sandbox(view, interrupt)?;
+        self.launch(launch, mechanism, view, &policy)
+    }
+
+    /// The folder that a session's commands can always change.
+    pub fn scratch(&self, session: &str) -> Result<PathBuf> {
+        self.shelf.scratch(session).map_err(|error| Error::io("cannot make a folder", &error))
+    }
+
+    /// The commands of some sessions, running or not.
+    pub fn commands(&self, is_wanted: &dyn Fn(&str) -> bool) -> Vec<Process> {
+        self.shelf.of_sessions(is_wanted)
     }
 
     pub(crate) fn launch(
@@ -72,7 +94,7 @@ impl Runner {
         let failed = |error| Error::io("cannot start the command", &error);
         let scratch = self.shelf.scratch(launch.session).map_err(failed)?;
         let confined = (mechanism != Mechanism::None).then_some(&view);
-        let variables = environment::variables(policy, confined, &scratch, launch.session);
+        let variables = environment::variables(policy, confined, &scratch);
         view.0.insert(scratch.clone(), Rule::Write);
 
         let mut supervisors = self.supervisors.lock().unwrap_or_else(PoisonError::into_inner);

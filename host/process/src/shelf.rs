@@ -68,6 +68,13 @@ impl Shelf {
         tempfile::Builder::new().prefix("errand").tempdir_in(self.scratch.canonicalize()?)
     }
 
+    pub(crate) fn of_sessions(&self, is_wanted: &dyn Fn(&str) -> bool) -> Vec<Process> {
+        children(&self.commands)
+            .map(at)
+            .filter(|it| it.session().is_some_and(|it| is_wanted(&it)))
+            .collect()
+    }
+
     pub(crate) fn leases(&self) -> Vec<Lease> {
         let running = self.all().into_iter().filter(|(_, process)| process.is_running());
         let lease = |(started, process): (_, Process)| {
@@ -82,7 +89,8 @@ impl Shelf {
             |time: SystemTime| time.elapsed().is_ok_and(|age| age > self.retention.max_age);
         let mut bytes = 0;
         for (newer, (started, process)) in self.all().into_iter().enumerate() {
-            bytes += process.log_sizes().iter().sum::<u64>();
+            let sizes = process.log_sizes();
+            bytes += sizes.iter().sum::<u64>() * if sizes.contains(&0) { 1 } else { 2 };
             let is_surplus =
                 newer >= MAX_KEPT || bytes > self.retention.max_bytes || is_old(started);
             if newer > 0 && is_surplus && !process.is_running() {

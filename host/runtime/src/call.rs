@@ -45,6 +45,8 @@ pub(crate) struct Call {
     pub(crate) tool: String,
     pub(crate) trail: Trail,
     pub(crate) options: CallOptions,
+    /// The grants, once an address has added to them.
+    pub(crate) mounted: Option<Arc<Grants>>,
     started: Instant,
     timeout: Duration,
 }
@@ -58,7 +60,15 @@ impl Call {
         trail: Trail,
     ) -> Self {
         let timeout = session.workspace().host.0.settings.call_timeout.max(min_timeout);
-        Self { session, tool: tool.into(), trail, options, started: Instant::now(), timeout }
+        Self {
+            session,
+            tool: tool.into(),
+            trail,
+            options,
+            mounted: None,
+            started: Instant::now(),
+            timeout,
+        }
     }
 
     pub(crate) fn settings(&self) -> &Settings {
@@ -66,7 +76,7 @@ impl Call {
     }
 
     pub(crate) fn grants(&self) -> &Grants {
-        self.session.workspace().inner.grants()
+        self.mounted.as_deref().unwrap_or_else(|| self.session.workspace().inner.grants())
     }
 
     pub(crate) fn deadline(&self) -> Instant {

@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use crate::audit::AuditLog;
 use crate::engine::{Family, Runner};
+use crate::foreign::{Foreign, Servers};
 use crate::settings::Folders;
 use crate::{Code, Plugin, Policy, Result, Settings, Tool, Workspace};
 
-/// Build one, and share it: a clone is the same host. Building compiles nothing and opens no file.
+/// Build one, and share it: a clone is the same host. Building compiles nothing and starts no server.
 #[derive(Clone)]
 pub struct Host(pub(crate) Arc<Shared>);
 
@@ -18,7 +19,9 @@ pub(crate) struct Shared {
     pub(crate) folders: Folders,
     pub(crate) runner: Runner,
     pub(crate) audit: AuditLog,
-    families: Vec<Family>,
+    pub(crate) families: Vec<Family>,
+    pub(crate) servers: Servers,
+    pub(crate) foreign: Vec<Foreign>,
 }
 
 impl Host {
@@ -33,10 +36,17 @@ impl Host {
         plugins: impl IntoIterator<Item = Plugin>,
     ) -> Result<Self> {
         settings.check()?;
-        let plugins: Vec<_> = Plugin::built_in()?.into_iter().chain(plugins).collect();
+        let mut all = Plugin::built_in()?;
+        for tool in all.iter_mut().flat_map(|it| &mut it.manifest.tools) {
+            tool.traits.unlisted.extend((!settings.suppress_repeat_reads).then(|| "fresh".into()));
+        }
+        let plugins: Vec<_> = all.into_iter().chain(plugins).collect();
         refuse_clashes(&plugins)?;
         let folders = Folders::chosen(&settings)?;
+        let servers = Servers::new(&settings, &folders);
         Ok(Self(Arc::new(Shared {
+            foreign: servers.tools(plugins.iter().flat_map(|it| &it.manifest.tools)),
+            servers,
             runner: Runner::new(folders.compiled(), &settings),
             audit: AuditLog::new(folders.audit()),
             families: plugins.into_iter().map(Family::new).collect(),
@@ -60,7 +70,7 @@ impl Host {
 
     /// Every tool that it has. A [`Workspace`] may offer fewer.
     pub fn tools(&self) -> impl Iterator<Item = &Tool> {
-        self.0.tools().map(|(_, tool)| tool)
+        self.0.tools().map(|(_, tool)| tool).chain(self.0.foreign.iter().map(|it| &it.tool))
     }
 
     /// Compiles and links a plugin as its first call would, without adding it or running it.

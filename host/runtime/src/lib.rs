@@ -17,34 +17,42 @@
 //! Every call gets a fresh instance of its component, with a memory cap and a deadline. It fails
 //! with an [`Error`] whose text is meant for the model: a [`Code`], the cause and the next step.
 
+mod addresses;
 mod audit;
 mod call;
 mod commands;
 mod engine;
+mod foreign;
 mod host;
 mod imports;
 mod json;
 mod media;
 mod output;
 mod plugin;
+mod prompt;
 mod session;
 mod settings;
 mod workspace;
 
+pub use addresses::Providers;
 pub use call::{CallOptions, Progress};
 pub use commands::{Activity, Ending};
+pub use foreign::McpReview;
 pub use holdall_manifest as manifest;
 pub use holdall_manifest::{Capabilities, Tool};
 pub use holdall_process::{Lease, Mechanism, find_program};
+pub use holdall_resources as resources;
+pub use holdall_upstream::McpServer;
 pub use holdall_web::ResearchService;
 pub use holdall_workspace::{
     Access, Checker, Code, Confinement, Error, Limits, Policy, ProgramPolicy, Result, Retention,
-    Root,
+    Root, Sources,
 };
 pub use host::Host;
 pub use json::input_schema;
 pub use output::{Content, Output};
 pub use plugin::Plugin;
+pub use prompt::PromptOptions;
 pub use session::Session;
 pub use settings::{Media, Settings};
 pub use tokio_util::sync::CancellationToken;

@@ -1,6 +1,8 @@
 //! Images and files in a result. One bad block makes a model's API refuse every later request, so
 //! none leaves the host unchecked.
 
+use std::borrow::Cow;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use holdall_render::{Job, Renderer};
 use wasmtime::component::Val;
@@ -17,8 +19,9 @@ pub(crate) struct Gate<'a> {
     pub(crate) job: Job<'a>,
 }
 
-enum Block<'a> {
-    Text(&'a str),
+/// Images and files are in base64.
+pub(crate) enum Block<'a> {
+    Text(Cow<'a, str>),
     Image(&'a str),
     File(&'a str),
 }
@@ -29,13 +32,17 @@ impl Gate<'_> {
         let Val::List(items) = value else { return None };
         let blocks =
             items.iter().map(Block::of).collect::<Option<Vec<_>>>().filter(|it| !it.is_empty())?;
+        Some(self.admit_all(blocks))
+    }
+
+    pub(crate) fn admit_all(&self, blocks: Vec<Block<'_>>) -> Vec<Content> {
         let mut attached = 0;
         let content = |block| {
             attached += usize::from(!matches!(block, Block::Text(_)));
             self.admit(block, attached)
                 .unwrap_or_else(|error| Content::Text(format!("[Not sent: {}]", error.message)))
         };
-        Some(blocks.into_iter().map(content).collect())
+        blocks.into_iter().map(content).collect()
     }
 
     fn admit(&self, block: Block<'_>, attached: usize) -> Result<Content> {
@@ -71,7 +78,7 @@ impl<'a> Block<'a> {
     fn of(value: &'a Val) -> Option<Self> {
         let Val::Variant(case, Some(payload)) = value else { return None };
         match (&**case, &**payload) {
-            ("text", Val::String(text)) => Some(Self::Text(text)),
+            ("text", Val::String(text)) => Some(Self::Text(text.into())),
             (case, Val::Record(fields)) => match (case, &fields[..]) {
                 ("image", [_, (name, Val::String(data))]) if name == "base64" => {
                     Some(Self::Image(data))

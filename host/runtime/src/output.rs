@@ -4,7 +4,7 @@ use holdall_manifest::snake_case;
 use wasmtime::component::Val;
 
 use crate::media::Gate;
-use crate::{Code, Error, Result, Tool, json};
+use crate::{Code, Error, Result, Session, Tool, json};
 
 /// A tool pages to the budget. Past this much more, the host cuts.
 const GRACE_BYTES: usize = 4096;
@@ -35,39 +35,31 @@ pub enum Content {
 impl Output {
     /// All its text.
     pub fn text(&self) -> String {
-        let texts = self
-            .content
+        self.texts().collect::<Vec<_>>().join("\n")
+    }
+
+    fn texts(&self) -> impl Iterator<Item = &str> {
+        self.content
             .iter()
-            .filter_map(|it| if let Content::Text(text) = it { Some(&**text) } else { None });
-        texts.collect::<Vec<_>>().join("\n")
+            .filter_map(|it| if let Content::Text(text) = it { Some(&**text) } else { None })
     }
 }
 
-/// Turns a function's return value into a result. An `err` is a failure.
-pub(crate) fn of(
-    tool: &Tool,
-    returned: Option<Val>,
-    budget: usize,
-    gate: &Gate<'_>,
-) -> Result<Output> {
+/// Turns a function's return value into content. An `err` is a failure.
+pub(crate) fn of(tool: &Tool, returned: Option<Val>, gate: &Gate<'_>) -> Result<Vec<Content>> {
     let mut value = match returned {
         Some(Val::Result(Ok(value))) => value.map(|value| *value),
-        Some(Val::Result(Err(value))) => {
-            let Error { code, message } = failure(value.map(|value| *value));
-            return Err(code.because(within(budget, message)));
-        }
+        Some(Val::Result(Err(value))) => return Err(failure(value.map(|value| *value))),
         plain => plain,
     };
-    if let Some(mut content) = value.as_ref().and_then(|value| gate.contents(value)) {
-        share(budget, &mut content);
-        return Ok(Output { content });
+    if let Some(content) = value.as_ref().and_then(|value| gate.contents(value)) {
+        return Ok(content);
     }
     if let Some(Val::Record(fields)) = &mut value {
         let may_go = |name: &str| tool.traits.omit_if_none.contains(&snake_case(name));
         fields.retain(|(name, value)| !(*value == Val::Option(None) && may_go(name)));
     }
-    let text = value.map_or_else(|| "Done.".into(), text);
-    Ok(Output { content: vec![Content::Text(within(budget, text))] })
+    Ok(vec![Content::Text(value.map_or_else(|| "Done.".into(), text))])
 }
 
 fn text(value: Val) -> String {
@@ -77,7 +69,7 @@ fn text(value: Val) -> String {
     }
 }
 
-/// A `failure` record keeps its code, and so does a string that starts with one.
+/// A `failure` record keeps its code.
 fn failure(value: Option<Val>) -> Error {
     if let Some(Val::Record(fields)) = &value
         && let [(_, Val::Enum(code)), (_, Val::String(message))] = &fields[..]
@@ -85,35 +77,57 @@ fn failure(value: Option<Val>) -> Error {
     {
         return code.because(message);
     }
-    let text = value.map_or_else(|| "the tool failed, and gave no cause.".into(), text);
+    coded(value.map_or_else(|| "the tool failed, and gave no cause.".into(), text), Code::Internal)
+}
+
+/// With the code that it starts with, if it does.
+pub(crate) fn coded(text: String, otherwise: Code) -> Error {
     let coded =
         text.split_once(": ").and_then(|(code, rest)| Some(Code::named(code)?.because(rest)));
-    coded.unwrap_or_else(|| Code::Internal.because(text))
+    coded.unwrap_or_else(|| otherwise.because(text))
 }
 
-/// The texts have one budget between them. None is left empty, which a model's API would refuse.
-fn share(budget: usize, content: &mut Vec<Content>) {
-    let mut left = Some(budget + GRACE_BYTES);
-    content.retain_mut(|block| {
-        let Content::Text(text) = block else { return true };
-        let Some(room) = left else { return false };
-        left = room.checked_sub(text.len());
-        if left.is_none() {
-            cut(text, room.saturating_sub(GRACE_BYTES));
-        }
-        !text.is_empty()
-    });
-}
-
-fn within(budget: usize, mut text: String) -> String {
-    if text.len() > budget + GRACE_BYTES {
-        cut(&mut text, budget);
+/// Brings a result's text within the budget.
+pub(crate) fn fitted(result: Result<Vec<Content>>, session: &Session) -> Result<Output> {
+    let budget = session.workspace().host.0.settings.result_bytes() as usize;
+    let mut output = Output {
+        content: result.map_err(|error| match error.message.len() > budget + GRACE_BYTES {
+            true => error.code.because(abridged(&error.message, budget, session)),
+            false => error,
+        })?,
+    };
+    if output.texts().map(str::len).sum::<usize>() > budget + GRACE_BYTES {
+        let text = abridged(&output.text(), budget, session);
+        output.content.retain(|it| !matches!(it, Content::Text(_)));
+        output.content.insert(0, Content::Text(text));
+    } else if output.content.len() > 1 {
+        // A model's API refuses an empty block.
+        output.content.retain(|it| *it != Content::Text(String::new()));
     }
-    text
+    Ok(output)
 }
 
-fn cut(text: &mut String, room: usize) {
-    let (whole, shown) = (text.len(), text.floor_char_boundary(room));
-    text.truncate(shown);
-    text.push_str(&format!("\n… Cut at {shown} of {whole} bytes. Ask for less at once."));
+/// Its head and its tail, in whole lines where it has them, and where the rest is.
+fn abridged(text: &str, budget: usize, session: &Session) -> String {
+    let room = budget - 300;
+    let (head, tail) = (
+        &text[..text.floor_char_boundary(room * 2 / 3)],
+        &text[text.ceil_char_boundary(text.len() - room / 3)..],
+    );
+    let head = head.rfind('\n').filter(|at| *at > head.len() / 2).map_or(head, |at| &head[..at]);
+    let tail = tail.find('\n').filter(|at| *at < tail.len() / 2).map_or(tail, |at| &tail[at + 1..]);
+    let rest = match session.artifacts().save_result(text) {
+        Ok(saved) => {
+            let call = serde_json::json!({"file_path": saved.address, "offset": head.lines().count().max(1)});
+            format!("All of it is saved: grep it, or continue with read {call}")
+        }
+        Err(error) => {
+            format!("It could not be saved ({:.150}). Ask for less at once.", error.message)
+        }
+    };
+    format!(
+        "{head}\n… {} of {} bytes are left out here. {rest}\n{tail}",
+        text.len() - head.len() - tail.len(),
+        text.len()
+    )
 }

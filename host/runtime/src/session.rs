@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use holdall_render::Job;
+use holdall_resources::{Agents, Artifacts, History, check_name};
 use serde_json::Value;
 
 use crate::audit::{Record, Trail};
@@ -12,6 +13,13 @@ use crate::call::Call;
 use crate::engine::Family;
 use crate::media::Gate;
 use crate::{CallOptions, Code, Error, Output, Result, Tool, Workspace, json, output};
+
+/// Between the names of a session and of its sub-agent.
+pub(crate) const SUBAGENT: &str = " › ";
+
+pub(crate) fn family_of(session: &str) -> &str {
+    session.split(SUBAGENT).next().unwrap_or(session)
+}
 
 /// One agent conversation: what it has read, and what it can undo. A clone is the same session,
 /// and calls on it run side by side.
@@ -29,6 +37,35 @@ impl Session {
 
     pub fn name(&self) -> &str {
         self.inner.name()
+    }
+
+    /// A sub-agent's session. It has its own read record and undo order, and shares the addresses.
+    pub fn subagent(&self, name: &str) -> Result<Self> {
+        check_name(name, "an agent")?;
+        Ok(Self::new(self.workspace.clone(), format!("{}{SUBAGENT}{name}", self.family())))
+    }
+
+    /// The session of the same name in another workspace.
+    #[must_use]
+    pub fn in_workspace(&self, workspace: Workspace) -> Self {
+        Self::new(workspace, self.name().into())
+    }
+
+    pub fn artifacts(&self) -> Artifacts<'_> {
+        self.workspace.library.artifacts(self.family())
+    }
+
+    pub fn agents(&self) -> Agents<'_> {
+        self.workspace.library.agents(self.family())
+    }
+
+    pub fn history(&self) -> History<'_> {
+        self.workspace.library.history(self.family())
+    }
+
+    /// The name of the session that owns its addresses.
+    pub(crate) fn family(&self) -> &str {
+        family_of(self.name())
     }
 
     pub fn workspace(&self) -> &Workspace {
@@ -101,6 +138,27 @@ impl Session {
         trail: &Trail,
     ) -> Result<Output> {
         let host = &self.workspace.host.0;
+        let cancel = options.cancel.clone();
+        let interrupt = || match cancel.is_cancelled() {
+            true => Err(Code::Cancelled.because(format!("{name} was cancelled."))),
+            false => Ok(()),
+        };
+        let gate = || {
+            let job = Job {
+                deadline: Instant::now() + host.settings.call_timeout,
+                interrupt: &interrupt,
+            };
+            Gate { media: host.settings.media, renderer: &self.workspace.renderer, job }
+        };
+        if let Some(foreign) = host.foreign.iter().find(|it| it.tool.name == name) {
+            if self.workspace.is_in_plan_mode() && !foreign.tool.traits.read_only {
+                return Err(Code::ReadOnly.because(format!("{name} may change things, so it cannot run in Plan mode. Describe the step instead.")));
+            }
+            return output::fitted(
+                foreign.call(arguments, &gate())?.map_err(|text| output::coded(text, Code::Io)),
+                self,
+            );
+        }
         let (family, tool) = self.find(name)?;
         let parameters = json::parameters(tool, arguments)?;
         let mut call =
@@ -110,13 +168,8 @@ impl Session {
         if let Err(error) = self.workspace.inner.recover(&call.interrupt()) {
             tracing::warn!("{error}");
         }
-        let (cancel, cancelled) = (call.options.cancel.clone(), call.cancelled());
         let returned = ready.run(tool, &parameters, call)?;
-        let interrupt = || if cancel.is_cancelled() { Err(cancelled.clone()) } else { Ok(()) };
-        let job =
-            Job { deadline: Instant::now() + host.settings.call_timeout, interrupt: &interrupt };
-        let gate = Gate { media: host.settings.media, renderer: &self.workspace.renderer, job };
-        output::of(tool, returned, host.settings.result_bytes() as usize, &gate)
+        output::fitted(output::of(tool, returned, &gate()), self)
     }
 
     /// A tool that is not listed is found too, so that it can say why it is of no use.

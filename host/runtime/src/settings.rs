@@ -1,12 +1,13 @@
 //! What holds for every workspace of a host.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
 use etcetera::BaseStrategy;
 
-use crate::{Code, Error, ResearchService, Result};
+use crate::{Code, Error, McpServer, Providers, ResearchService, Result};
 
 /// Tools need room for one line of a file and the call that continues it.
 const MIN_RESULT_TOKENS: u32 = 1000;
@@ -45,6 +46,11 @@ pub struct Settings {
     pub document_cache_bytes: u64,
     /// The languages that OCR expects, as tesseract names them, such as `eng+deu`.
     pub ocr_languages: String,
+    /// Other servers, whose approved tools are offered beside ours.
+    pub mcp_servers: BTreeMap<String, McpServer>,
+    pub providers: Providers,
+    /// Answer a read with a short note, if its result would be that of the session's last such read.
+    pub suppress_repeat_reads: bool,
 }
 
 /// What the model takes besides text. It parses from `none`, `image` or `image,pdf`.
@@ -84,6 +90,9 @@ impl Default for Settings {
             media: Media { image: true, pdf: false },
             document_cache_bytes: 256 << 20,
             ocr_languages: "eng".into(),
+            mcp_servers: BTreeMap::new(),
+            providers: Providers::default(),
+            suppress_repeat_reads: false,
         }
     }
 }
@@ -147,6 +156,14 @@ impl Folders {
         self.cache.join("documents")
     }
 
+    pub(crate) fn built_in(&self) -> PathBuf {
+        self.cache.join("built-in")
+    }
+
+    pub(crate) fn mcp(&self) -> PathBuf {
+        self.state.join("mcp")
+    }
+
     pub(crate) fn audit(&self) -> PathBuf {
         self.state.join("audit")
     }
@@ -156,12 +173,14 @@ impl Folders {
     }
 
     /// What no tool may reach. The inner folders count if an outer one is itself granted.
-    pub(crate) fn private(&self) -> [PathBuf; 6] {
+    pub(crate) fn private(&self) -> [PathBuf; 8] {
         [
             self.state.clone(),
             self.cache.clone(),
             self.compiled(),
             self.documents(),
+            self.built_in(),
+            self.mcp(),
             self.audit(),
             self.plugins(),
         ]

@@ -1,21 +1,26 @@
 //! A policy in force, and its stored state.
 
-use std::path::Path;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::process;
-use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Instant, SystemTime};
 
 use holdall_process::{Mechanism, Runner};
 use holdall_render::{Job, Renderer};
+use holdall_resources::{Broker, Library};
 use holdall_syntax::Parser;
 pub use holdall_workspace::SessionSummary;
-use holdall_workspace::{Change, Query};
+use holdall_workspace::{Change, Grants, Query};
 
-use crate::{Access, Code, Host, Policy, Result, Session, Tool};
+use crate::session::{SUBAGENT, family_of};
+use crate::{Access, Code, Error, Host, Policy, Providers, Result, Session, Sources, Tool};
 
 const MAX_SESSION_NAME_BYTES: usize = 200;
+/// Each has a thread.
+const MAX_IDLE_BROKERS: usize = 64;
 
 /// A set of grants, known by the real path of its first root. Every process that opens it with the
 /// same state folder shares its history. Dropping the last clone, and its last session, ends the
@@ -27,7 +32,11 @@ pub struct Workspace {
     pub(crate) runner: Arc<Runner>,
     pub(crate) parser: Arc<Parser>,
     pub(crate) renderer: Arc<Renderer>,
-    offers_changes: bool,
+    pub(crate) library: Arc<Library>,
+    pub(crate) providers: Arc<Providers>,
+    pub(crate) sources: Arc<Sources>,
+    /// By session.
+    brokers: Arc<Mutex<HashMap<String, Broker>>>,
     allows_shell: bool,
     allows_checkers: bool,
 }
@@ -64,13 +73,10 @@ pub enum Effect {
 
 impl Workspace {
     pub(crate) fn open(host: Host, policy: Policy) -> Result<Self> {
-        // With no roots yet, a client may still bring writable ones.
-        let may_get_roots = policy.roots.is_empty() && !policy.plan;
-        let allows_shell = policy.allow_shell && !policy.plan;
+        let (allows_shell, sources) = (policy.allow_shell, policy.sources.clone());
         let allows_checkers = policy.allow_checkers || policy.allow_shell;
         let (programs, retention) = (policy.programs.clone(), policy.retention);
         let inner = Arc::new(holdall_workspace::Workspace::open(policy, &host.0.folders.state)?);
-        let offers_changes = may_get_roots || inner.grants().allows_changes();
         let settings = &host.0.settings;
         let runner =
             Arc::new(Runner::new(Arc::clone(&inner), programs, settings.helper.clone(), retention));
@@ -84,13 +90,38 @@ impl Workspace {
             cache_bytes: settings.document_cache_bytes,
             ocr_languages: settings.ocr_languages.clone(),
         };
+        let with_skills =
+            host.0.families.iter().map(|it| &it.plugin.manifest).filter(|it| !it.skills.is_empty());
+        let skills = with_skills.map(|it| (it.name.clone(), it.skills.clone())).collect();
+        // A broker's thread must not keep the commands alive.
+        let commands = Arc::downgrade(&runner);
+        let logs = move |family: &str| {
+            let all =
+                commands.upgrade().map(|it| it.commands(&|session| family_of(session) == family));
+            all.into_iter().flatten().map(|it| (it.id().to_owned(), it.log())).collect()
+        };
+        let cache = host.0.folders.built_in();
+        let library = Arc::new(Library::new(
+            Arc::clone(&inner),
+            sources.clone(),
+            cache,
+            skills,
+            Box::new(logs),
+            retention.max_age,
+        ));
+        let mut providers = Providers(library.providers().collect());
+        providers.add("mcp", host.0.servers.clone());
+        providers.0.extend(settings.providers.0.clone());
         Ok(Self {
             renderer: Arc::new(Renderer::new(options, Arc::clone(&runner))),
             host,
             inner,
             runner,
             parser: Arc::default(),
-            offers_changes,
+            library,
+            providers: Arc::new(providers),
+            sources: Arc::new(sources),
+            brokers: Arc::default(),
             allows_shell,
             allows_checkers,
         })
@@ -98,9 +129,11 @@ impl Workspace {
 
     /// Joins the session of that name, or starts it.
     pub fn session(&self, name: &str) -> Result<Session> {
-        if !(1..=MAX_SESSION_NAME_BYTES).contains(&name.len()) || name.contains(char::is_control) {
+        if !(1..=MAX_SESSION_NAME_BYTES).contains(&name.len())
+            || name.contains(|it: char| it.is_control() || SUBAGENT.trim().contains(it))
+        {
             return Err(Code::InvalidArgument.because(format!(
-                "a session's name must have 1 to {MAX_SESSION_NAME_BYTES} bytes, and no control characters."
+                "a session's name must have 1 to {MAX_SESSION_NAME_BYTES} bytes, and no control character or ›."
             )));
         }
         Ok(Session::new(self.clone(), name.into()))
@@ -117,13 +150,52 @@ impl Workspace {
 
     /// The tools that can be of use here: those whose imports are granted and configured.
     pub fn tools(&self) -> impl Iterator<Item = &Tool> {
-        self.host.0.tools().filter_map(|(family, tool)| {
+        let ours = self.host.0.tools().filter_map(|(family, tool)| {
             let needs = |import| family.plugin.may_import(import);
-            let is_useless = needs("changes") && !tool.traits.read_only && !self.offers_changes
-                || needs("processes") && !self.allows_shell
+            let may_change = self.roots().next().is_none() && !self.is_in_plan_mode()
+                || self.inner.grants().allows_changes()
+                || needs("addresses");
+            let is_useless = needs("changes") && !tool.traits.read_only && !may_change
+                || needs("processes") && self.shell().is_err()
                 || needs("research") && self.host.0.settings.research.is_none();
             (!is_useless).then_some(tool)
-        })
+        });
+        let theirs = self.host.0.foreign.iter().filter(|it| !it.is_withheld()).map(|it| &it.tool);
+        ours.chain(theirs.filter(|it| it.traits.read_only || !self.is_in_plan_mode()))
+    }
+
+    pub fn is_in_plan_mode(&self) -> bool {
+        self.inner.grants().is_in_plan_mode()
+    }
+
+    /// Switches Plan mode for every session of this workspace. Commands that are running go on.
+    pub fn set_plan_mode(&self, is_on: bool) {
+        self.inner.grants().set_plan_mode(is_on);
+    }
+
+    /// With all that a session may have changed through an address.
+    pub(crate) fn grants_with_mounts(&self, grants: &Grants, family: &str) -> Grants {
+        grants.with_mounts(self.library.writable_mounts(family))
+    }
+
+    /// The folder through which a session's commands reach its artifacts.
+    pub(crate) fn broker(&self, session: &Session) -> Result<PathBuf> {
+        let mut brokers = self.brokers.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = brokers.get(session.name()).filter(|it| it.is_reachable()) {
+            return Ok(known.folder().into());
+        }
+        if brokers.len() >= MAX_IDLE_BROKERS {
+            let running = self.runner.leases();
+            brokers.retain(|name, _| running.iter().any(|it| it.session == *name));
+        }
+        let broker = Broker::start(
+            Arc::clone(&self.library),
+            session.family(),
+            &self.runner.scratch(session.name())?,
+        );
+        let broker =
+            broker.map_err(|error| Error::io("cannot start the artifact broker", &error))?;
+        Ok(brokers.entry(session.name().into()).insert_entry(broker).get().folder().into())
     }
 
     /// How a program would be confined on this machine, or why none could run.
@@ -138,7 +210,7 @@ impl Workspace {
     }
 
     pub(crate) fn shell(&self) -> Result<&Runner> {
-        self.allows_shell.then_some(&*self.runner).ok_or_else(|| {
+        (self.allows_shell && !self.is_in_plan_mode()).then_some(&*self.runner).ok_or_else(|| {
             Code::Denied.because("the shell is not granted. Ask the user to start Holdall with --allow-shell, and without --plan.")
         })
     }
@@ -175,18 +247,20 @@ impl Workspace {
         self.inner.stored_bytes()
     }
 
-    /// Erases the history, the snapshots of files, the sessions, converted documents, and the logs
+    /// Erases the history, the snapshots of files, the sessions with their files, converted documents, and the logs
     /// of commands that have ended. No change can be undone after.
     pub fn purge(&self) -> Result<()> {
         self.inner.recover(&|| Ok(()))?;
         self.inner.purge()?;
         self.renderer.purge()?;
+        self.library.purge()?;
         self.runner.purge()
     }
 
     fn summarise(&self, change: Change) -> ChangeSummary {
+        let grants = self.grants_with_mounts(self.inner.grants(), family_of(&change.session));
         let files = change.steps.iter().map(|step| ChangedFile {
-            path: self.inner.grants().shown(&step.path),
+            path: grants.shown(&step.path),
             effect: match (&step.before, &step.after) {
                 (None, _) => Effect::Created,
                 (_, None) => Effect::Deleted,

@@ -28,6 +28,18 @@ pub struct Coverage {
     pub first_unreadable: Option<(String, String)>,
 }
 
+impl Coverage {
+    /// Takes in that of a search that follows this one.
+    pub fn extend(&mut self, next: Self) {
+        self.skipped += next.skipped;
+        self.binary += next.binary;
+        self.unreadable += next.unreadable;
+        self.passed_ignored |= next.passed_ignored;
+        self.first_unreadable = self.first_unreadable.take().or(next.first_unreadable);
+        (self.more, self.timed_out) = (next.more, next.timed_out);
+    }
+}
+
 /// Counts items into a window.
 #[derive(Clone)]
 pub(crate) struct Page {

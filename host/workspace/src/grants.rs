@@ -4,21 +4,25 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 
 use crate::commit::is_scratch_name;
 use crate::rules::Rules;
-use crate::{Access, Code, Error, Policy, Result, Root};
+use crate::{Access, Code, Error, Mount, Policy, Result, Root};
 
 /// A policy in force. Paths given to its methods are real and absolute, unless they say otherwise.
+#[derive(Clone)]
 pub struct Grants {
-    pub(crate) roots: Vec<OpenRoot>,
+    pub(crate) roots: Vec<Arc<OpenRoot>>,
+    pub(crate) mounts: Vec<Arc<(OpenRoot, Mount)>>,
     private: Vec<PathBuf>,
-    /// Those of them that lie in a root.
-    private_in_roots: Vec<PathBuf>,
-    plan: bool,
+    /// Those of them that lie in a root, and what a mount hides.
+    pub(crate) private_in_roots: Vec<PathBuf>,
+    plan: Arc<AtomicBool>,
     max_file_bytes: u64,
 }
 
@@ -28,13 +32,13 @@ pub(crate) struct OpenRoot {
     pub(crate) spellings: Vec<PathBuf>,
     pub(crate) dir: Arc<Dir>,
     access: Access,
-    deny: Rules,
+    deny: Arc<Rules>,
     protected: Rules,
 }
 
 impl Grants {
     pub fn open(policy: &Policy) -> Result<Self> {
-        let roots = policy.roots.iter().map(|root| OpenRoot::new(root, policy));
+        let roots = policy.roots.iter().map(|root| OpenRoot::new(root, policy).map(Arc::new));
         let roots = roots.collect::<Result<Vec<_>>>()?;
         let private = policy.private.iter().flat_map(|path| spellings(path));
         let holds_a_root = |path: &PathBuf| roots.iter().any(|root| root.path.starts_with(path));
@@ -44,7 +48,8 @@ impl Grants {
             private_in_roots: private.iter().filter(|path| is_in_a_root(path)).cloned().collect(),
             private,
             roots,
-            plan: policy.plan,
+            mounts: Vec::new(),
+            plan: Arc::new(policy.plan.into()),
             max_file_bytes: policy.max_file_bytes,
         };
         // A walk checks each name below a root, and relies on the root itself being allowed.
@@ -90,9 +95,18 @@ impl Grants {
         self.holders(path).any(|(root, relative)| root.protected.matches(relative, is_folder))
     }
 
-    /// Whether anything at all can be changed.
+    pub fn is_in_plan_mode(&self) -> bool {
+        self.plan.load(Relaxed)
+    }
+
+    /// It holds for every copy of these grants.
+    pub fn set_plan_mode(&self, is_on: bool) {
+        self.plan.store(is_on, Relaxed);
+    }
+
+    /// Whether anything in a root can be changed.
     pub fn allows_changes(&self) -> bool {
-        !self.plan && self.roots().any(|(_, access)| access == Access::ReadWrite)
+        !self.is_in_plan_mode() && self.roots().any(|(_, access)| access == Access::ReadWrite)
     }
 
     pub fn max_file_bytes(&self) -> u64 {
@@ -101,6 +115,9 @@ impl Grants {
 
     /// A path as results give it: relative to the first root, if it lies there.
     pub fn shown(&self, path: &Path) -> String {
+        if self.mount_of(path).is_some() {
+            return self.named(path);
+        }
         let first = self.roots.first();
         match first.and_then(|root| path.strip_prefix(&root.path).ok()) {
             Some(relative) if relative.as_os_str().is_empty() => ".".into(),
@@ -136,13 +153,23 @@ impl Grants {
     /// Refuses a change to `path`, which was reached by way of the `other` spellings.
     pub(crate) fn check_writable(&self, path: &Path, other: &[PathBuf]) -> Result<()> {
         let shown = self.shown(path);
-        if self.plan {
+        let mount = self.mount_of(path).map(|(_, mount, _)| mount);
+        if self.is_in_plan_mode() && !mount.is_some_and(|it| it.changes_in_plan_mode) {
             return Err(Code::ReadOnly.because(format!(
-                "{shown} cannot change in Plan mode. Describe the change instead, or ask the user to restart without --plan."
+                "{shown} cannot change in Plan mode, where only this session's own work:// files can. Describe the change in one, or ask the user to leave Plan mode."
             )));
         }
-        let innermost = self.root_of(path);
-        let is_read_only = |root| root == (innermost.unwrap_or(path), Access::ReadOnly);
+        match mount.map(|it| (it.access, it.is_own)) {
+            Some((Access::ReadOnly, _)) => {
+                return Err(Code::ReadOnly.because(format!(
+                    "{shown} cannot be written, only read. Write a file under work:// instead."
+                )));
+            }
+            Some((_, true)) => return Ok(()),
+            _ => {}
+        }
+        let innermost = self.roots().map(|it| it.0).filter(|root| path.starts_with(root)).max();
+        let is_read_only = |root| Some(root) == innermost.map(|it| (it, Access::ReadOnly));
         if self.roots().any(is_read_only) {
             return Err(Code::ReadOnly.because(format!(
                 "{shown} is in a read-only grant. Write elsewhere, or ask the user to grant it with --root."
@@ -163,11 +190,28 @@ impl Grants {
     /// Each root that holds `path`, with the path relative to it.
     fn holders<'a, 'p>(&'a self, path: &'p Path) -> impl Iterator<Item = (&'a OpenRoot, &'p Path)> {
         let relative = move |root: &'a OpenRoot| Some((root, path.strip_prefix(&root.path).ok()?));
-        self.roots.iter().filter_map(relative)
+        // The user's rules stop at the host's own state, wherever that lies.
+        let is_own = self.mount_of(path).is_some_and(|(_, mount, _)| mount.is_own);
+        let roots = self.roots.iter().filter(move |_| !is_own).map(|it| &**it);
+        roots.chain(self.mounts.iter().map(|it| &it.0)).filter_map(relative)
     }
 }
 
 impl OpenRoot {
+    /// For a mount, with the deny rules of a `model`.
+    pub(crate) fn beside(model: Option<&Self>, path: PathBuf, dir: Arc<Dir>) -> Result<Self> {
+        let none = || Rules::new(&[], &[]);
+        let deny = model.map_or_else(|| none().map(Arc::new), |it| Ok(Arc::clone(&it.deny)))?;
+        Ok(Self {
+            spellings: vec![path.clone()],
+            path,
+            dir,
+            access: Access::ReadOnly,
+            deny,
+            protected: none()?,
+        })
+    }
+
     fn new(root: &Root, policy: &Policy) -> Result<Self> {
         let failed = |error| Error::io(format!("cannot grant {}", root.path.display()), &error);
         let path = fs::canonicalize(&root.path).map_err(failed)?;
@@ -177,7 +221,7 @@ impl OpenRoot {
             path,
             dir: Arc::new(dir),
             access: root.access,
-            deny: Rules::new(&policy.deny, &spellings)?,
+            deny: Rules::new(&policy.deny, &spellings)?.into(),
             protected: Rules::new(&policy.protected, &spellings)?,
             spellings,
         })

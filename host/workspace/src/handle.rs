@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cap_std::fs::{Dir, FileType, FileTypeExt};
-use rustix::fs::{Mode, OFlags};
+use rustix::fs::{MemfdFlags, Mode, OFlags};
 
 use crate::{Code, Error, Folder, Grants, Place, Result};
 
@@ -87,6 +87,17 @@ impl Place {
 }
 
 impl FileHandle {
+    /// Content that is on no disk. `name` stands for its path, and must not be absolute.
+    pub fn in_memory(name: String, bytes: &[u8]) -> Result<Self> {
+        let made = || {
+            let file = File::from(rustix::fs::memfd_create("holdall", MemfdFlags::CLOEXEC)?);
+            file.write_all_at(bytes, 0)?;
+            io::Result::Ok((file.metadata()?, file))
+        };
+        let (opened_as, file) = made().map_err(|error| Error::io(&name, &error))?;
+        Ok(Self { path: name.into(), file: Arc::new(file), opened_as })
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }

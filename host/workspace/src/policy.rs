@@ -22,7 +22,7 @@ pub struct Policy {
     pub protected: Vec<String>,
     /// Files and folders that the host trusts. They are denied where they fall inside a root.
     pub private: Vec<PathBuf>,
-    /// Refuse every change to a root, and the shell.
+    /// Refuse the shell, and every change but to the session's own `work://` files.
     pub plan: bool,
     /// Let tools run shell commands.
     pub allow_shell: bool,
@@ -32,6 +32,21 @@ pub struct Policy {
     /// The largest file that can be changed.
     pub max_file_bytes: u64,
     pub retention: Retention,
+    pub sources: Sources,
+}
+
+/// The folders behind addresses. Each is a grant, and a relative one starts at the first root.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Sources {
+    /// Holds the `global-` skills and memory.
+    pub home: Option<PathBuf>,
+    /// For `skill://managed`.
+    pub managed_skills: Option<PathBuf>,
+    /// For `shared://`.
+    pub shared: Option<PathBuf>,
+    /// For `memory://journal`.
+    pub journal: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug)]
@@ -59,6 +74,7 @@ impl Default for Policy {
             programs: ProgramPolicy::default(),
             max_file_bytes: 64 << 20,
             retention: Retention::default(),
+            sources: Sources::default(),
         }
     }
 }

@@ -17,6 +17,8 @@ pub struct ProgramPolicy {
     pub limits: Limits,
     /// Tried in order, before the built-in ones.
     pub checkers: Vec<Checker>,
+    /// The `holdall` command, which shell commands then find on their path.
+    pub holdall: Option<PathBuf>,
 }
 
 /// A program that checks a file without running it. A condition that is `None` always holds.

@@ -42,6 +42,9 @@ pub struct Place {
 impl Grants {
     /// Finds where a path leads. It is relative to the first root, or absolute.
     pub fn locate(&self, path: &Path, follow: Follow) -> Result<Place> {
+        if let Some((mount, _, within)) = self.mount_of(path) {
+            return Walk::new(self, &mount.path, &mount.dir, path).run_along(within, follow);
+        }
         let Some(first) = self.roots.first() else {
             return Err(Code::OutsideGrant.because(
                 "no folder has been granted. Ask the user to start Holdall with --root DIR.",
@@ -64,7 +67,7 @@ impl Grants {
         let roots = self.roots().map(|(root, _)| root.to_string_lossy());
         Code::OutsideGrant.because(format!(
             "{} leads outside the granted folders ({}). Use a path inside them, or ask the user to grant more with --root.",
-            path.display(),
+            self.named(path),
             roots.collect::<Vec<_>>().join(", "),
         ))
     }
@@ -93,9 +96,14 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn run(mut self, follow: Follow) -> Result<Place> {
+    fn run(self, follow: Follow) -> Result<Place> {
+        let requested = self.requested;
+        self.run_along(requested, follow)
+    }
+
+    fn run_along(mut self, path: &Path, follow: Follow) -> Result<Place> {
         check_spelling(self.requested)?;
-        self.divert(self.requested);
+        self.divert(path);
         while let Some(name) = self.ahead.pop_front() {
             if name == ".." {
                 self.climb();
@@ -142,7 +150,8 @@ impl<'a> Walk<'a> {
     }
 
     fn enter_root(&mut self) {
-        let mut roots = self.grants.roots.iter();
+        let mounts = self.grants.mounts.iter().map(|it| &it.0);
+        let mut roots = self.grants.roots.iter().map(|it| &**it).chain(mounts);
         if let Some(root) = roots.find(|root| root.spellings.contains(&self.at)) {
             self.at.clone_from(&root.path);
             self.dirs.push(Arc::clone(&root.dir));
@@ -174,7 +183,7 @@ impl<'a> Walk<'a> {
             Ok(_) => Err(Code::NotFound.because(format!(
                 "{} is a file, so {} leads nowhere. Check the path.",
                 self.grants.shown(&self.at.join(name)),
-                self.requested.display(),
+                self.grants.named(self.requested),
             ))),
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 self.end_missing(dir, name).map(Some)
@@ -187,7 +196,7 @@ impl<'a> Walk<'a> {
         if self.spellings.len() == MAX_LINKS {
             return Err(Code::NotFound.because(format!(
                 "{} goes through more than {MAX_LINKS} links, probably in a loop. Use the real path.",
-                self.requested.display()
+                self.grants.named(self.requested)
             )));
         }
         let mut spelling = self.at.join(name);
@@ -236,12 +245,12 @@ impl<'a> Walk<'a> {
     fn denied(&self) -> Error {
         Code::Denied.because(format!(
             "{} is off limits by the user's rules. Work without it, or ask the user.",
-            self.requested.display()
+            self.grants.named(self.requested)
         ))
     }
 
     fn failed(&self, error: &io::Error) -> Error {
-        Error::io(self.requested.display(), error)
+        Error::io(self.grants.named(self.requested), error)
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::seen::Recorder;
-use crate::{Change, ChangeId, FileHandle, Follow, Query, Result, Sighting, Workspace};
+use crate::{Change, ChangeId, FileHandle, Query, Result, Sighting, Workspace};
 
 /// Sessions with the same name are the same session, in any process. Dropping one waits for its
 /// reads to be recorded.
@@ -34,7 +34,7 @@ impl Session {
 
     /// Records a file's content, and the lines of it that were shown.
     pub fn note_read(&self, file: &FileHandle, lines: Vec<(u64, u64)>, encoding: Option<String>) {
-        if file.size() <= self.workspace.grants().max_file_bytes() {
+        if file.path().is_absolute() && file.size() <= self.workspace.grants().max_file_bytes() {
             self.recorder.note_read(file, lines, encoding);
         }
     }
@@ -45,26 +45,14 @@ impl Session {
         Ok(self.workspace.store()?.last_sighting(&self.name, file.path())?)
     }
 
-    /// This session's latest change with an id below `before`, to `path` if one is given.
+    /// This session's latest change with an id below `before`, to a real path if one is given.
     pub fn latest_change(
         &self,
-        path: Option<&str>,
+        path: Option<&Path>,
         before: Option<ChangeId>,
     ) -> Result<Option<Change>> {
-        let latest = |path: Option<&Path>| {
-            let query = Query {
-                session: Some(&self.name),
-                limit: Some(1),
-                before,
-                path,
-                ..Query::default()
-            };
-            Result::Ok(self.workspace.changes(&query)?.pop())
-        };
-        let Some(path) = path else {
-            return latest(None);
-        };
-        let place = self.workspace.grants().locate(Path::new(path), Follow::Yes)?;
-        latest(Some(&place.path))
+        let query =
+            Query { session: Some(&self.name), limit: Some(1), before, path, ..Query::default() };
+        Ok(self.workspace.changes(&query)?.pop())
     }
 }

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 
 use holdall_store::{Retention, SqliteStore, Store};
 
-use crate::{Change, Error, Grants, Policy, Query, Result, SessionSummary};
+use crate::{Change, Error, Grants, Mount, Policy, Query, Result, SessionSummary};
 
 /// A set of grants, known by the real path of its first root. Every process that opens the same
 /// one, with the same state folder, shares its history.
@@ -19,6 +19,8 @@ pub struct Workspace {
     /// This workspace's own part of `state_dir`.
     own_dir: PathBuf,
     retention: Retention,
+    /// The home folder, in which memory can be changed.
+    home: Option<PathBuf>,
     store: OnceLock<Box<dyn Store>>,
 }
 
@@ -37,6 +39,7 @@ impl Workspace {
             state_dir: state_dir.to_owned(),
             own_dir: all_workspaces.join(&key[..32]),
             retention: policy.retention,
+            home: policy.sources.home,
             store: OnceLock::new(),
         })
     }
@@ -48,6 +51,19 @@ impl Workspace {
     /// Where this workspace's state is kept.
     pub fn own_dir(&self) -> &Path {
         &self.own_dir
+    }
+
+    /// Where the files behind addresses are kept. The number is the version of their layout.
+    pub fn files_dir(&self) -> PathBuf {
+        self.own_dir.join("files-1")
+    }
+
+    /// Where any session's interrupted change can be.
+    pub(crate) fn grants_for_recovery(&self) -> Grants {
+        let memory = self.home.iter().flat_map(|home| {
+            [".holdall/memory", ".agents/memory"].map(|it| Mount::new("memory://", home.join(it)))
+        });
+        self.grants.with_mounts(memory.chain([Mount::new("work://", self.files_dir()).own()]))
     }
 
     /// Changes made by any session, latest first.

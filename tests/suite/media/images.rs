@@ -37,6 +37,7 @@ fn every_format_is_known_by_content_and_sent_upright_without_metadata() {
         "turned.jpg",
         "turned.webp",
         "turned.tiff",
+        "palette.tiff",
         "cmyk.jpg",
         "animated.gif",
     ];

@@ -69,6 +69,36 @@ fn a_docx_keeps_its_structure_and_drops_what_was_deleted() {
 }
 
 #[test]
+fn exponents_symbols_and_deleted_rows_do_not_change_the_meaning() {
+    let body = format!(
+        r#"<w:p><w:r><w:t>10</w:t></w:r><w:r><w:rPr><w:vertAlign w:val="superscript"/></w:rPr><w:t>6</w:t></w:r>
+        <w:r><w:noBreakHyphen/><w:sym w:font="Symbol" w:char="F06D"/><w:t>g</w:t></w:r></w:p>
+        <w:tbl><w:tr><w:trPr><w:del w:id="1"/></w:trPr><w:tc>{}</w:tc></w:tr><w:tr><w:tc>{}</w:tc></w:tr></w:tbl>"#,
+        paragraph("Old"),
+        paragraph("New")
+    );
+    assert!(
+        markdown(&Scratch::new().file("a", docx(&body)), json!("a"))
+            .starts_with("10<sup>6</sup>-μg\nNew\n")
+    );
+}
+
+#[test]
+#[ignore = "needs python-pptx"]
+fn a_charts_values_stay_with_their_labels() {
+    let script = "import datetime, pptx, pptx.chart.data as data
+deck = pptx.Presentation(); shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
+bars = data.CategoryChartData(); bars.categories = [datetime.date(2024, m, 1) for m in (1, 2, 3)]; bars.add_series('S', (1, None, 3))
+dots = data.XyChartData(); dots.add_series('A').add_data_point(1, 2); dots.add_series('B').add_data_point(3, 4)
+shapes.add_chart(51, 0, 0, 9, 9, bars); shapes.add_chart(-4169, 0, 0, 9, 9, dots); deck.save('a')";
+    let scratch = Scratch::new();
+    crate::support::succeeded(scratch.program("python3").args(["-c", script]).output().unwrap());
+    let text = markdown(&scratch, json!("a"));
+    assert_has(&text, "| 2024-01-01 | 1 |\n| 2024-02-01 |  |\n| 2024-03-01 | 3 |");
+    assert_has(&text, "|  | A | B |\n|---|---|---|\n| 1 | 2 |  |\n| 3 |  | 4 |");
+}
+
+#[test]
 fn a_document_pages_like_text_and_grep_has_the_same_line_numbers() {
     let body: String = (1..=1500).map(|number| paragraph(&format!("Clause {number}."))).collect();
     let scratch =

@@ -11,6 +11,8 @@ const PROJECT: &[(&str, &str)] = &[
     ("src/shop/till.py", "def total(): ...\n"),
     ("package.json", r#"{"dependencies": {"@acme/ui": "1"}}"#),
     ("web/util.ts", "export const one = 1;\n"),
+    ("web/kinds.js", "export {};\n"),
+    ("web/kinds.d.ts", "export type Kind = 1;\n"),
     ("web/site.css", ""),
     ("go.mod", "module example.com/shop\n\nrequire (\n\texample.org/dep v1.0.0\n)\n"),
     ("till/till.go", "package till\n"),
@@ -36,7 +38,7 @@ const PROJECT: &[(&str, &str)] = &[
 const CASES: &[(&str, &str, &str)] = &[
     (
         "src/shop/a.py",
-        "import os.path, yaml\nfrom . import till\nfrom shop.till import total\ntry:\n    import ujson\nexcept ImportError:\n    pass",
+        "import os.path, yaml\nfrom . import till\nfrom . till import total\nfrom shop.till import total\ntry:\n    import ujson\nexcept ImportError:\n    pass",
         "import numpy\nfrom .till import absent\nimport shop.absent",
     ),
     (
@@ -46,7 +48,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ),
     (
         "web/a.ts",
-        "import { one } from './util.js';",
+        "import { one } from './util.js';\nimport { Kind } from './kinds.js';",
         "import { two } from './util';\nexport * from './absent';",
     ),
     ("web/a.tsx", "import './site.css';", "import React from 'react';"),
@@ -90,7 +92,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ),
     (
         "a.rb",
-        "require 'json'\nrequire 'rack'\nrequire 'till'\nrequire_relative 'lib/till'",
+        "require 'json'\nrequire 'rack'\nrequire 'jruby' if X\nrequire 'till'\nrequire_relative 'lib/till'",
         "require 'absent'\nrequire_relative 'till'",
     ),
     ("a.sh", "source ./env.sh\n. \"$HOME/x\"", "source ./absent.sh"),

@@ -9,13 +9,18 @@ mod text;
 
 use std::io::BufRead;
 
+use holdall_sdk::host::seen;
 use holdall_sdk::host::types::Content;
 use holdall_sdk::{Call, Code, Failure, Found, Opened, Result, find, show};
 use holdall_text::signature::{Kind, is_named_like_an_image};
 use holdall_text::{Binary, Encoding, TextReader, encoding_named};
 
 use self::range::PageRange;
-use crate::{ReadRequest, View};
+use crate::list::list;
+use crate::{ListRequest, ReadRequest, View};
+
+/// A result this short costs no more than the note that it is a repeat.
+const SHORT_BYTES: usize = 120;
 
 /// One call. Models often fill in every field, so an empty or zero value counts as absent.
 struct Reading<'a> {
@@ -35,7 +40,17 @@ pub(crate) fn read(request: &ReadRequest) -> Result<Vec<Content>> {
         return Err(Code::InvalidArgument
             .because("`char_offset` continues one line. Set `limit` to 1, or leave it out."));
     }
-    let Found { opened: file, name, note } = find(&request.file_path)?;
+    let is_address = show::is_address(&request.file_path);
+    let Found { opened: file, name, note } = match find(&request.file_path) {
+        // What is not ready has no lines to page through, and asking was no mistake.
+        Err(failure) if is_address && failure.code == Code::Busy => {
+            return Ok(vec![Content::Text(failure.message)]);
+        }
+        found => found?,
+    };
+    if is_address && file.size.is_none() {
+        return Ok(vec![Content::Text(list(&ListRequest { path: Some(name), depth: Some(2) })?)]);
+    }
     let reading = Reading {
         request,
         file: &file,
@@ -47,6 +62,16 @@ pub(crate) fn read(request: &ReadRequest) -> Result<Vec<Content>> {
         region: given(&request.region),
     };
     let mut contents = reading.contents(encoding)?;
+    if let [Content::Text(text)] = &mut contents[..]
+        && text.len() > SHORT_BYTES
+        && seen::is_repeat(&reading.identity(), text)
+        && request.fresh != Some(true)
+    {
+        *text = format!(
+            "[{} is unchanged since you last read this part of it. If you no longer have that, set `fresh`.]",
+            show::path(&name)
+        );
+    }
     if let Some(Content::Text(first)) = contents.first_mut() {
         first.insert_str(0, &note);
     }
@@ -102,6 +127,16 @@ impl Reading<'_> {
             (Some(_), _) => document::page(self),
             (None, Err(Binary(head))) => Err(not_text(name, self.size, &head)),
         }
+    }
+
+    /// The same for requests that ask for the same lines.
+    fn identity(&self) -> String {
+        let ReadRequest { offset, limit, char_offset, pages, sheet, .. } = self.request;
+        format!(
+            "{} {:?}",
+            self.file.path,
+            (offset.unwrap_or(1).max(1), limit, char_offset, pages, sheet)
+        )
     }
 
     fn call(&self) -> Call {

@@ -116,6 +116,12 @@ fn recognised(reading: &Reading<'_>) -> Result<Vec<Content>> {
     } else {
         "This is its text by OCR, which may have mistakes."
     };
+    let speck = Fit { max_width: Some(1), max_height: Some(1), max_pixels: None };
+    let has_more = render::draw(&reading.file.handle, view(reading, 0)?, speck)?.has_more_frames;
+    let found = format!(
+        "{found}{}",
+        if has_more { " Only the first of its frames or pages is read." } else { "" }
+    );
     let cut = if shown.len() < text.len() {
         "\n… The text is cut here. Read the lower part with `region`."
     } else {

@@ -48,7 +48,8 @@ fn candidates(folder: &str, relative: &str) -> impl Iterator<Item = String> {
 
 fn lacking(project: &Project, path: &str, members: &str) -> Option<Target> {
     let members = members.split_once('{').filter(|(_, it)| !it.contains('/'))?.1;
-    let text = project.text(path);
+    let declarations = project.text(&format!("{}.d.ts", path.trim_end_matches(".js")));
+    let text = format!("{}\n{declarations}", project.text(path));
     if !has_word(&text, "export") || text.contains("export *") || text.contains("export =") {
         return None;
     }

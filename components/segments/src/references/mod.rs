@@ -116,6 +116,7 @@ fn is_conditional(language: &Language, lines: &Lines<'_>, line: usize) -> bool {
         "rust" => earlier
             .take_while(|it| it.trim().starts_with("#["))
             .any(|it| it.contains("cfg") || it.contains("path")),
+        "ruby" if own.contains(" if ") || own.contains(" unless ") => true,
         "bash" if own.contains("&&") || own.contains("||") => true,
         _ => {
             let outer =

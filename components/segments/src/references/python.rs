@@ -16,8 +16,8 @@ pub(super) fn resolve(project: &Project, statement: &str) -> Resolved {
     let (from, names) =
         code.split_once(" import ").unwrap_or(("", code.trim_start_matches("import")));
     let names: Vec<_> = names.split(',').filter_map(|it| it.split_whitespace().next()).collect();
-    match from.strip_prefix("from").map(str::trim) {
-        Some(from) => vec![(from.into(), module(project, from, &names))],
+    match from.strip_prefix("from").map(|it| it.replace(' ', "")) {
+        Some(from) => vec![(from.clone(), module(project, &from, &names))],
         None => names.iter().map(|name| ((*name).into(), module(project, name, &[]))).collect(),
     }
 }

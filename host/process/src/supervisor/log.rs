@@ -1,12 +1,12 @@
 //! Recording a program's two streams.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use crate::Status;
-use crate::process::{LOGS, RECORD};
+use crate::process::{LOGS, MERGED, RECORD};
 use crate::record::Record;
 
 /// For both streams together.
@@ -19,6 +19,7 @@ pub(super) struct Log<'a> {
     streams: [Stream; 2],
     record: Record,
     record_file: Option<File>,
+    merged: Option<File>,
     buffer: Vec<u8>,
 }
 
@@ -38,6 +39,7 @@ impl<'a> Log<'a> {
             streams: Default::default(),
             record: Record::default(),
             record_file,
+            merged: None,
             buffer: vec![0; 64 << 10],
         };
         // Written now, so that there is room for the outcome even if the output fills the disk.
@@ -78,6 +80,9 @@ impl<'a> Log<'a> {
 
     pub(super) fn append(&mut self, index: usize, bytes: &[u8]) {
         let others = self.streams[1 - index].recorded.max(RESERVED_BYTES);
+        if self.streams[index].file.is_none() && self.streams[1 - index].file.is_some() {
+            self.merged = self.start_merged(1 - index).ok();
+        }
         let stream = &mut self.streams[index];
         // A log has no holes: after the first byte that is dropped, all are.
         let has_dropped = self.record.dropped[index] > 0;
@@ -89,6 +94,7 @@ impl<'a> Log<'a> {
         let file = stream.file.as_mut().filter(|_| !wanted.is_empty());
         let kept = file.and_then(|file| file.write(wanted).ok()).unwrap_or(0);
         stream.recorded += kept as u64;
+        let _ = self.merged.as_mut().map(|merged| merged.write_all(&wanted[..kept]));
         if kept < bytes.len() {
             self.record.dropped[index] += (bytes.len() - kept) as u64;
             self.write_record();
@@ -100,6 +106,13 @@ impl<'a> Log<'a> {
         while self.pump() {}
         self.record.status = status;
         self.write_record();
+    }
+
+    fn start_merged(&self, first: usize) -> io::Result<File> {
+        let staged = self.folder.join("merging");
+        fs::copy(self.folder.join(LOGS[first]), &staged)?;
+        let file = File::options().append(true).open(&staged)?;
+        fs::rename(staged, self.folder.join(MERGED)).map(|()| file)
     }
 
     fn write_record(&mut self) {

@@ -7,6 +7,7 @@ mod archive;
 mod legacy;
 mod markdown;
 mod notebook;
+mod office_xml;
 mod opendocument;
 mod package;
 pub(crate) mod pdf;

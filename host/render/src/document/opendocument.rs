@@ -17,8 +17,8 @@ pub(super) fn text(package: &mut Package<'_>) -> Result<String> {
     let content = package.text("content.xml");
     let has_extras = content.contains(":annotation") || content.contains(":object");
     let document = has_extras.then(|| xml(&content)).transpose()?;
-    let edited = document.as_ref().map(|it| edited(it.root()));
-    let changed = Vec::from_iter(edited.as_deref().map(|text| ("content.xml", text)));
+    let changed =
+        Vec::from_iter(document.as_ref().map(|it| ("content.xml".into(), edited(it.root()))));
     let mut body = markdown::document(&parse(&package.lightened(&changed)?, Format::Odt)?);
     if let Some(document) = document {
         body +=
@@ -40,7 +40,7 @@ pub(super) fn presentation(package: &mut Package<'_>) -> Result<Batch> {
     let document = xml(&content)?;
     let pages: Vec<_> = named(document.root(), "page").collect();
     let marked = edited(document.root());
-    let blocks = parse(&package.lightened(&[("content.xml", &marked)])?, Format::Odp)?.blocks;
+    let blocks = parse(&package.lightened(&[("content.xml".into(), marked)])?, Format::Odp)?.blocks;
     let start = |block: &Block| match block {
         Block::Paragraph(inlines) => {
             inlines_to_plain_text(inlines).strip_prefix(MARK)?.parse().ok()

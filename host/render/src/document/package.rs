@@ -88,14 +88,14 @@ impl<'a> Package<'a> {
     }
 
     /// A copy with some parts changed, and with a token in place of each picture.
-    pub(super) fn lightened(&mut self, changed: &[(&str, &str)]) -> Result<Vec<u8>> {
+    pub(super) fn lightened(&mut self, changed: &[(String, String)]) -> Result<Vec<u8>> {
         let mut copy = ZipWriter::new(Cursor::new(Vec::new()));
         let stored = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
-        let mut written: Vec<_> = changed.into();
+        let mut written: Vec<_> = changed.iter().map(|(name, text)| (name, &**text)).collect();
         for (index, name) in self.names.iter().enumerate() {
             if is_media(name) {
                 written.push((name, "-"));
-            } else if changed.iter().all(|it| it.0 != name) {
+            } else if changed.iter().all(|it| it.0 != *name) {
                 self.archive
                     .by_index_raw(index)
                     .and_then(|part| copy.raw_copy_file(part))

@@ -7,7 +7,7 @@ use roxmltree::Node;
 
 use super::markdown::{Writer, indented};
 use super::package::{Package, attribute, named, relations_of, text_in, with_xml};
-use super::{asides, comment_by, parse};
+use super::{asides, comment_by, office_xml, parse};
 use crate::Parts;
 use crate::types::Batch;
 
@@ -40,7 +40,9 @@ pub(super) fn convert(package: &mut Package<'_>) -> Result<Batch> {
         Some(end) => linked.insert_str(end, &links),
         None => linked = format!(r#"<Relationships xmlns="{RELATIONS}">{links}</Relationships>"#),
     }
-    let document = parse(&package.lightened(&[(&name, &linked)])?, Format::Pptx)?;
+    let mut changed = office_xml::rewritten(package);
+    changed.push((name, linked));
+    let document = parse(&package.lightened(&changed)?, Format::Pptx)?;
     let start = |block: &Block| match block {
         Block::Paragraph(inlines) if let [Inline::Anchor(id)] = &inlines[..] => {
             id.strip_prefix("slide-")?.parse().ok()

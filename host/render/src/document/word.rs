@@ -8,13 +8,14 @@ use holdall_workspace::Result;
 use roxmltree::Node;
 
 use super::package::{Package, attribute, named, text_in, with_xml};
-use super::{asides, comment_by, markdown, parse};
+use super::{asides, comment_by, markdown, office_xml, parse};
 
 /// How much of the text that a comment is about is quoted.
 const QUOTE_CHARS: usize = 80;
 
 pub(super) fn convert(package: &mut Package<'_>) -> Result<String> {
-    let body = markdown::document(&parse(&package.lightened(&[])?, Format::Docx)?);
+    let changed = office_xml::rewritten(package);
+    let body = markdown::document(&parse(&package.lightened(&changed)?, Format::Docx)?);
     let main = package.main_part();
     let mut margins = Vec::new();
     for (kind, label) in [("header", "Header"), ("footer", "Footer")] {

@@ -21,6 +21,15 @@ pub(super) fn frame(bytes: &[u8]) -> Result<Frame> {
         [b'R', ..] => (ImageFormat::WebP, "WebP", inspect::webp(bytes)),
         [b'G', ..] => (ImageFormat::Gif, "GIF", gif(bytes)?),
         [b'B', ..] => (ImageFormat::Bmp, "BMP", Extras::default()),
+        [b'I' | b'M', ..] if let Some((grey, colours)) = inspect::tiff_palette(bytes) => {
+            let frame = frame(&grey)?;
+            let bytes =
+                frame.pixels.as_bytes().iter().flat_map(|&it| colours[usize::from(it)]).collect();
+            return Ok(Frame {
+                pixels: super::from_bytes((frame.pixels.width(), frame.pixels.height()), 3, bytes)?,
+                ..frame
+            });
+        }
         [b'I' | b'M', ..] => (ImageFormat::Tiff, "TIFF", inspect::tiff(bytes)),
         _ => return heif(bytes),
     };

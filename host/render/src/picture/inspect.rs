@@ -59,16 +59,47 @@ pub(super) fn webp(bytes: &[u8]) -> Extras {
 }
 
 pub(super) fn tiff(bytes: &[u8]) -> Extras {
-    let number = |at: usize, length: usize| {
-        let digits = bytes.get(at..at + length)?.iter().map(|&it| usize::from(it));
-        let append = |number, digit| number << 8 | digit;
-        Some(if bytes[0] == b'I' { digits.rev().fold(0, append) } else { digits.fold(0, append) })
-    };
-    let second_page = || {
-        let first = number(4, 4).filter(|_| number(2, 2) == Some(42))?;
-        number(first + 2 + 12 * number(first, 2)?, 4)
-    };
+    let second_page = || Tiff(bytes).number(Tiff(bytes).entries()?.end, 4);
     Extras { metadata: false, more_frames: second_page().is_some_and(|at| at != 0) }
+}
+
+/// The decoder knows no palettes. This gives the file as grey, and the colour of each grey.
+pub(super) fn tiff_palette(bytes: &[u8]) -> Option<(Vec<u8>, Vec<[u8; 3]>)> {
+    const PHOTOMETRIC: usize = 262;
+    const COLOUR_MAP: usize = 320;
+    let tiff = Tiff(bytes);
+    let entry = |tag| tiff.entries()?.step_by(12).find(|&at| tiff.number(at, 2) == Some(tag));
+    let (kind, map) =
+        (entry(PHOTOMETRIC).filter(|at| tiff.number(at + 8, 2) == Some(3))?, entry(COLOUR_MAP)?);
+    let (count, start) = (
+        Some(tiff.number(map + 4, 4)? / 3).filter(|it| (2..=256).contains(it))?,
+        tiff.number(map + 8, 4)?,
+    );
+    let colour = |grey: usize| {
+        [0, 1, 2].map(|channel| {
+            (tiff.number(start + 2 * (channel * count + grey * (count - 1) / 255), 2).unwrap_or(0)
+                >> 8) as u8
+        })
+    };
+    let mut grey = bytes.to_vec();
+    grey[kind + 8 + usize::from(bytes[0] == b'M')] = 1;
+    Some((grey, (0..256).map(colour).collect()))
+}
+
+struct Tiff<'a>(&'a [u8]);
+
+impl Tiff<'_> {
+    fn number(&self, at: usize, length: usize) -> Option<usize> {
+        let digits = self.0.get(at..at + length)?.iter().map(|&it| usize::from(it));
+        let append = |number, digit| number << 8 | digit;
+        Some(if self.0[0] == b'I' { digits.rev().fold(0, append) } else { digits.fold(0, append) })
+    }
+
+    /// The bytes of the first page's entries.
+    fn entries(&self) -> Option<std::ops::Range<usize>> {
+        let first = self.number(4, 4).filter(|_| self.number(2, 2) == Some(42))?;
+        Some(first + 2..first + 2 + 12 * self.number(first, 2)?)
+    }
 }
 
 fn cut_short() -> Error {

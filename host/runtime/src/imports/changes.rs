@@ -16,23 +16,38 @@ impl Host for State {
     }
 
     fn commit(&mut self, changes: Vec<Change>) -> Result<Receipt, Failure> {
-        let (paths, edits) = edits(changes);
-        let allowed = self.check_scope(&edits);
-        self.commit_with(&paths, |session, author| {
-            allowed.and_then(|()| session.commit(edits, author))
-        })
+        let (paths, edits) = self.edits(changes);
+        self.commit_with(&paths, |session, author| session.commit(edits?, author))
     }
 
     fn rehearse(&mut self, changes: Vec<Change>) -> Result<(), Failure> {
-        let (paths, edits) = edits(changes);
+        let (paths, edits) = self.edits(changes);
         let result =
-            self.check_scope(&edits).and_then(|()| self.call.session.inner.rehearse(edits));
+            edits.and_then(|edits| self.call.session.inner.rehearse(self.call.grants(), edits));
         paths.iter().for_each(|path| self.call.trail.note(path, Intent::Rehearse, &result));
         Ok(result?)
     }
 }
 
 impl State {
+    /// The paths as they were given, and the edits if this plugin may make them.
+    fn edits(&mut self, changes: Vec<Change>) -> (Vec<String>, crate::Result<Vec<Edit>>) {
+        let paths = changes.iter().map(|change| change.path.clone()).collect();
+        let edit = |Change { path, expected, content, like, executable }| {
+            let path = self.path_to_change(&path, content.as_deref())?;
+            let like = like.map(|like| self.path_to_read(&like)).transpose()?;
+            Ok(Edit {
+                path,
+                expected,
+                content,
+                like: like.map(|it| it.to_string_lossy().into()),
+                executable,
+            })
+        };
+        let edits: crate::Result<Vec<_>> = changes.into_iter().map(edit).collect();
+        (paths, edits.and_then(|edits| self.check_scope(&edits).map(|()| edits)))
+    }
+
     /// The commit checks again under its lock. This keeps it from telling about other files first.
     fn check_scope(&self, edits: &[Edit]) -> crate::Result<()> {
         edits.iter().try_for_each(|edit| {
@@ -52,18 +67,16 @@ impl State {
         let (call, within) = (&self.call, self.changeable());
         let result = commit(
             &call.session.inner,
-            Author { tool: &call.tool, interrupt: &call.interrupt(), within: within.as_deref() },
+            Author {
+                tool: &call.tool,
+                grants: call.grants(),
+                interrupt: &call.interrupt(),
+                within: within.as_deref(),
+            },
         );
         paths.iter().for_each(|path| call.trail.note(path, Intent::Change, &result));
         let receipt = result?;
         self.has_committed = true;
         Ok(Receipt { id: receipt.id, split_links: receipt.split_links })
     }
-}
-
-fn edits(changes: Vec<Change>) -> (Vec<String>, Vec<Edit>) {
-    let edit = |Change { path, expected, content, like, executable }| {
-        (path.clone(), Edit { path, expected, content, like, executable })
-    };
-    changes.into_iter().map(edit).unzip()
 }

@@ -30,6 +30,7 @@ impl State {
         let failed = |error| Error::io(self.call.grants().shown(handle.path()), &error);
         let lent = self.table.push(descriptor.map_err(failed)?).map_err(|_| too_many())?;
         self.handles.insert(lent.rep(), handle);
+        self.searchable.remove(&lent.rep());
         Ok(lent)
     }
 

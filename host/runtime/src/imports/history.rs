@@ -12,11 +12,16 @@ impl Host for State {
         path: Option<String>,
         before: Option<u64>,
     ) -> Result<Option<Entry>, Failure> {
-        let change = self.call.session.inner.latest_change(path.as_deref(), before)?;
+        self.mount_all_writable();
+        let path = path.map(|path| self.path_to_read(&path)).transpose()?;
+        let place = path.map(|path| self.call.grants().locate(&path, Follow::Yes)).transpose()?;
+        let change =
+            self.call.session.inner.latest_change(place.as_ref().map(|it| it.path()), before)?;
         change.map(|change| self.entry(change)).transpose()
     }
 
     fn get(&mut self, id: u64) -> Result<Option<Entry>, Failure> {
+        self.mount_all_writable();
         let query = Query { id: Some(id), ..Query::default() };
         let change = self.call.session.inner.workspace().changes(&query)?.pop();
         change.map(|change| self.entry(change)).transpose()

@@ -1,5 +1,6 @@
 //! What a guest can ask of the host: one thin module for each interface.
 
+mod addresses;
 mod call;
 mod changes;
 mod checkers;
@@ -32,6 +33,7 @@ use holdall_workspace::{Handle, Hold};
 use wasmtime::component::ResourceTable;
 use wasmtime_wasi::{WasiCtxView, WasiView};
 
+use self::addresses::Searchable;
 use self::bindings::holdall::host as wit;
 use self::http::Http;
 pub(crate) use self::link::link;
@@ -82,6 +84,8 @@ pub(crate) struct State {
     table: ResourceTable,
     /// What each descriptor within the workspace stands for.
     handles: HashMap<u32, Handle>,
+    /// Those of them that an address led to.
+    searchable: HashMap<u32, Searchable>,
     /// The descriptors within the plugin's own folder.
     own: HashSet<u32>,
 }
@@ -104,6 +108,7 @@ impl State {
             http: Http::new(Arc::clone(&plugin.allowed), call.trail.clone()),
             table,
             handles: HashMap::new(),
+            searchable: HashMap::new(),
             own: HashSet::new(),
             call,
         })

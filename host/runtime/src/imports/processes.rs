@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use holdall_process::{self as process, Launch, Process};
+use holdall_resources::BROKER_VARIABLE;
 use holdall_workspace::Handle;
 use wasmtime::component::Resource;
 use wasmtime_wasi::filesystem::Descriptor;
@@ -81,7 +82,12 @@ impl State {
         let shell = if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" };
         let command = vec![shell.into(), "-c".into(), "--".into(), command.into()];
         let launch = Launch { session: session.name(), command, cwd: folder.path() };
-        runner.start(launch, &self.call.interrupt())
+        let broker = session.workspace().broker(session)?;
+        let variables = vec![
+            format!("ARTIFACT_SCOPE={}", session.family()),
+            format!("{BROKER_VARIABLE}={}", broker.display()),
+        ];
+        runner.start(launch, variables, &self.call.interrupt())
     }
 }
 

@@ -1,5 +1,6 @@
 //! `holdall:host/seen`.
 
+use holdall_workspace::version_of;
 use wasmtime::component::Resource;
 use wasmtime_wasi::filesystem::Descriptor;
 
@@ -27,6 +28,19 @@ impl Host for State {
     fn last(&mut self, file: Resource<Descriptor>) -> Result<Option<Sighting>, Failure> {
         let last = self.call.session.inner.last_sighting(self.file(&file)?)?;
         Ok(last.map(|it| Sighting { version: it.version, encoding: it.encoding }))
+    }
+
+    fn is_repeat(&mut self, request: String, result: String) -> bool {
+        if !self.call.settings().suppress_repeat_reads {
+            return false;
+        }
+        let (kept, key) =
+            (self.call.session.inner.kept_by("repeats"), version_of(request.as_bytes()));
+        let version = version_of(result.as_bytes()).into_bytes();
+        let is_same = kept.get(&key).is_ok_and(|it| it.as_ref() == Some(&version));
+        // A store that fails only costs a repeat.
+        let _ = kept.put(&key, Some(&version));
+        is_same
     }
 
     fn lines(

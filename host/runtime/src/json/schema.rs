@@ -9,7 +9,9 @@ use crate::Tool;
 
 /// The schema of a tool's arguments, as MCP's `inputSchema` wants it.
 pub fn input_schema(tool: &Tool) -> Map<String, Value> {
-    record(&tool.fields)
+    let listed =
+        || tool.fields.iter().filter(|it| !tool.traits.unlisted.contains(&it.name)).cloned();
+    tool.schema.clone().unwrap_or_else(|| record(&listed().collect::<Vec<_>>()))
 }
 
 fn record(fields: &[Field]) -> Map<String, Value> {

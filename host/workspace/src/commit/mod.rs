@@ -26,7 +26,7 @@ use holdall_store::{Content, Step};
 use self::lock::CommitLock;
 use self::plan::Planned;
 use crate::{
-    Change, ChangeId, Code, Follow, Interrupt, Query, Result, Session, Version, Workspace,
+    Change, ChangeId, Code, Follow, Grants, Interrupt, Query, Result, Session, Version, Workspace,
 };
 
 const SCRATCH_PREFIX: &str = ".holdall-commit-";
@@ -56,6 +56,8 @@ impl Edit {
 #[derive(Clone, Copy)]
 pub struct Author<'a> {
     pub tool: &'a str,
+    /// The workspace's, with any mounts.
+    pub grants: &'a Grants,
     pub interrupt: Interrupt<'a>,
     /// The real paths of the only folders that it may change, if it is so limited.
     pub within: Option<&'a [PathBuf]>,
@@ -81,7 +83,7 @@ pub(crate) fn is_scratch_name(name: &OsStr) -> bool {
 impl Session {
     /// Makes all the edits, or none of them.
     pub fn commit(&self, edits: Vec<Edit>, author: Author<'_>) -> Result<Receipt> {
-        let grants = self.workspace.grants();
+        let grants = author.grants;
         // A refusal should neither wait for the lock nor need a store.
         plan::check_policy(grants, &edits)?;
         let lock = self.workspace.lock_and_recover(author.interrupt)?;
@@ -89,9 +91,9 @@ impl Session {
     }
 
     /// Fails as [`Session::commit`] would on policy and on expected content, and changes nothing.
-    pub fn rehearse(&self, edits: Vec<Edit>) -> Result<()> {
-        plan::check_policy(self.workspace.grants(), &edits)?;
-        plan::edits(self.workspace.grants(), edits).map(drop)
+    pub fn rehearse(&self, grants: &Grants, edits: Vec<Edit>) -> Result<()> {
+        plan::check_policy(grants, &edits)?;
+        plan::edits(grants, edits).map(drop)
     }
 
     /// Commits the inverse of a change, if its files still hold what it left there.
@@ -104,9 +106,13 @@ impl Session {
                 "there is no change {id}, or it has expired. `holdall log` lists the changes."
             )));
         };
-        let receipt =
-            self.carry_out(&lock, &plan::inverse(workspace, &change)?, Some(id), author)?;
-        settle::remove_empty_folders(workspace.grants(), &change.new_folders);
+        let receipt = self.carry_out(
+            &lock,
+            &plan::inverse(workspace, author.grants, &change)?,
+            Some(id),
+            author,
+        )?;
+        settle::remove_empty_folders(author.grants, &change.new_folders);
         Ok(receipt)
     }
 
@@ -117,7 +123,7 @@ impl Session {
         reverts: Option<ChangeId>,
         author: Author<'_>,
     ) -> Result<Receipt> {
-        let (grants, store) = (self.workspace.grants(), self.workspace.store()?);
+        let (grants, store) = (author.grants, self.workspace.store()?);
         let is_outside = |step: &&Planned| {
             author.within.is_some_and(|all| !all.iter().any(|it| step.place.path.starts_with(it)))
         };
@@ -145,10 +151,14 @@ impl Session {
         change.id = store.begin(&change, &replaced)?;
         let applied = apply::apply(grants, &change, steps);
         let settled = match applied {
-            Ok(()) => settle::finish(&self.workspace, &change, &written),
-            Err(_) => settle::roll_back(&self.workspace, &change),
+            Ok(()) => settle::finish(&self.workspace, grants, &change, &written),
+            Err(_) => settle::roll_back(&self.workspace, grants, &change),
         };
         match settled {
+            // One that could not be settled under these grants still waits for a process that can.
+            Ok(())
+                if !grants.allows_changes()
+                    && store.unfinished().is_ok_and(|it| !it.is_empty()) => {}
             Ok(()) => lock.mark_settled(),
             Err(error) => {
                 tracing::warn!("change {} is left for the next call to settle: {error}", change.id)

@@ -153,8 +153,11 @@ fn check_size(grants: &Grants, place: &Place, size: u64) -> Result<()> {
 }
 
 /// The steps that take a change back.
-pub(super) fn inverse(workspace: &Workspace, change: &Change) -> Result<Vec<Planned>> {
-    let grants = workspace.grants();
+pub(super) fn inverse(
+    workspace: &Workspace,
+    grants: &Grants,
+    change: &Change,
+) -> Result<Vec<Planned>> {
     let invert = |step: &Step| {
         let place = writable_place(grants, &step.path, Follow::No)?;
         let shown = grants.shown(&step.path);

@@ -13,8 +13,9 @@ use crate::{Change, Code, Error, Follow, Grants, Place, Result, Workspace};
 
 /// Settles a change whose process died.
 pub(super) fn recover(workspace: &Workspace, change: &Change) -> Result<()> {
-    let sites = sites(workspace.grants(), change)?;
-    let progress = |site: &Site<'_>| site.progress(workspace.grants());
+    let grants = &workspace.grants_for_recovery();
+    let sites = sites(grants, change)?;
+    let progress = |site: &Site<'_>| site.progress(grants);
     let passed_commit_point = match sites.last().filter(|last| last.is_last).map(progress) {
         Some(Progress::Done) => true,
         Some(Progress::NotDone) => false,
@@ -26,27 +27,27 @@ pub(super) fn recover(workspace: &Workspace, change: &Change) -> Result<()> {
     };
     if passed_commit_point {
         tracing::warn!("finishing change {}, which was interrupted", change.id);
-        finish(workspace, change, &[])
+        finish(workspace, grants, change, &[])
     } else {
         tracing::warn!("rolling back change {}, which was interrupted", change.id);
-        roll_back(workspace, change)
+        roll_back(workspace, grants, change)
     }
 }
 
 pub(super) fn finish(
     workspace: &Workspace,
+    grants: &Grants,
     change: &Change,
     written: &[Content<'_>],
 ) -> Result<()> {
-    for site in sites(workspace.grants(), change)? {
+    for site in sites(grants, change)? {
         site.clear().map_err(|error| site.failed(&error))?;
     }
     Ok(workspace.store()?.finish(change, written)?)
 }
 
 /// Puts back each file that the change replaced, unless someone has changed it since.
-pub(super) fn roll_back(workspace: &Workspace, change: &Change) -> Result<()> {
-    let grants = workspace.grants();
+pub(super) fn roll_back(workspace: &Workspace, grants: &Grants, change: &Change) -> Result<()> {
     for site in sites(grants, change)?.iter().rev() {
         if site.progress(grants) == Progress::Done {
             site.restore().map_err(|error| site.failed(&error))?;

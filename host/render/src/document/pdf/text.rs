@@ -85,6 +85,8 @@ fn style(include_page_numbers: bool) -> MarkdownOptions {
     MarkdownOptions {
         include_page_numbers,
         strip_headers_footers: false,
+        // It would take any number that stands alone, such as an exponent.
+        remove_page_numbers: false,
         detect_underline: false,
         ..MarkdownOptions::default()
     }

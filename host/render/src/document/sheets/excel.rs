@@ -154,7 +154,7 @@ fn shown(value: Data) -> String {
     }
 }
 
-fn time(value: ExcelDateTime) -> String {
+pub(in crate::document) fn time(value: ExcelDateTime) -> String {
     let days = value.as_f64();
     if value.is_duration() || (0.0..1.0).contains(&days) {
         let seconds = (days.abs() * 86_400.0).round() as u64;

@@ -1,0 +1,228 @@
+//! Other MCP servers' tools among ours, and their resources as `mcp://`.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+use std::{thread, time::Instant};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use holdall_resources::{Address, Context, Provider, Resource, encode};
+use holdall_upstream::{Definitions, Patience, Upstream, difference};
+use serde_json::Value;
+
+use crate::media::{Block, Gate};
+use crate::settings::Folders;
+use crate::{Code, Content, Host, Result, Settings, Tool};
+
+/// Model providers take no longer name.
+const MAX_NAME_BYTES: usize = 64;
+
+#[derive(Clone, Default)]
+pub(crate) struct Servers(Arc<[Arc<Upstream>]>);
+
+/// An approved tool.
+pub(crate) struct Foreign {
+    pub(crate) tool: Tool,
+    server: Arc<Upstream>,
+    definition: Value,
+}
+
+/// What a server offers now, for a person to approve.
+pub struct McpReview {
+    server: Arc<Upstream>,
+    offered: Definitions,
+    /// From what was approved. Empty if there is none.
+    pub difference: String,
+}
+
+impl Servers {
+    pub(crate) fn new(settings: &Settings, folders: &Folders) -> Self {
+        let enabled = settings.mcp_servers.iter().filter(|(_, server)| !server.disabled);
+        Self(
+            enabled
+                .map(|(name, server)| Arc::new(Upstream::new(name, server, folders.mcp())))
+                .collect(),
+        )
+    }
+
+    /// Those that have been approved, as they were then, unless their names are `taken`.
+    pub(crate) fn tools<'a>(&self, taken: impl Iterator<Item = &'a Tool>) -> Vec<Foreign> {
+        let (mut taken, mut tools): (HashSet<_>, _) =
+            (taken.map(|it| it.name.clone()).collect(), Vec::new());
+        for server in self.0.iter() {
+            for (own_name, definition) in server
+                .pins
+                .load()
+                .inspect_err(|error| tracing::warn!("{error}"))
+                .unwrap_or_default()
+            {
+                let name = (server.prefix() + &own_name)
+                    .replace(|it: char| !it.is_ascii_alphanumeric() && it != '-', "_");
+                if name.len() > MAX_NAME_BYTES || !taken.insert(name.clone()) {
+                    tracing::warn!(
+                        "{name} is left out, since its name is taken or too long. Give {} another `prefix`.",
+                        server.name
+                    );
+                    continue;
+                }
+                let schema = definition["inputSchema"].as_object().cloned().unwrap_or_default();
+                let mut tool = Tool::foreign(
+                    name,
+                    definition["description"].as_str().unwrap_or_default().into(),
+                    schema,
+                );
+                let (traits, hint) = (&mut tool.traits, |name: &str, usual| {
+                    definition["annotations"][name].as_bool().unwrap_or(usual)
+                });
+                (traits.read_only, traits.idempotent) =
+                    (hint("readOnlyHint", false), hint("idempotentHint", false));
+                (traits.destructive, traits.open_world) = (
+                    !traits.read_only && hint("destructiveHint", true),
+                    hint("openWorldHint", true),
+                );
+                tools.push(Foreign { tool, server: Arc::clone(server), definition });
+            }
+        }
+        tools
+    }
+
+    fn named(&self, name: &str) -> Result<&Arc<Upstream>> {
+        self.0.iter().find(|it| it.name == name).ok_or_else(|| {
+            Code::NotFound.because(format!(
+                "there is no MCP server named {name}. Read mcp:// for those that are configured."
+            ))
+        })
+    }
+}
+
+impl Foreign {
+    pub(crate) fn is_withheld(&self) -> bool {
+        self.server.withholds(self.definition["name"].as_str().unwrap_or_default())
+    }
+
+    /// A failure is given as its text.
+    pub(crate) fn call(
+        &self,
+        arguments: Value,
+        gate: &Gate<'_>,
+    ) -> Result<std::result::Result<Vec<Content>, String>> {
+        let arguments = match arguments {
+            Value::Object(arguments) => arguments,
+            Value::Null => Default::default(),
+            _ => return Err(Code::InvalidArgument.because("the arguments must be a JSON object.")),
+        };
+        let result = self.server.call(
+            &self.definition,
+            arguments,
+            Patience { deadline: gate.job.deadline, interrupt: gate.job.interrupt },
+        )?;
+        let mut blocks: Vec<_> =
+            result["content"].as_array().into_iter().flatten().map(|it| self.block(it)).collect();
+        if blocks.is_empty() {
+            blocks.push(Block::Text(
+                result.get("structuredContent").map_or("Done.".into(), Value::to_string).into(),
+            ));
+        }
+        let content = gate.admit_all(blocks);
+        Ok(if result["isError"] == true {
+            Err(crate::Output { content }.text())
+        } else {
+            Ok(content)
+        })
+    }
+
+    fn block<'a>(&self, block: &'a Value) -> Block<'a> {
+        let text = |value: &'a Value| value.as_str().unwrap_or_default();
+        let resource = &block["resource"];
+        let link = |about: &'a Value| {
+            format!(
+                "[{} is at {}]",
+                about["name"].as_str().unwrap_or("A resource"),
+                address_of(&self.server, text(&about["uri"]))
+            )
+        };
+        match text(&block["type"]) {
+            "text" => Block::Text(text(&block["text"]).into()),
+            "image" => Block::Image(text(&block["data"])),
+            "resource" if resource["text"].is_string() => {
+                Block::Text(text(&resource["text"]).into())
+            }
+            "resource" if text(&resource["mimeType"]).starts_with("image/") => {
+                Block::Image(text(&resource["blob"]))
+            }
+            "resource" if resource["mimeType"] == "application/pdf" => {
+                Block::File(text(&resource["blob"]))
+            }
+            "resource" => Block::Text(link(resource).into()),
+            "resource_link" => Block::Text(link(block).into()),
+            other => Block::Text(format!("[Not sent: content of the kind {other}.]").into()),
+        }
+    }
+}
+
+impl Provider for Servers {
+    fn resolve(&self, address: &Address, context: &Context<'_>) -> Result<Resource> {
+        let patience = Patience { deadline: context.deadline, interrupt: context.interrupt };
+        let text =
+            |value: &Value, key: &str| value[key].as_str().unwrap_or_default().replace('\n', " ");
+        match address.parts()[..] {
+            [] => Ok(Resource::listing("MCP servers:", self.0.iter().map(|it| format!("mcp://{}", encode(&it.name))), "No other MCP server is configured.")),
+            [name] => {
+                let server = self.named(name)?;
+                let [resources, templates] = server.resources(patience)?;
+                let about = |it: &Value| format!("{}: {}", text(it, "name"), text(it, "description")).trim_end_matches([':', ' ']).to_owned();
+                let resources = resources.as_array().into_iter().flatten().map(|it| format!("{} {}", address_of(server, &text(it, "uri")), about(it)));
+                let templates = templates.as_array().into_iter().flatten().map(|it| format!("Template {} {}", text(it, "uriTemplate"), about(it)));
+                let heading = format!("Resources. For a template, put the whole URI, percent-encoded, after {}", address_of(server, ""));
+                Ok(Resource::listing(&heading, resources.chain(templates), "This server lists no resources."))
+            }
+            [name, uri] if address.fragment().is_none() => {
+                let bytes = |it: &Value| it["text"].as_str().map(|it| Ok(it.into())).unwrap_or_else(|| BASE64_STANDARD.decode(text(it, "blob")));
+                let contents = self.named(name)?.read(uri, patience)?;
+                let contents: std::result::Result<Vec<Vec<u8>>, _> = contents.as_array().into_iter().flatten().map(bytes).collect();
+                let contents = contents.map_err(|_| Code::Damaged.because(format!("{name} sent data that is not base64. Ask the user to check it.")))?;
+                Ok(Resource::of(contents.join(&b'\n')))
+            }
+            _ => Err(Code::InvalidArgument.because("the URI after mcp://SERVER/ must be percent-encoded whole, as reading mcp://SERVER shows it.")),
+        }
+    }
+}
+
+fn address_of(server: &Upstream, uri: &str) -> String {
+    format!("mcp://{}/{}", encode(&server.name), encode(uri))
+}
+
+impl Host {
+    /// The other MCP servers that are configured.
+    pub fn mcp_servers(&self) -> impl Iterator<Item = &str> {
+        self.0.servers.0.iter().map(|it| &*it.name)
+    }
+
+    /// Asks a server for its tools.
+    pub fn review_mcp(&self, name: &str, timeout: Duration) -> Result<McpReview> {
+        let server = Arc::clone(self.0.servers.named(name)?);
+        let offered = server
+            .offered(Patience { deadline: Instant::now() + timeout, interrupt: &|| Ok(()) })?;
+        Ok(McpReview { difference: difference(&server.pins.load()?, &offered), server, offered })
+    }
+
+    /// Asks all servers at once. Tools that have changed are no longer listed, and the log says so.
+    pub fn check_mcp(&self, timeout: Duration) {
+        thread::scope(|scope| {
+            for name in self.mcp_servers() {
+                scope.spawn(move || match self.review_mcp(name, timeout) {
+                    Ok(review) if review.difference.is_empty() => {}
+                    Ok(_) => tracing::warn!("{name} has tools that are not approved. Review them with `holdall mcp trust {name}`."),
+                    Err(error) => tracing::warn!("{error}"),
+                });
+            }
+        });
+    }
+}
+
+impl McpReview {
+    /// Pins exactly what was reviewed. A host that is built after this offers those tools.
+    pub fn approve(self) -> Result<()> {
+        self.server.pins.save(self.offered)
+    }
+}
