@@ -46,7 +46,7 @@ def corpus(harness: Harness, folder: Path) -> Iterator[Row]:
 def reads(convert: Callable[[str], object], path: Path) -> bool:
     try:
         convert(str(path))
-    except Exception:
+    except Exception:  # noqa: BLE001 - each peer refuses a file in its own way
         return False
     return True
 

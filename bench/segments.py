@@ -46,6 +46,9 @@ def skeletons(harness: Harness) -> Iterator[Row]:
             print(path, file=peer.stdin, flush=True)
             return float(peer.stdout.readline())
 
+        def parse_anew(path: Path) -> float:
+            return float(subprocess.check_output(command, input=f"{path}\n", text=True))
+
         def skeleton(server: Server, path: Path) -> float:
             return server.call("read_segments", file_path=str(path))[0]
 
@@ -61,7 +64,7 @@ def skeletons(harness: Harness) -> Iterator[Row]:
         for number, source in enumerate(large_files()):
             path = root / f"{number}{source.suffix}"
             path.write_bytes(source.read_bytes())
-            firsts.append(compare("", partial(first, path), partial(parse, path), rounds=3))
+            firsts.append(compare("", partial(first, path), partial(parse_anew, path), rounds=3))
             again = partial(skeleton, ours, path)
             repeats.append(compare("", again, partial(parse, path), rounds=5))
             shares.append(share_read(ours, path))

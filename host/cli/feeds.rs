@@ -72,6 +72,9 @@ pub(crate) fn run(
 ) -> Outcome {
     let text = |name| matches.get_one::<String>(name).map_or("-", String::as_str);
     match (command, action) {
+        (_, "pull") if session.workspace().is_in_plan_mode() => Err(Code::ReadOnly
+            .because("pull writes a file, which Plan mode does not allow. Use `artifacts read`.")
+            .into()),
         ("artifacts", _) => artifacts(action, matches, |request, content| {
             request.answer(content, &session.artifacts())
         }),

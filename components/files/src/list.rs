@@ -15,7 +15,15 @@ const VERSION_CONTROL: [&str; 6] = [".git", ".hg", ".svn", ".bzr", ".jj", ".sl"]
 
 pub(crate) fn list(request: &ListRequest) -> Result<String> {
     let Found { opened: top, name, note } = find(request.path.as_deref().unwrap_or("."))?;
-    if top.size.is_some() {
+    if top.size.is_some() && show::is_address(&name) {
+        // A skill is read as its main file, and a union as its own listing.
+        if Opened::at(&format!("{name}/")).is_ok_and(|it| it.size.is_none()) {
+            return list(&ListRequest { path: Some(name + "/"), depth: request.depth });
+        }
+        let call = Call::to("read").text("file_path", &*name);
+        return Err(Code::Unsupported
+            .because(format!("list does not work on {name}. See what it holds with {call}")));
+    } else if top.size.is_some() {
         let call = Call::to("read").text("file_path", &*name);
         return Err(Code::InvalidArgument.because(format!("{name} is a file. Read it with {call}")));
     }

@@ -64,7 +64,7 @@ impl Draft {
         let (document, ending) = (&saved.document, missing_ending(saved.document.text()));
         let mut draft = Self {
             path: path.into(),
-            version: saved.version.clone(),
+            version: saved.version(),
             encoding: document.format().encoding.name().into(),
             is_open_ended: !ending.is_empty(),
             pool: Vec::new(),

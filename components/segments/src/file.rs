@@ -1,5 +1,6 @@
 //! A file as text, and as segments.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use holdall_outline::{Language, Lines, Segment, segments};
@@ -9,7 +10,6 @@ use holdall_text::{Document, encoding_named};
 
 /// A file as it is on disk.
 pub(crate) struct Saved {
-    pub(crate) version: String,
     pub(crate) document: Document,
     /// The encoding that this session asked to read it in.
     pub(crate) asked_encoding: Option<String>,
@@ -32,7 +32,6 @@ impl Saved {
             )));
         }
         let bytes = file.read_up_to(limit)?;
-        let version = changes::version_of(&bytes);
         let decoded = Document::decode(bytes, None);
         // Only a file that is not plain ASCII or UTF-8 can have needed another encoding.
         let is_certain = decoded.as_ref().is_ok_and(|it| !it.format().guessed);
@@ -48,13 +47,19 @@ impl Saved {
             Code::Unsupported
                 .because(format!("{name} is not text, so it has no segments. Try {call}"))
         })?;
-        Ok(Self { version, document, asked_encoding })
+        Ok(Self { document, asked_encoding })
+    }
+
+    pub(crate) fn version(&self) -> String {
+        changes::version_of(self.document.bytes())
     }
 
     /// With an ending on its last line, as the edit buffer has.
-    pub(crate) fn text(&self) -> String {
-        let text = self.document.text();
-        [text, missing_ending(text)].concat()
+    pub(crate) fn text(&self) -> Cow<'_, str> {
+        match (self.document.text(), missing_ending(self.document.text())) {
+            (text, "") => text.into(),
+            (text, ending) => [text, ending].concat().into(),
+        }
     }
 }
 

@@ -16,7 +16,11 @@ pub(crate) fn resolve(
         Code::NotFound.because("nothing is shared here. Ask the user to set `shared_dir`.")
     })?;
     let mount = Mount::new("shared://", folder);
-    context.location(&mount)?;
+    context.location(&mount).map_err(|error| {
+        error.code.because(
+            "the folder behind shared:// cannot be opened. Ask the user to check `shared_dir`.",
+        )
+    })?;
     let mut all = context.files(&mount);
     all.retain(|path| path.extension().is_some_and(|it| it == "md" || it == "canvas"));
     let asked: PathBuf = address.parts().iter().collect();

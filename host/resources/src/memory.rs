@@ -19,6 +19,9 @@ pub(crate) fn resolve(
     let (folders, parts) = (library.memory_folders(), address.parts());
     let (key, names) = match &parts[..] {
         [] | ["root"] => return union(library, folders, context),
+        ["journal", ..] if context.is_change => {
+            return Err(Code::ReadOnly.because("the journal can only be read. Write to a folder such as memory://local-holdall instead."));
+        }
         ["journal", names @ ..] => return journal(library, address, names, context),
         [key, names @ ..] => (*key, names),
     };

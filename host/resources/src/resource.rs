@@ -28,6 +28,8 @@ pub struct Context<'a> {
     /// A sub-agent has the name of the session that it belongs to.
     pub session: &'a str,
     pub grants: &'a Grants,
+    /// The address is about to be written or deleted.
+    pub is_change: bool,
     pub deadline: Instant,
     /// Fails once the call is cancelled or out of time.
     pub interrupt: Interrupt<'a>,

@@ -80,7 +80,7 @@ pub(crate) fn resolve(
         }
     };
     mount.address = typed;
-    Ok(if within.is_empty() {
+    Ok(if within.is_empty() && !address.to_string().ends_with('/') {
         Resource::within(mount.clone(), &[MAIN]).over(vec![mount])
     } else {
         Resource::within(mount, within)

@@ -30,15 +30,10 @@ impl Providers {
         }
     }
 
-    pub(crate) fn resolve(
-        &self,
-        address: &Address,
-        context: &Context<'_>,
-        is_change: bool,
-    ) -> Result<Resource> {
+    pub(crate) fn resolve(&self, address: &Address, context: &Context<'_>) -> Result<Resource> {
         let Some(provider) = self.0.get(address.scheme()) else {
             let advice = match address.scheme() {
-                "http" | "https" => "It is a web page: use fetch_url, if that is on offer".into(),
+                "http" | "https" => "It is a web page: use web_fetch, if that is on offer".into(),
                 "file" => "Give the path alone".into(),
                 _ => format!(
                     "Use a path, or one of {}",
@@ -48,7 +43,7 @@ impl Providers {
             return Err(Code::InvalidArgument
                 .because(format!("{address} is not a path or a known address. {advice}.")));
         };
-        if is_change && !provider.takes_changes() {
+        if context.is_change && !provider.takes_changes() {
             return Err(not_writable(address));
         }
         provider.resolve(address, context)

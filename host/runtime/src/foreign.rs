@@ -86,6 +86,10 @@ impl Servers {
         tools
     }
 
+    pub(crate) fn may_have(&self, tool: &str) -> bool {
+        self.0.iter().any(|server| tool.starts_with(&server.prefix()))
+    }
+
     fn named(&self, name: &str) -> Result<&Arc<Upstream>> {
         self.0.iter().find(|it| it.name == name).ok_or_else(|| {
             Code::NotFound.because(format!(

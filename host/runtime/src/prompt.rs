@@ -103,6 +103,7 @@ impl Session {
             let context = Context {
                 session: self.family(),
                 grants: workspace.inner.grants(),
+                is_change: false,
                 deadline,
                 interrupt: &|| Ok(()),
             };

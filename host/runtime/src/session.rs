@@ -175,9 +175,15 @@ impl Session {
     /// A tool that is not listed is found too, so that it can say why it is of no use.
     fn find(&self, name: &str) -> Result<(&Family, &Tool)> {
         self.workspace.host.0.tools().find(|(_, tool)| tool.name == name).ok_or_else(|| {
+            let is_theirs = self.workspace.host.0.servers.may_have(name);
+            let hint = if is_theirs {
+                " Another server's are withheld until the user runs `holdall mcp trust`."
+            } else {
+                ""
+            };
             let names: Vec<_> = self.workspace.tools().map(|tool| &*tool.name).collect();
             Code::NotFound.because(format!(
-                "there is no tool named {}. The tools are: {}.",
+                "there is no tool named {}. The tools are: {}.{hint}",
                 json::quoted(name),
                 names.join(", ")
             ))

@@ -31,7 +31,7 @@ impl Pattern {
         }
         let positive = given.strip_prefix('!');
         let text = positive.unwrap_or(given);
-        if text.starts_with('/') {
+        if text.starts_with('/') || text.contains("://") {
             return Err(invalid(
                 "is absolute. Put the folder in `path`, and the rest in the glob.",
             ));

@@ -70,7 +70,12 @@ impl Pins {
 /// For a person to review. Empty if there is none.
 pub fn difference(approved: &Definitions, offered: &Definitions) -> String {
     let pretty = |tool: Option<&Value>| tool.map(|it| format!("{it:#}\n")).unwrap_or_default();
-    let mut text = String::new();
+    let is_first = approved.is_empty() && !offered.is_empty();
+    let mut text = String::from(if is_first {
+        "Nothing has been approved for this command line or URL.\n"
+    } else {
+        ""
+    });
     for (name, tool) in offered.iter().filter(|(name, tool)| approved.get(*name) != Some(tool)) {
         let diff = Diff::between(
             &pretty(approved.get(name)),

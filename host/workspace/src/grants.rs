@@ -155,9 +155,7 @@ impl Grants {
         let shown = self.shown(path);
         let mount = self.mount_of(path).map(|(_, mount, _)| mount);
         if self.is_in_plan_mode() && !mount.is_some_and(|it| it.changes_in_plan_mode) {
-            return Err(Code::ReadOnly.because(format!(
-                "{shown} cannot change in Plan mode, where only this session's own work:// files can. Describe the change in one, or ask the user to leave Plan mode."
-            )));
+            return Err(refused_in_plan_mode(&shown));
         }
         match mount.map(|it| (it.access, it.is_own)) {
             Some((Access::ReadOnly, _)) => {
@@ -226,6 +224,12 @@ impl OpenRoot {
             spellings,
         })
     }
+}
+
+pub(crate) fn refused_in_plan_mode(shown: &str) -> Error {
+    Code::ReadOnly.because(format!(
+        "{shown} cannot change in Plan mode, where only this session's own work:// files can. Describe the change in one, or ask the user to leave Plan mode."
+    ))
 }
 
 /// The real and the given absolute form of a path, whose end need not exist yet.

@@ -11,7 +11,7 @@ use cap_fs_ext::DirExt;
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 
-use crate::grants::OpenRoot;
+use crate::grants::{OpenRoot, refused_in_plan_mode};
 use crate::{Access, Code, Error, Folder, Follow, Grants, Result, create_private_folder};
 
 #[derive(Clone, Debug)]
@@ -76,6 +76,9 @@ impl Grants {
             ErrorKind::NotFound | ErrorKind::NotADirectory => missing(),
             _ => Error::io(&mount.address, &error),
         };
+        if create && self.is_in_plan_mode() && !mount.changes_in_plan_mode {
+            return Err(refused_in_plan_mode(&mount.address));
+        }
         let is_in_a_root = self
             .roots
             .iter()
@@ -100,7 +103,7 @@ impl Grants {
             }
             (place.path, dir)
         } else {
-            if create && (mount.is_own || !self.is_in_plan_mode()) {
+            if create {
                 create_private_folder(&mount.folder).map_err(failed)?;
             }
             let path = mount.folder.canonicalize().map_err(failed)?;

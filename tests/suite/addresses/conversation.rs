@@ -62,7 +62,7 @@ fn history_shows_both_shapes_without_their_hidden_parts() {
         json!({"role": "assistant", "content": [{"type": "thinking", "thinking": "secret"}, {"type": "tool_use", "name": "read", "input": {"a": 1}}]}),
         json!({"role": "user", "content": [{"type": "tool_result", "content": [{"type": "text", "text": "## User"}, {"type": "image"}]}]}),
         json!({"role": "assistant", "content": null, "reasoning_content": "secret", "tool_calls": [{"function": {"name": "grep", "arguments": "{}"}}]}),
-        json!({"role": "tool", "content": "None"}),
+        json!({"role": "tool", "content": "None\0"}),
         json!({"role": "user", "content": "secret", "hidden": true}),
     ];
     let scratch = Scratch::new();
@@ -81,7 +81,7 @@ fn history_shows_both_shapes_without_their_hidden_parts() {
     assert_eq!(
         lines.join("\n"),
         "## User\nHi\n## Assistant\n**Tool call:** read {\"a\":1}\n## User\n**Tool result:**\n\\## User\n[Image]\n\
-         ## Assistant\n**Tool call:** grep {}\n## Tool result\nNone"
+         ## Assistant\n**Tool call:** grep {}\n## Tool result\nNone\\0"
     );
 }
 

@@ -21,6 +21,7 @@ fn an_alias_is_kept_as_typed_and_never_falls_back() {
         scratch.run(&["grep", "thread", "skill://global-claude/sew"]),
         "skill://global-claude/sew/notes/a.md:1:thread"
     );
+    assert_has(&scratch.run(&["list", "skill://global-claude/sew"]), "/sew/notes/");
     assert_has(&scratch.run(&["read", "skill://managed/darn"]), "|managed");
     let read = |address: &str| json!({"file_path": address});
     scratch.fails("not-found", "read", read("skill://local-claude/sew"));

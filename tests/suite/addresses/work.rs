@@ -103,6 +103,12 @@ fn a_union_pages_without_a_gap_or_a_repeat() {
     for path in ["work://a", "work://shared/a"] {
         scratch.run(&["write", path, "x\nx\nx\n"]);
     }
+    assert_eq!(scratch.run(&["glob", "shared/*", "work://"]), "work://shared/a");
+    assert_eq!(
+        scratch.run(&["grep", "x", "work://", "-g", "!shared/**", "--output-mode", "count"]),
+        "work://a:3"
+    );
+    scratch.fails("invalid-argument", "glob", json!({"pattern": "work://*"}));
     let whole = scratch.run(&["grep", "x", "work://"]);
     for limit in 1..5 {
         assert_eq!(

@@ -108,6 +108,7 @@ impl Subject<'_> {
             }
             if let Ok(result) = self.edit("comment_out", json!({"address": address})) {
                 let address = result.split_once("\n[").unwrap().1.split(' ').next();
+                self.read("segment", address).unwrap();
                 self.edit("uncomment", json!({"address": address}))
                     .map_err(|it| format!("{}: {result}\n{it}", self.path))
                     .unwrap();

@@ -12,9 +12,9 @@ pub(super) fn source(draft: &Draft, address: Option<&str>) -> Result<String> {
         Some((opened, address)) => (opened, Some(address).filter(|it| !it.is_empty()), true),
         None => (read_buffer()?, address, false),
     };
-    let text = match is_named && opened.path == draft.path {
+    let text: String = match is_named && opened.path == draft.path {
         true => draft.document()?.text().into(),
-        false => Saved::load(&opened)?.text(),
+        false => Saved::load(&opened)?.text().into(),
     };
     let file = File::new(&opened.path, &text)?;
     let selected = address.map(|address| {

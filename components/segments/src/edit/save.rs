@@ -22,7 +22,7 @@ pub(super) fn diff(draft: &Draft, opened: &Opened) -> Result<String> {
         "{} on disk, against the buffer (+{} -{})\n{}",
         draft.path, diff.added, diff.removed, diff.text
     );
-    if saved.version != draft.version {
+    if saved.version() != draft.version {
         text += "[The file has changed on disk since the buffer was opened, so a commit would be stale.]\n";
     }
     if let Some(line) = diff.stopped_at {
@@ -113,7 +113,7 @@ pub(super) fn change(path: &str, version: &str, content: Vec<u8>) -> Change {
 
 /// Spares a compiler's time on what could not be saved.
 fn check_fresh(draft: &Draft, opened: &Opened) -> Result<()> {
-    if Saved::load(opened)?.version == draft.version { Ok(()) } else { Err(stale(&draft.path)) }
+    if Saved::load(opened)?.version() == draft.version { Ok(()) } else { Err(stale(&draft.path)) }
 }
 
 fn stale(path: &str) -> Failure {

@@ -24,10 +24,13 @@ pub(crate) fn read_segments(request: &ReadSegmentsRequest) -> Result<String> {
     let Found { opened, note, .. } = find(file_path)?;
     let path = &opened.path;
     let draft = draft.filter(|draft| draft.path == *path && !draft.edits.is_empty());
-    let (text, saved) = match &draft {
-        Some(draft) => (draft.document()?.text().into(), None),
-        None => Saved::load(&opened).map(|saved| (saved.text(), Some(saved)))?,
-    };
+    let saved = draft.is_none().then(|| Saved::load(&opened)).transpose()?;
+    let edited = draft.as_ref().map(Draft::document).transpose()?;
+    let text = saved
+        .as_ref()
+        .map(Saved::text)
+        .or(edited.as_ref().map(|it| it.text().into()))
+        .unwrap_or_default();
     if draft.is_none() && kept::load::<String>(kept::OPENED)?.as_ref() != Some(path) {
         kept::save(kept::OPENED, path)?;
     }
@@ -52,7 +55,7 @@ pub(crate) fn read_segments(request: &ReadSegmentsRequest) -> Result<String> {
             let from = first_line(*offset, &selection.lines())?;
             let note = if draft.is_some() { note + "[As in the edit buffer.]\n" } else { note };
             let Displayed { text, lines } = display::segment(&file, &selection, from, budget())?;
-            if let Some(saved) = saved.filter(|_| !lines.is_empty()) {
+            if let Some(saved) = saved.as_ref().filter(|_| !lines.is_empty()) {
                 let lines = [(lines.start as u64 + 1, lines.end as u64)];
                 seen::note(&opened.handle, &lines, saved.asked_encoding.as_deref());
             }

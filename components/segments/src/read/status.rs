@@ -24,7 +24,7 @@ pub(super) fn status(draft: Option<&Draft>) -> Result<String> {
     let edits = draft.edits.iter().enumerate().skip(skipped);
     lines.extend(edits.map(|(index, edit)| format!("  {}. {}", index + 1, edit.summary)));
     let saved = Opened::at(&draft.path).and_then(|file| Saved::load(&file));
-    if !saved.is_ok_and(|saved| saved.version == draft.version) {
+    if !saved.is_ok_and(|saved| saved.version() == draft.version) {
         lines.push("The file has changed on disk since, so a commit would be stale.".into());
     }
     lines.push(match &draft.verified {

@@ -120,5 +120,5 @@ fn check(file: &File<'_>, neighbours: &[&String]) -> Result<Vec<String>> {
 }
 
 fn text_of(path: &str) -> Option<String> {
-    Some(Saved::load(&Opened::at(path).ok()?).ok()?.text())
+    Some(Saved::load(&Opened::at(path).ok()?).ok()?.text().into())
 }

@@ -39,6 +39,9 @@ const WINGDINGS: [(u32, char); 8] = [
 ];
 const MAX_POINTS: usize = 100_000;
 
+/// Its name, the row of its first value, and its values.
+type Series = (String, usize, Vec<String>);
+
 /// Each part that must change, with its new text.
 pub(super) fn rewritten(package: &mut Package<'_>) -> Vec<(String, String)> {
     let mut parts = Vec::new();
@@ -134,8 +137,7 @@ fn symbol(font: &str, code: u32) -> char {
 
 /// Any chart as a bar chart in which each series has a value, or a blank, for every label.
 fn chart(root: Node<'_, '_>) -> Option<String> {
-    let (mut labels, mut all): (Vec<String>, Vec<(String, usize, Vec<String>)>) =
-        (Vec::new(), Vec::new());
+    let (mut labels, mut all): (Vec<String>, Vec<Series>) = (Vec::new(), Vec::new());
     for (series, number) in named(root, "ser").zip(1..) {
         let of = |names: [&str; 2]| {
             names.iter().find_map(|name| child(series, name)).map(points).unwrap_or_default()
@@ -155,7 +157,7 @@ fn chart(root: Node<'_, '_>) -> Option<String> {
             .collect();
         format!("<strRef><strCache>{points}</strCache></strRef>")
     };
-    let series = |(name, start, values): &(String, usize, Vec<String>)| {
+    let series = |(name, start, values): &Series| {
         let mut padded = (0..labels.len())
             .map(|row| row.checked_sub(*start).and_then(|it| values.get(it)).map_or("", |it| it));
         format!(

@@ -100,10 +100,7 @@ impl History<'_> {
             let source = io::read_to_string(&file).map_err(failed)?;
             let segment = match agent {
                 Some(name) => format!("agent-{name}"),
-                None if archive => format!(
-                    "archive-{:04}",
-                    names_in(&views).iter().filter(|it| it.starts_with("archive-")).count() + 1
-                ),
+                None if archive => format!("archive-{:04}", self.archives() + 1),
                 None => "current".into(),
             };
             store(&sources.join(format!("{segment}.jsonl")), source.trim_start().as_bytes())?;
@@ -123,6 +120,12 @@ impl History<'_> {
                 .because("this session has no conversation to save. Append its messages first."));
         }
         Ok(addresses)
+    }
+
+    /// How often the live conversation has started afresh.
+    pub fn archives(&self) -> usize {
+        let segments = names_in(&self.library.folder("saved").join(folder_name(self.session)));
+        segments.iter().filter(|it| it.starts_with("archive-")).count()
     }
 
     pub(crate) fn exists(&self, agent: Option<&str>) -> bool {

@@ -18,7 +18,8 @@ pub(super) fn of(source: &[u8], interrupt: Interrupt<'_>) -> Result<String> {
             Err(_) => text += "[A damaged message is left out.]\n\n",
         }
     }
-    Ok(text)
+    // With a NUL in it, it would count as binary.
+    Ok(text.replace('\0', "\\0"))
 }
 
 fn message(entry: &Value) -> Option<String> {

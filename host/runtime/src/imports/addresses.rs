@@ -97,9 +97,10 @@ impl State {
         let context = Context {
             session: call.session.family(),
             grants: workspace.inner.grants(),
+            is_change,
             deadline: call.early_deadline(),
             interrupt: &call.interrupt(),
         };
-        workspace.providers.resolve(address, &context, is_change)
+        workspace.providers.resolve(address, &context)
     }
 }

@@ -32,8 +32,8 @@ impl Host for State {
         pattern: String,
         window: Window,
     ) -> std::result::Result<(Vec<FoundFile>, Coverage), Failure> {
-        self.find(&folder, window.into(), |search, target, window| match target {
-            Handle::Folder(folder) => search.glob(folder, &pattern, window),
+        self.find(&folder, window.into(), |search, target, below, window| match target {
+            Handle::Folder(folder) => search.glob(folder, &within(&pattern, below), window),
             Handle::File(file) => Err(Code::InvalidArgument.because(format!(
                 "{} is a file. Set `path` to a folder.",
                 search.grants.shown(file.path())
@@ -47,9 +47,9 @@ impl Host for State {
         query: Query,
         window: Window,
     ) -> std::result::Result<(Vec<FileMatches>, Coverage), Failure> {
-        let query = query.into();
-        self.find(&target, window.into(), |search, target, window| {
-            search.grep(target, &query, window)
+        self.find(&target, window.into(), |search, target, below, window| {
+            let glob = query.glob.as_ref().map(|glob| within(glob, below));
+            search.grep(target, &Query { glob, ..query.clone() }.into(), window)
         })
     }
 }
@@ -59,7 +59,7 @@ impl State {
         &mut self,
         descriptor: &Resource<Descriptor>,
         mut window: search::Window,
-        run: impl Fn(Search<'_>, &Handle, search::Window) -> Result<Answer<T>>,
+        run: impl Fn(Search<'_>, &Handle, &str, search::Window) -> Result<Answer<T>>,
     ) -> std::result::Result<(Vec<U>, Coverage), Failure> {
         let (started, target) = (Instant::now(), self.handle(descriptor)?.clone());
         let address = self.searchable.get(&descriptor.rep()).cloned();
@@ -76,15 +76,21 @@ impl State {
                 .into());
         }
         let Some(members) = address.and_then(|it| it.members) else {
-            let (found, coverage) = self.search(started, |search| run(search, &target, window))?;
+            let (found, coverage) =
+                self.search(started, |search| run(search, &target, "", window))?;
             return Ok((found.into_iter().map(U::from).collect(), coverage.into()));
         };
         // A union is its members, one after another, and its paths are whole addresses.
         let (mut all, mut whole) = (Vec::new(), search::Coverage::default());
         for member in &members {
+            let below = member
+                .address
+                .strip_prefix(&members[0].address)
+                .filter(|_| members[0].address.ends_with('/'))
+                .unwrap_or_default();
             let folder = Handle::Folder(self.mount(member, false)?);
             let (found, mut coverage) =
-                self.search(started, |search| run(search, &folder, window))?;
+                self.search(started, |search| run(search, &folder, below, window))?;
             window.skip -= coverage.skipped;
             for mut file in found {
                 let (items, bytes) = file.weight();
@@ -124,6 +130,18 @@ impl State {
                 Some(renderer.open(file, name).and_then(|mut it| renderer.markdown(&mut it, job)))
             },
         })
+    }
+}
+
+/// A glob as it applies in a member that is listed as the folder `below`, as `work://shared` is.
+fn within(glob: &str, below: &str) -> String {
+    let (sign, rest) = glob.split_at(usize::from(glob.starts_with('!')));
+    match rest.trim_start_matches("./").split_once('/') {
+        _ if below.is_empty() => glob.into(),
+        Some((first, rest)) if first == below || first == "*" => {
+            format!("{sign}./{}", if rest.is_empty() { "**" } else { rest })
+        }
+        _ => glob.into(),
     }
 }
 

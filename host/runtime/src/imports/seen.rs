@@ -34,6 +34,8 @@ impl Host for State {
         if !self.call.settings().suppress_repeat_reads {
             return false;
         }
+        // What was read before an archive is no longer in front of the model.
+        let request = format!("{} {request}", self.call.session.history().archives());
         let (kept, key) =
             (self.call.session.inner.kept_by("repeats"), version_of(request.as_bytes()));
         let version = version_of(result.as_bytes()).into_bytes();
