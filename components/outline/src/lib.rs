@@ -45,9 +45,14 @@ pub struct Segment {
 pub fn segments(language: &Language, lines: &Lines<'_>) -> Result<Vec<Segment>> {
     let restored = disabled::restore_all(language, lines);
     // What was commented out keeps its name and place, unless it would break the rest of the file.
+    let stays_inside = |marked: &[bool], Verdict { added, .. }| {
+        added
+            .iter()
+            .all(|fault| marked.get(fault.lines.clone()).is_some_and(|it| !it.contains(&false)))
+    };
     if let Some((text, marked)) = restored
         && check_syntax(language, lines.text, &text)
-            .is_ok_and(|it| it.is_none_or(|it| it.added.is_empty()))
+            .is_ok_and(|it| it.is_none_or(|it| stays_inside(&marked, it)))
     {
         let lines = Lines::new(&text);
         return Ok(tile::tile(parts(language, &lines)?, &lines, language, &marked));

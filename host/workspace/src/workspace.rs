@@ -59,11 +59,11 @@ impl Workspace {
     }
 
     /// Where any session's interrupted change can be.
-    pub(crate) fn grants_for_recovery(&self) -> Grants {
+    pub(crate) fn grants_for_recovery(&self, grants: &Grants) -> Grants {
         let memory = self.home.iter().flat_map(|home| {
             [".holdall/memory", ".agents/memory"].map(|it| Mount::new("memory://", home.join(it)))
         });
-        self.grants.with_mounts(memory.chain([Mount::new("work://", self.files_dir()).own()]))
+        grants.with_mounts(memory.chain([Mount::new("work://", self.files_dir()).own()]))
     }
 
     /// Changes made by any session, latest first.

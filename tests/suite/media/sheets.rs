@@ -56,7 +56,7 @@ fn cells_keep_their_positions_dates_and_formulas_whatever_the_declared_range() {
 }
 
 #[test]
-fn ods_and_xls_read_alike() {
+fn ods_xls_and_xlsb_read_alike() {
     let rows = r#"<table:table table:name="Stock"><table:table-row/><table:table-row><table:table-cell/>
         <table:table-cell office:date-value="2024-02-29"/><table:table-cell office:value="4"/><table:table-cell table:number-columns-repeated="16000"/></table:table-row>
         <table:table-row><table:table-cell table:number-columns-repeated="2"/><table:table-cell table:formula="of:=[.C2]*2"/></table:table-row>
@@ -68,4 +68,6 @@ fn ods_and_xls_read_alike() {
         let expected = "<!-- Sheet 1 of 1: Stock -->\n|  | B | C |\n|---|---|---|\n| 2 | 2024-02-29 | 4 |\n| 3 | | (=C2*2) |";
         assert_eq!(markdown(&scratch, json!(path)), expected);
     }
+    scratch.put("xlsb", fixture("stock.xlsb"));
+    assert_has(&markdown(&scratch, json!("xlsb")), "| 1 | Day | Count |\n| 2 | 2024-02-29 | 4 |");
 }

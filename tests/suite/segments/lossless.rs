@@ -1,5 +1,6 @@
 //! What holds for any file, however it is encoded or broken.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::{env, fs};
 
@@ -205,6 +206,7 @@ fn stress_segments_of_real_files() {
     }
     let (scratch, mut random) = (Scratch::new(), Rng::with_seed(1));
     let mut client = Client::ready(&scratch);
+    let mut failed = Vec::new();
     files.sort();
     random.shuffle(&mut files);
     for (name, _) in samples() {
@@ -215,18 +217,24 @@ fn stress_segments_of_real_files() {
         for file in alike.take(300) {
             let (bytes, path) =
                 (fs::read(file).unwrap(), file.to_str().unwrap().trim_start_matches('/'));
-            // Longer lines are shown cut, and protected names cannot be edited.
+            // Longer lines are shown cut.
             if bytes.contains(&0) || bytes.split(|it| *it == b'\n').any(|line| line.len() > 10_000)
             {
                 continue;
             }
+            // Without its folders, no name is protected.
             let path = &path.replace('/', "_");
             scratch.put(path, &bytes);
             let mut subject = Subject { client: &mut client, path };
-            subject.check(&bytes, &mut random, 5);
-            subject.scramble(&mut random);
+            let checks = AssertUnwindSafe(|| {
+                subject.check(&bytes, &mut random, 5);
+                subject.scramble(&mut random)
+            });
+            failed.extend(catch_unwind(checks).is_err().then(|| file.clone()));
+            subject.edit("discard", json!({})).unwrap();
             count += 1;
         }
         println!("{count} files like {name}");
     }
+    assert!(failed.is_empty(), "{failed:#?}");
 }

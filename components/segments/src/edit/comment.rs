@@ -35,7 +35,11 @@ pub(super) fn back(file: &File<'_>, lines: Range<usize>) -> Result<String> {
             .strip_suffix(closer)?;
         Some(format!("{}{}", indent_of(line), rest.strip_prefix(' ').unwrap_or(rest).trim_end()))
     };
-    each(&|line| restore(&file.language, line)).or_else(|| each(&ordinary)).ok_or_else(|| {
+    // Where what was commented out has no address of its own, that of the segment around it serves.
+    let has_ours =
+        lines.clone().any(|line| restore(&file.language, file.lines.get(line)).is_some());
+    let ours = |line: &str| restore(&file.language, line).or_else(|| Some(line.into()));
+    each(if has_ours { &ours } else { &ordinary }).ok_or_else(|| {
         Code::InvalidArgument.because("not every line of this segment is a comment. Use replace.")
     })
 }

@@ -86,7 +86,7 @@ impl Session {
         let grants = author.grants;
         // A refusal should neither wait for the lock nor need a store.
         plan::check_policy(grants, &edits)?;
-        let lock = self.workspace.lock_and_recover(author.interrupt)?;
+        let lock = self.workspace.lock_and_recover(author.grants, author.interrupt)?;
         self.carry_out(&lock, &plan::edits(grants, edits)?, None, author)
     }
 
@@ -99,7 +99,7 @@ impl Session {
     /// Commits the inverse of a change, if its files still hold what it left there.
     pub fn revert(&self, id: ChangeId, author: Author<'_>) -> Result<Receipt> {
         let workspace = &*self.workspace;
-        let lock = workspace.lock_and_recover(author.interrupt)?;
+        let lock = workspace.lock_and_recover(author.grants, author.interrupt)?;
         let query = Query { id: Some(id), ..Query::default() };
         let Some(change) = workspace.changes(&query)?.pop() else {
             return Err(Code::NotFound.because(format!(
@@ -178,17 +178,17 @@ impl Workspace {
     /// when there is neither.
     pub fn recover(&self, interrupt: Interrupt<'_>) -> Result<()> {
         if self.grants().allows_changes() && lock::is_unsettled(self) {
-            self.lock_and_recover(interrupt)?;
+            self.lock_and_recover(self.grants(), interrupt)?;
         }
         Ok(())
     }
 
-    fn lock_and_recover(&self, interrupt: Interrupt<'_>) -> Result<CommitLock> {
+    fn lock_and_recover(&self, grants: &Grants, interrupt: Interrupt<'_>) -> Result<CommitLock> {
         let store = self.store()?;
         let lock = CommitLock::acquire(self, interrupt)?;
         if self.grants().allows_changes() {
             for change in store.unfinished()? {
-                settle::recover(self, &change).map_err(|error| {
+                settle::recover(self, grants, &change).map_err(|error| {
                     error.code.because(format!(
                         "change {} was interrupted and cannot be settled: {}",
                         change.id, error.message

@@ -12,8 +12,8 @@ use super::{Scratch, apply, fault};
 use crate::{Change, Code, Error, Follow, Grants, Place, Result, Workspace};
 
 /// Settles a change whose process died.
-pub(super) fn recover(workspace: &Workspace, change: &Change) -> Result<()> {
-    let grants = &workspace.grants_for_recovery();
+pub(super) fn recover(workspace: &Workspace, grants: &Grants, change: &Change) -> Result<()> {
+    let grants = &workspace.grants_for_recovery(grants);
     let sites = sites(grants, change)?;
     let progress = |site: &Site<'_>| site.progress(grants);
     let passed_commit_point = match sites.last().filter(|last| last.is_last).map(progress) {
