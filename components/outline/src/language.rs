@@ -30,7 +30,13 @@ pub enum Shape {
 
 impl Language {
     pub fn detect(path: &str, text: &str) -> Self {
+        // Commenting out the line that it is known by must not make it another kind of file.
         let head = &text[..text.floor_char_boundary(HEAD_BYTES)];
+        let restored = ["#~ ", "//~ "]
+            .iter()
+            .find(|mark| head.contains(*mark))
+            .map(|mark| head.replace(mark, ""));
+        let head = restored.as_deref().unwrap_or(head);
         let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
         let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
         let has_line = |starts: &[&str]| {

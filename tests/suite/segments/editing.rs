@@ -151,6 +151,28 @@ fn what_is_commented_out_keeps_its_name() {
 }
 
 #[test]
+fn commenting_out_can_be_reversed_even_where_it_hides_what_the_file_is() {
+    let broken = "function outer() {\n  function inner(a: b) {\n  }\n}\n";
+    for (path, text) in
+        [("a.conf", "[Unit]\nAfter=a\n"), ("run", "#!/bin/sh\n\nls\n"), ("a.js", broken)]
+    {
+        let scratch = Scratch::new().file(path, text);
+        display(&scratch, path, "1");
+        let address = if path == "run" {
+            "1"
+        } else if path == "a.js" {
+            "inner"
+        } else {
+            "1.1"
+        };
+        scratch.ok(EDIT, action(path, "comment_out", json!({"address": address})));
+        display(&scratch, path, "1");
+        scratch.ok(EDIT, action(path, "uncomment", json!({"address": "1"})));
+        assert!(scratch.ok(EDIT, action(path, "diff", json!({}))).ends_with("(+0 -0)"), "{path}");
+    }
+}
+
+#[test]
 fn a_file_that_may_not_change_is_refused_at_the_first_edit() {
     let scratch = opened().configured("protected = ['a.py']");
     scratch.fails("denied", EDIT, action("a.py", "delete", json!({"address": "two"})));
