@@ -85,7 +85,7 @@ fn style(include_page_numbers: bool) -> MarkdownOptions {
     MarkdownOptions {
         include_page_numbers,
         strip_headers_footers: false,
-        // It would take any number that stands alone, such as an exponent.
+        // The printed number is what people cite, and it need not be that of the marker.
         remove_page_numbers: false,
         detect_underline: false,
         ..MarkdownOptions::default()
