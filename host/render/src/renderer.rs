@@ -177,10 +177,7 @@ impl Renderer {
         index: u32,
         job: Job<'_>,
     ) -> Result<&'d Part> {
-        let is_paged = matches!(
-            self.batch(document, document.current.as_ref().map_or(0, |it| it.0), job)?.division,
-            Parts::Pages(_)
-        );
+        let is_paged = matches!(self.parts(document, job)?, Parts::Pages(_));
         let (number, within) =
             if is_paged { (index / PAGES_A_BATCH, index % PAGES_A_BATCH) } else { (0, index) };
         self.batch(document, number, job)?;
