@@ -35,9 +35,9 @@ _type-check PLUGIN:
 components:
     cargo run --locked --package xtask
 
-# Kill commits at random, and segment the source files in these folders, joined by colons
+# Kill commits at random, race the index against changes, and segment the source files in these folders, joined by colons
 stress SOURCES=(env("CARGO_HOME", home_directory() / ".cargo") + ":/usr/include:/usr/lib:/usr/share"):
-    HOLDALL_SOURCES={{ quote(SOURCES) }} cargo test --locked --release --test suite stress_ -- --ignored --nocapture
+    HOLDALL_SOURCES={{ quote(SOURCES) }} cargo test --locked --release stress_ -- --ignored --nocapture
 
 # Measure beside the peers; docs/performance.md has the method
 bench *OPTIONS:
@@ -48,3 +48,8 @@ bench *OPTIONS:
 corpus FOLDER=env("HOLDALL_CORPUS", ""):
     cargo build --locked --release --package holdall-cli --package holdall-bench-call
     python3 -m bench.corpus "${CARGO_TARGET_DIR:-target}/release/holdall" {{ quote(FOLDER) }}
+
+# Score search against a folder with documents.jsonl and queries.jsonl
+ranking FOLDER:
+    cargo build --locked --release --package holdall-cli --package holdall-bench-call
+    python3 -m bench.ranking "${CARGO_TARGET_DIR:-target}/release/holdall" {{ quote(FOLDER) }}

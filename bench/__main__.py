@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import documents, files, plugins, search, segments, shell
+from . import documents, files, indexed, plugins, search, segments, shell
 from .harness import Harness, Row
 
 
@@ -36,11 +36,13 @@ def main() -> None:
         "bundle": plugins.bundle,
         "small": search.small_tree,
         "linux": lambda harness: search.linux(harness, options.linux),
+        "indexed": lambda harness: indexed.linux(harness, options.linux),
+        "recoll": indexed.recoll,
     }
     chosen = options.only or list(groups)
     if not set(chosen) <= set(groups):
         parser.error(f"the groups are: {', '.join(groups)}")
-    if "linux" in chosen and options.linux is None:
+    if {"linux", "indexed"} & set(chosen) and options.linux is None:
         parser.error("install Debian's linux-source, give --linux, or choose groups with --only")
     if "corpus" in chosen and options.corpus is None:
         parser.error("give --corpus, or choose groups with --only")

@@ -1,6 +1,7 @@
 """grep and glob through a running server, beside ripgrep."""
 
 import json
+import os
 import random
 import subprocess
 import time
@@ -80,35 +81,45 @@ def saved_conversations(harness: Harness) -> Iterator[Row]:
         yield compare(measure, lambda: search()[0], partial(timed, command), rounds=20)
 
 
+def linux_tree(harness: Harness, archive: Path) -> Path:
+    root = harness.scratch / "linux"
+    if not root.exists():
+        root.mkdir()
+        subprocess.run(["tar", "-xf", archive, "-C", root, "--strip-components=1"], check=True)
+        # Debian ends this file with a stanza that ignores everything.
+        rules = (root / ".gitignore").read_text().splitlines()
+        kept = (it for it in rules if it not in ("/*", "!/debian/"))
+        (root / ".gitignore").write_text("\n".join(kept))
+        os.sync()
+    return root
+
+
 def linux(harness: Harness, archive: Path) -> Iterator[Row]:
-    root = harness.folder()
-    subprocess.run(["tar", "-xf", archive, "-C", root, "--strip-components=1"], check=True)
-    # Debian ends this file with a stanza that ignores everything.
-    rules = (root / ".gitignore").read_text().splitlines()
-    (root / ".gitignore").write_text("\n".join(it for it in rules if it not in ("/*", "!/debian/")))
     tasks = cases("PM_RESUME", r"[A-Z]+_SUSPEND\b", "copy_from_user", "*sched*.c")
-    yield from race(harness, "Linux", root, tasks, rounds=7)
+    yield from race(harness, "Linux, no index", linux_tree(harness, archive), tasks, rounds=7)
 
 
 def race(harness: Harness, tree: str, root: Path, tasks: list[Case], rounds: int) -> Iterator[Row]:
-    def ours(server: Server, case: Case) -> tuple[float, list[str]]:
-        seconds, text = server.call(case[1], head_limit=0, **case[2])
-        return seconds, [line for line in text.splitlines() if not line.startswith("[")]
+    with harness.holdall(root, config="grep_index_bytes = 0") as server:
+        for case in tasks:
+            row = beside_ripgrep(server, root, case, rounds)
+            yield Row(f"{tree}: {row.measure}", row.ours, row.peer)
 
-    def peer(case: Case) -> tuple[float, list[str]]:
+
+def beside_ripgrep(server: Server, root: Path, case: Case, rounds: int) -> Row:
+    name, tool, arguments, options = case
+
+    def ours() -> tuple[float, list[str]]:
+        seconds, text = server.call(tool, head_limit=0, **arguments)
+        return seconds, [it for it in text.split("\n") if not it.startswith(("[", "No matches."))]
+
+    def peer() -> tuple[float, list[str]]:
         started = time.perf_counter()
         done = subprocess.run(
-            RIPGREP + case[3], cwd=root, stdin=subprocess.DEVNULL, capture_output=True, check=True
+            RIPGREP + options, cwd=root, stdin=subprocess.DEVNULL, capture_output=True, check=False
         )
-        return time.perf_counter() - started, done.stdout.decode().splitlines()
+        return time.perf_counter() - started, done.stdout.decode().split("\n")[:-1]
 
-    def seconds(run: partial[tuple[float, list[str]]]) -> float:
-        return run()[0]
-
-    with harness.holdall(root) as server:
-        for case in tasks:
-            mine, theirs = partial(ours, server, case), partial(peer, case)
-            different = set(mine()[1]) ^ set(theirs()[1])
-            assert not different, f"{case[0]} differs from ripgrep in {sorted(different)[:5]}"
-            measure = f"{tree}: {case[0]}"
-            yield compare(measure, partial(seconds, mine), partial(seconds, theirs), rounds)
+    different = set(ours()[1]) ^ set(peer()[1])
+    assert not different, f"{name} differs from ripgrep in {sorted(different)[:5]}"
+    return compare(name, lambda: ours()[0], lambda: peer()[0], rounds)

@@ -67,9 +67,9 @@ class Server:
     def tool_names(self) -> list[str]:
         return [tool["name"] for tool in self._request("tools/list", {})[1]["tools"]]
 
-    def resident_bytes(self, *, peak: bool = False) -> float:
+    def resident_bytes(self, field: str = "VmRSS") -> float:
         status = Path(f"/proc/{self._process.pid}/status").read_text()
-        return int(status.split("VmHWM:" if peak else "VmRSS:")[1].split()[0]) * 1024
+        return int(status.split(f"{field}:")[1].split()[0]) * 1024
 
     def _request(self, method: str, params: object) -> tuple[float, Any]:
         self._last_id += 1

@@ -42,7 +42,7 @@ def running(harness: Harness) -> Iterator[Row]:
 
     with harness.holdall(root, config="allow_shell = true") as server:
         ours(server, "yes | head -c 1000000")
-        before = server.resident_bytes(peak=True)
+        before = server.resident_bytes("VmHWM")
         ours(server, "yes | head -c 1000000000")
-        after = server.resident_bytes(peak=True)
+        after = server.resident_bytes("VmHWM")
         yield Row("Peak memory after printing 1 GB, beside 1 MB", after, before, unit="bytes")

@@ -13,5 +13,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         println!("cargo::rerun-if-changed={declaration}");
         tools.extend(Declaration::load(declaration.as_ref())?.manifest()?.tools);
     }
+    // Ranking needs the host's index.
+    tools.retain(|tool| tool.name != "search");
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("tools.json"), serde_json::to_vec(&tools)?)?)
 }

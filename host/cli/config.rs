@@ -49,6 +49,9 @@ struct File {
     media: Option<String>,
     document_cache_bytes: Option<u64>,
     ocr_languages: Option<String>,
+    grep_index_min_files: Option<u64>,
+    grep_index_bytes: Option<u64>,
+    embedding_model: Option<PathBuf>,
     unattended: bool,
     product_name: Option<String>,
     suppress_repeat_reads: bool,
@@ -172,6 +175,10 @@ impl Config {
             .mcp_servers
             .values_mut()
             .for_each(|server| server.cwd = absolute(server.cwd.take()));
+        settings.index_in_background = before.subcommand_name() == Some("serve");
+        set(&mut settings.grep_index_min_files, file.grep_index_min_files);
+        set(&mut settings.grep_index_bytes, file.grep_index_bytes);
+        settings.embedding_model = absolute(file.embedding_model);
         set(&mut settings.ocr_languages, file.ocr_languages);
         set(&mut settings.max_concurrent_calls, file.max_concurrent_calls);
         set(&mut settings.call_timeout, file.call_timeout_ms.map(Duration::from_millis));

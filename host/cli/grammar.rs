@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use holdall::Tool;
 
-use crate::{feeds, plugin, servers};
+use crate::{feeds, index, model, plugin, servers};
 
 pub(crate) fn command(tools: &[Tool]) -> Command {
     let call = Command::new("call")
@@ -29,6 +29,7 @@ pub(crate) fn command(tools: &[Tool]) -> Command {
         call.arg(&save_to),
         Command::new("tools").about("Lists the tools on offer"),
         log,
+        index::command(),
         Command::new("status").about("Shows the grants, the stored state and the sessions"),
     ];
     let output = Arg::new("output")
@@ -42,8 +43,9 @@ pub(crate) fn command(tools: &[Tool]) -> Command {
             .arg(output.value_parser(value_parser!(PathBuf)).help("Where to write it")),
         Command::new("prompt").about("Prints a section for a system prompt, for this set-up"),
         Command::new("doctor").about("Reports what is enforced on this machine"),
-        Command::new("purge")
-            .about("Erases this workspace's history, snapshots, sessions and command logs"),
+        Command::new("purge").about(
+            "Erases this workspace's history, snapshots, sessions, indexes and command logs",
+        ),
         Command::new("serve").about("Serves the tools over MCP on stdin and stdout"),
     ];
     // Not clap's global options: of those, one after the subcommand would replace one before it,
@@ -53,7 +55,7 @@ pub(crate) fn command(tools: &[Tool]) -> Command {
     let plugin =
         plugin.subcommand_required(true).subcommands(plugin::subcommands().map(with_options));
     let ours = printing.map(|it| it.arg(json())).into_iter().chain(silent).map(with_options);
-    let groups = feeds::commands().into_iter().chain([servers::command()]);
+    let groups = feeds::commands().into_iter().chain([servers::command(), model::command()]);
     let groups = groups.map(|it| it.subcommand_required(true).mut_subcommands(with_options));
     let ours: Vec<_> = ours.chain([plugin]).chain(groups).collect();
 

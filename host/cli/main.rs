@@ -6,6 +6,8 @@ mod config;
 mod doctor;
 mod feeds;
 mod grammar;
+mod index;
+mod model;
 mod plugin;
 mod report;
 mod servers;
@@ -109,6 +111,7 @@ fn dispatch(matches: &ArgMatches, host: Host, config: Config) -> Outcome {
     match name {
         "serve" => return serve(host, policy, session.as_deref(), agent.as_deref()),
         "mcp" => return servers::run(action, innermost, &host),
+        "model" => return model::run(action, innermost, &host),
         "tools" => host.check_mcp(Duration::from_secs(2)),
         _ => {}
     }
@@ -131,6 +134,7 @@ fn dispatch(matches: &ArgMatches, host: Host, config: Config) -> Outcome {
         ("artifacts" | "agent" | "history", _) => {
             feeds::run(name, action, innermost, &join()?, agent.as_deref())
         }
+        ("index", _) => index::run(&workspace, own),
         ("purge", _) => report::purge(&workspace),
         ("call", _) | (_, None) => call::with_json(&join()?, own),
         (_, Some(tool)) => call::with_flags(&join()?, tool, own),

@@ -93,7 +93,7 @@ pub(crate) fn status(host: &Host, workspace: &Workspace, as_json: bool) -> Outco
     // Said before the store is asked anything: a damaged one is found by this line.
     print(&format!("cache    {cache}\naudit    {audit}\nstate    {state}"))?;
     let (sessions, bytes, activity) = stored()?;
-    print(&format!("stored   {} KiB", bytes.div_ceil(1024)))?;
+    print(&format!("stored   {}", crate::terminal::size(bytes)))?;
     print(&format!("active   {}", activity.last_active.map_or("never".into(), time)))?;
     for Lease { process_id, session, started, .. } in &activity.leases {
         print(&format!("lease    {process_id}  {session}  since {}", time(*started)))?;

@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use holdall::{CallOptions, Error};
+use holdall_workspace::locked;
 
 use crate::Outcome;
 
@@ -60,6 +62,40 @@ impl Status {
 impl Drop for Status {
     fn drop(&mut self) {
         self.show("");
+    }
+}
+
+/// A [`Status`] for work that can be counted.
+pub(crate) struct Bar {
+    status: Status,
+    drawn: Mutex<Option<Instant>>,
+}
+
+impl Bar {
+    const WIDTH: u64 = 30;
+    const PAUSE: Duration = Duration::from_millis(100);
+
+    pub(crate) fn new() -> Self {
+        Self { status: Status::new(), drawn: Mutex::default() }
+    }
+
+    pub(crate) fn show(&self, unit: &str, done: u64, total: Option<u64>) {
+        let mut drawn = locked(&self.drawn);
+        if drawn.is_some_and(|it| it.elapsed() < Self::PAUSE) {
+            return;
+        }
+        *drawn = Some(Instant::now());
+        let Some(total) = total else { return self.status.show(&format!("{done} {unit}")) };
+        let cell = |it| if it * total < done * Self::WIDTH { '█' } else { '░' };
+        let bar: String = (0..Self::WIDTH).map(cell).collect();
+        self.status.show(&format!("{bar} {done} of {total} {unit}"));
+    }
+}
+
+pub(crate) fn size(bytes: u64) -> String {
+    match bytes {
+        ..0x10_0000 => format!("{} KiB", bytes.div_ceil(1024)),
+        _ => format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20)),
     }
 }
 

@@ -238,6 +238,7 @@ fn plan_mode_refuses_every_change() {
             "undo",
             "glob",
             "grep",
+            "search",
             "read_segments",
             "edit_segments"
         ]

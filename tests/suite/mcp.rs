@@ -65,6 +65,7 @@ fn tools_carry_their_annotations() {
         "undo: destructive",
         "glob: readOnly idempotent",
         "grep: readOnly idempotent",
+        "search: readOnly idempotent",
         "read_segments: readOnly idempotent",
         "edit_segments: destructive",
     ];

@@ -4,7 +4,9 @@ use holdall_tree::Code;
 use wasip2::filesystem::types::Descriptor;
 
 use crate::Portable;
+use crate::exports::holdall::host::ranker::{self, Ranking};
 use crate::exports::holdall::host::render::{self, Fit, Media, Parts, Picture, Piece, Takes, View};
+use crate::exports::holdall::host::state;
 use crate::exports::holdall::host::syntax::{self, Fault, Feature, Language, Outline, Span};
 use crate::exports::holdall::host::types::Failure;
 
@@ -53,6 +55,32 @@ impl render::Guest for Portable {
 
     fn markdown(_: &Descriptor, _: u32, _: u32) -> Result<Piece, Failure> {
         absent("document readers")
+    }
+}
+
+impl ranker::Guest for Portable {
+    fn rank(
+        _: &Descriptor,
+        _: String,
+        _: Option<String>,
+        _: u64,
+        _: u64,
+    ) -> Result<Ranking, Failure> {
+        absent("index")
+    }
+}
+
+impl state::Guest for Portable {
+    fn get(_: String) -> Result<Option<Vec<u8>>, Failure> {
+        absent("store")
+    }
+
+    fn put(_: String, _: Option<Vec<u8>>) -> Result<(), Failure> {
+        absent("store")
+    }
+
+    fn hold(_: String) -> Result<(), Failure> {
+        absent("store")
     }
 }
 

@@ -63,6 +63,7 @@ fn search() -> Search<'static> {
         interrupt: &|| Ok(()),
         progress: &drop,
         documents: &|_, _, _| None,
+        known: None,
     }
 }
 

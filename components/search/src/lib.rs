@@ -3,9 +3,12 @@
 mod glob;
 mod grep;
 mod page;
+mod search;
+mod snippet;
 
 use holdall_sdk::{Result, tool};
 
+use self::exports::holdall::tools::ranked::{self, SearchRequest};
 use self::exports::holdall::tools::search::{GlobRequest, GrepRequest, Guest, OutputMode};
 
 wit_bindgen::generate!({
@@ -29,5 +32,11 @@ impl Guest for Family {
 
     fn grep(request: GrepRequest) -> Result<String> {
         tool(|| grep::grep(&request))
+    }
+}
+
+impl ranked::Guest for Family {
+    fn search(request: SearchRequest) -> Result<String> {
+        tool(|| search::search(&request))
     }
 }

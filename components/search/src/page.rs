@@ -14,6 +14,7 @@ pub(crate) struct Page {
     window: Window,
     items: u64,
     is_cut: bool,
+    notes: String,
     /// The request, without its offset.
     call: Call,
 }
@@ -33,11 +34,17 @@ impl Page {
             take: if limit == 0 { u64::MAX } else { limit },
             max_bytes: room as u32,
         };
-        Self { text: heading, room, window, items: 0, is_cut: false, call }
+        Self { text: heading, room, window, items: 0, is_cut: false, notes: String::new(), call }
     }
 
     pub(crate) fn window(&self) -> Window {
         self.window
+    }
+
+    /// Sets lines to follow the items, and keeps room for them.
+    pub(crate) fn close_with(&mut self, notes: String) {
+        self.room = self.room.saturating_sub(notes.len());
+        self.notes = notes;
     }
 
     /// Adds an item if it fits, and says whether it did. The first always fits, so that paging
@@ -72,6 +79,7 @@ impl Page {
             }
             let _ = writeln!(text, "{if_empty}");
         }
+        text.push_str(&self.notes);
         if let Some((path, reason)) = &coverage.first_unreadable {
             let (count, path) =
                 (show::count(coverage.unreadable, "path"), show::join(folder, path));

@@ -106,8 +106,7 @@ impl Grants {
     }
 
     pub fn enter(&self, parent: &Folder, entry: &Entry) -> io::Result<(Folder, Vec<Entry>)> {
-        let descriptor = Arc::new(open(&parent.descriptor, &entry.name)?);
-        let folder = Folder { path: parent.path.join(&entry.name), descriptor };
+        let folder = parent.open_folder(entry)?;
         self.entries(&folder).map(|entries| (folder, entries))
     }
 }
@@ -115,6 +114,11 @@ impl Grants {
 impl Folder {
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    pub fn open_folder(&self, entry: &Entry) -> io::Result<Self> {
+        let descriptor = Arc::new(open(&self.descriptor, &entry.name)?);
+        Ok(Self { path: self.path.join(&entry.name), descriptor })
     }
 
     pub fn open_file(&self, entry: &Entry) -> io::Result<(File, u64)> {

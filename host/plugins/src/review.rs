@@ -10,6 +10,7 @@ use crate::Installed;
 /// What each interface lets a plugin do.
 const IMPORTS: &[(&str, &str)] = &[
     ("finder", "search the folders that it reads"),
+    ("ranker", "rank the files in the folders that it reads"),
     ("history", "read and revert earlier changes in its folders"),
     ("seen", "read and add to the session's record of what was read"),
     ("processes", "RUN SHELL COMMANDS across the whole workspace, where the shell is granted"),

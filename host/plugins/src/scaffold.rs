@@ -32,6 +32,7 @@ const HOST_WIT: Files = embedded!("../../../wit/deps/":
     "wit/deps/host/host.wit" from "host/host.wit",
     "wit/deps/host/changes.wit" from "host/changes.wit",
     "wit/deps/host/finder.wit" from "host/finder.wit",
+    "wit/deps/host/ranker.wit" from "host/ranker.wit",
     "wit/deps/host/processes.wit" from "host/processes.wit",
     "wit/deps/host/research.wit" from "host/research.wit",
     "wit/deps/host/syntax.wit" from "host/syntax.wit",

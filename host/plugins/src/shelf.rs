@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use holdall::manifest::Manifest;
 use holdall::{Code, Error, Plugin, Result};
-use holdall_workspace::create_private_folder;
+use holdall_workspace::{create_private_folder, save_file};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -110,11 +110,11 @@ impl Shelf {
         let mut lock = self.parse::<&RawValue>(&text)?;
         let old = lock.plugins.remove(name);
         if let Some((entry, wasm)) = new {
-            self.write(&component_path(&self.folder, &digest_of(wasm)), wasm).map_err(failed)?;
+            save_file(&component_path(&self.folder, &digest_of(wasm)), wasm).map_err(failed)?;
             lock.plugins.insert(name.into(), entry);
         }
         let text = serde_json::to_string_pretty(&lock).map_err(|error| failed(error.into()))?;
-        self.write(&self.folder.join(LOCK_FILE), text.as_bytes()).map_err(failed)?;
+        save_file(&self.folder.join(LOCK_FILE), text.as_bytes()).map_err(failed)?;
 
         let old_entry = old.and_then(|entry| serde_json::from_str::<Installed>(entry.get()).ok());
         if let Some(unused) = old_entry.filter(|it| !text.contains(&it.digest)) {
@@ -143,14 +143,6 @@ impl Shelf {
                 path.display()
             ))),
         }
-    }
-
-    fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
-        let mut staged = tempfile::NamedTempFile::new_in(&self.folder)?;
-        staged.write_all(bytes)?;
-        staged.as_file().sync_all()?;
-        staged.persist(path)?;
-        Ok(())
     }
 
     fn failed(&self, error: &io::Error) -> Error {

@@ -2,9 +2,9 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use holdall_workspace::{Code, Error, Interrupt, Result, Retention, Survey, Workspace};
+use holdall_workspace::{Code, Error, Interrupt, Result, Retention, Survey, Workspace, locked};
 
 use crate::job::Job;
 use crate::mechanism::INSTALL;
@@ -97,7 +97,7 @@ impl Runner {
         let variables = environment::variables(policy, confined, &scratch);
         view.0.insert(scratch.clone(), Rule::Write);
 
-        let mut supervisors = self.supervisors.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut supervisors = locked(&self.supervisors);
         if supervisors.running() >= MAX_RUNNING {
             return Err(Code::Busy.because(format!(
                 "{MAX_RUNNING} commands are running. Wait for one, or end one with shell_cancel."

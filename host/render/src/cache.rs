@@ -6,10 +6,10 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::SystemTime;
 
-use holdall_workspace::create_private_folder;
+use holdall_workspace::{locked, remove_folder, replace_file};
 
 use crate::types::Batch;
 
@@ -55,13 +55,11 @@ impl Cache {
 
     pub(crate) fn purge(&self) -> io::Result<()> {
         self.recent().clear();
-        fs::remove_dir_all(&self.folder).or_else(|error| {
-            if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) }
-        })
+        remove_folder(&self.folder)
     }
 
     fn recent(&self) -> MutexGuard<'_, VecDeque<(String, usize, Arc<Batch>)>> {
-        self.recent.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.recent)
     }
 
     fn remember(&self, key: String, size: usize, batch: &Arc<Batch>) {
@@ -74,10 +72,7 @@ impl Cache {
     }
 
     fn store(&self, key: &str, bytes: &[u8]) -> io::Result<()> {
-        create_private_folder(&self.folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-        file.write_all(bytes)?;
-        file.persist(self.folder.join(key))?;
+        replace_file(&self.folder.join(key), |file| file.write_all(bytes))?;
         if self.written_since_trim.fetch_add(bytes.len() as u64, Relaxed) >= self.max_bytes / 8 {
             self.written_since_trim.store(0, Relaxed);
             self.trim()?;

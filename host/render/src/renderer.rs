@@ -3,13 +3,13 @@
 use std::collections::{HashMap, VecDeque};
 use std::fs::File;
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::{FileExt, MetadataExt};
+use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant, UNIX_EPOCH};
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use holdall_process::Runner;
-use holdall_workspace::{Code, Error, Interrupt, Result};
+use holdall_workspace::{Code, Error, Interrupt, Result, Stamp, locked};
 
 use crate::cache::Cache;
 use crate::ocr::Ocr;
@@ -20,8 +20,6 @@ use crate::{Fit, MAX_FILE_BYTES, Part, Parts, Picture, View};
 /// What the model providers take as a document.
 const MAX_ATTACHED: (u64, u32) = (20 << 20, 100);
 const MAX_REMEMBERED: usize = 4096;
-/// A file this fresh could change again within the same tick of its clock.
-const SETTLING: Duration = Duration::from_millis(20);
 
 pub struct Options {
     /// A program that calls [`render_if_asked`](crate::render_if_asked).
@@ -59,9 +57,6 @@ pub struct Document {
     recognised: Option<Arc<Batch>>,
 }
 
-/// The device, the inode, the size, and the time of the last change.
-type Stamp = (u64, u64, u64, i64, i64);
-
 pub(crate) struct Source {
     /// As errors show it.
     pub(crate) name: String,
@@ -95,8 +90,8 @@ impl Renderer {
                 MAX_FILE_BYTES >> 20
             )));
         }
-        let stamp = (about.dev(), about.ino(), about.len(), about.ctime(), about.ctime_nsec());
-        let known = lock(&self.hashes).get(&stamp).copied();
+        let stamp = Stamp::of(&about);
+        let known = locked(&self.hashes).get(&stamp).copied();
         let source = match known {
             Some(hash) => Source {
                 name: name.into(),
@@ -104,14 +99,9 @@ impl Renderer {
                 content: Content::Unread(file.try_clone().map_err(failed)?),
             },
             None => {
-                let changed =
-                    UNIX_EPOCH + Duration::new(about.ctime() as u64, about.ctime_nsec() as u32);
-                // Some file systems count in whole seconds, or in twos.
-                let settling =
-                    if about.ctime_nsec() == 0 { Duration::from_secs(2) } else { SETTLING };
-                let is_settled = changed.elapsed().is_ok_and(|age| age > settling);
+                let is_settled = stamp.unsettled_for().is_zero();
                 let source = Source::of(name, read_all(file).map_err(failed)?);
-                let mut hashes = lock(&self.hashes);
+                let mut hashes = locked(&self.hashes);
                 if hashes.len() == MAX_REMEMBERED {
                     hashes.clear();
                 }
@@ -281,14 +271,14 @@ impl Renderer {
     }
 
     fn vouch_for(&self, bytes: &[u8]) {
-        let (hash, mut vouched) = (blake3::hash(bytes), lock(&self.vouched));
+        let (hash, mut vouched) = (blake3::hash(bytes), locked(&self.vouched));
         vouched.truncate(MAX_REMEMBERED);
         vouched.push_front(hash);
     }
 
     fn is_vouched_for(&self, bytes: &[u8]) -> bool {
         let hash = blake3::hash(bytes);
-        lock(&self.vouched).contains(&hash)
+        locked(&self.vouched).contains(&hash)
     }
 }
 
@@ -320,8 +310,4 @@ fn read_all(file: &File) -> io::Result<Vec<u8>> {
         }
         read => read.map(|()| bytes),
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Once};
 use std::time::{Duration, SystemTime};
 
-use holdall_workspace::{Code, Error, Mount, Result, Sources, Workspace, create_private_folder};
+use holdall_workspace::{Code, Error, Mount, Result, Sources, Workspace, save_file};
 
 use crate::{Address, Context, Provider, Resource};
 
@@ -135,16 +135,7 @@ impl Library {
 
 /// Writes a file whole or not at all.
 pub(crate) fn store(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || {
-        let folder = path.parent().unwrap_or(path);
-        create_private_folder(folder)?;
-        // No tool sees a file whose name starts so.
-        let mut file = tempfile::Builder::new().prefix(".holdall-commit-").tempfile_in(folder)?;
-        file.write_all(bytes)?;
-        file.as_file().sync_data()?;
-        file.persist(path).map(drop).map_err(io::Error::from)
-    };
-    write().map_err(|error| Error::io("cannot write to the state folder", &error))
+    save_file(path, bytes).map_err(|error| Error::io("cannot write to the state folder", &error))
 }
 
 /// The names in one of the host's own folders, in order.

@@ -4,10 +4,10 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Arc, Mutex, Once};
 use std::time::Duration;
 
-use holdall_workspace::create_private_folder;
+use holdall_workspace::{create_private_folder, locked};
 use serde::Serialize;
 
 use crate::{Code, Result};
@@ -81,7 +81,7 @@ impl Trail {
     pub(crate) fn note<T>(&self, path: &str, access: Intent, result: &Result<T>) {
         let outcome = outcome(result.as_ref().err().map(|error| error.code));
         let touch = Touch { path: clip(path).into(), access, outcome };
-        let mut touches = lock(&self.0);
+        let mut touches = locked(&self.0);
         // Reads alone cannot fill the list, so that they never crowd out a change or a refusal.
         let room =
             if (access, outcome) == (Intent::Read, "ok") { MAX_PATHS / 4 } else { MAX_PATHS };
@@ -120,12 +120,12 @@ impl AuditLog {
             workspace: record.workspace.map(Path::to_string_lossy).as_deref(),
             session: record.session,
             tool: clip(record.tool),
-            touches: &lock(&record.trail.0),
+            touches: &locked(&record.trail.0),
             outcome: outcome(record.failure),
             duration_us: record.duration.as_micros(),
         })?;
         line.push(b'\n');
-        let mut held = lock(&self.file);
+        let mut held = locked(&self.file);
         let is_usable =
             |file: &File| file.metadata().is_ok_and(|it| it.nlink() > 0 && it.len() < ROTATE_BYTES);
         let file = match held.take().filter(is_usable) {
@@ -153,8 +153,4 @@ fn outcome(failure: Option<Code>) -> &'static str {
 
 fn clip(name: &str) -> &str {
     &name[..name.floor_char_boundary(MAX_NAME_BYTES)]
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use crate::audit::AuditLog;
 use crate::engine::{Family, Runner};
 use crate::foreign::{Foreign, Servers};
+use crate::indexes::ModelSlot;
 use crate::settings::Folders;
 use crate::{Code, Plugin, Policy, Result, Settings, Tool, Workspace};
 
@@ -19,6 +20,7 @@ pub(crate) struct Shared {
     pub(crate) folders: Folders,
     pub(crate) runner: Runner,
     pub(crate) audit: AuditLog,
+    pub(crate) model: ModelSlot,
     pub(crate) families: Vec<Family>,
     pub(crate) servers: Servers,
     pub(crate) foreign: Vec<Foreign>,
@@ -49,6 +51,7 @@ impl Host {
             servers,
             runner: Runner::new(folders.compiled(), &settings),
             audit: AuditLog::new(folders.audit()),
+            model: ModelSlot::new(settings.embedding_model.clone(), folders.model()),
             families: plugins.into_iter().map(Family::new).collect(),
             folders,
             settings,
@@ -65,6 +68,7 @@ impl Host {
         // Another process may trust the platform's folders, even if this one uses others.
         let platform = Folders::platform();
         policy.private.extend(platform.iter().chain([&self.0.folders]).flat_map(Folders::private));
+        policy.private.extend(self.0.settings.embedding_model.clone());
         Workspace::open(self.clone(), policy)
     }
 

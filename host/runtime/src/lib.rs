@@ -25,6 +25,7 @@ mod engine;
 mod foreign;
 mod host;
 mod imports;
+mod indexes;
 mod json;
 mod media;
 mod output;
@@ -49,6 +50,7 @@ pub use holdall_workspace::{
     Root, Sources,
 };
 pub use host::Host;
+pub use indexes::{GrepIndexState, IndexProgress, SearchIndexState};
 pub use json::input_schema;
 pub use output::{Content, Output};
 pub use plugin::Plugin;

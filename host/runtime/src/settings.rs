@@ -22,7 +22,7 @@ const MAX_CONCURRENT_CALLS: u32 = 1024;
 pub struct Settings {
     /// Holds history, sessions and the audit log. None means the platform's folder.
     pub state_dir: Option<PathBuf>,
-    /// Holds compiled components and converted documents, and may be deleted at any time. None means the platform's folder.
+    /// Holds compiled components, converted documents and indexes, and may be deleted at any time. None means the platform's folder.
     pub cache_dir: Option<PathBuf>,
     /// The budget of one result, in estimated tokens. At least 1,000.
     pub max_result_tokens: u32,
@@ -51,6 +51,14 @@ pub struct Settings {
     pub providers: Providers,
     /// Answer a read with a short note, if its result would be that of the session's last such read.
     pub suppress_repeat_reads: bool,
+    /// Whether threads may index between calls. A program that makes one call has no use for that.
+    pub index_in_background: bool,
+    /// A root gets an index for `grep` and `glob` once a search has had to list this many entries.
+    pub grep_index_min_files: u64,
+    /// How much memory that index may take for each root. Zero means no index.
+    pub grep_index_bytes: u64,
+    /// A folder with a sentence-embedding model for `search`. None means [`Host::model_dir`](crate::Host::model_dir), if it exists.
+    pub embedding_model: Option<PathBuf>,
 }
 
 /// What the model takes besides text. It parses from `none`, `image` or `image,pdf`.
@@ -93,6 +101,10 @@ impl Default for Settings {
             mcp_servers: BTreeMap::new(),
             providers: Providers::default(),
             suppress_repeat_reads: false,
+            index_in_background: true,
+            grep_index_min_files: 5000,
+            grep_index_bytes: 256 << 20,
+            embedding_model: None,
         }
     }
 }
@@ -156,6 +168,14 @@ impl Folders {
         self.cache.join("documents")
     }
 
+    pub(crate) fn indexes(&self) -> PathBuf {
+        self.cache.join("indexes")
+    }
+
+    pub(crate) fn model(&self) -> PathBuf {
+        self.state.join("model")
+    }
+
     pub(crate) fn built_in(&self) -> PathBuf {
         self.cache.join("built-in")
     }
@@ -173,12 +193,14 @@ impl Folders {
     }
 
     /// What no tool may reach. The inner folders count if an outer one is itself granted.
-    pub(crate) fn private(&self) -> [PathBuf; 8] {
+    pub(crate) fn private(&self) -> [PathBuf; 10] {
         [
             self.state.clone(),
             self.cache.clone(),
             self.compiled(),
             self.documents(),
+            self.indexes(),
+            self.model(),
             self.built_in(),
             self.mcp(),
             self.audit(),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Instant, SystemTime};
 
 use holdall_process::{Mechanism, Runner};
@@ -13,8 +13,9 @@ use holdall_render::{Job, Renderer};
 use holdall_resources::{Broker, Library};
 use holdall_syntax::Parser;
 pub use holdall_workspace::SessionSummary;
-use holdall_workspace::{Change, Grants, Query};
+use holdall_workspace::{Change, Grants, Query, locked};
 
+use crate::indexes::Indexes;
 use crate::session::{SUBAGENT, family_of};
 use crate::{Access, Code, Error, Host, Policy, Providers, Result, Session, Sources, Tool};
 
@@ -32,6 +33,7 @@ pub struct Workspace {
     pub(crate) runner: Arc<Runner>,
     pub(crate) parser: Arc<Parser>,
     pub(crate) renderer: Arc<Renderer>,
+    pub(crate) indexes: Arc<Indexes>,
     pub(crate) library: Arc<Library>,
     pub(crate) providers: Arc<Providers>,
     pub(crate) sources: Arc<Sources>,
@@ -80,13 +82,10 @@ impl Workspace {
         let settings = &host.0.settings;
         let runner =
             Arc::new(Runner::new(Arc::clone(&inner), programs, settings.helper.clone(), retention));
+        let key = inner.own_dir().file_name().unwrap_or_default();
         let options = holdall_render::Options {
             helper: settings.helper.clone(),
-            cache_dir: host
-                .0
-                .folders
-                .documents()
-                .join(inner.own_dir().file_name().unwrap_or_default()),
+            cache_dir: host.0.folders.documents().join(key),
             cache_bytes: settings.document_cache_bytes,
             ocr_languages: settings.ocr_languages.clone(),
         };
@@ -112,8 +111,16 @@ impl Workspace {
         let mut providers = Providers(library.providers().collect());
         providers.add("mcp", host.0.servers.clone());
         providers.0.extend(settings.providers.0.clone());
+        let renderer = Arc::new(Renderer::new(options, Arc::clone(&runner)));
+        let indexes = host.0.folders.indexes().join(key);
         Ok(Self {
-            renderer: Arc::new(Renderer::new(options, Arc::clone(&runner))),
+            indexes: Arc::new(Indexes::new(
+                indexes,
+                inner.grants(),
+                Arc::clone(&renderer),
+                settings,
+            )),
+            renderer,
             host,
             inner,
             runner,
@@ -180,7 +187,7 @@ impl Workspace {
 
     /// The folder through which a session's commands reach its artifacts.
     pub(crate) fn broker(&self, session: &Session) -> Result<PathBuf> {
-        let mut brokers = self.brokers.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut brokers = locked(&self.brokers);
         if let Some(known) = brokers.get(session.name()).filter(|it| it.is_reachable()) {
             return Ok(known.folder().into());
         }
@@ -247,12 +254,13 @@ impl Workspace {
         self.inner.stored_bytes()
     }
 
-    /// Erases the history, the snapshots of files, the sessions with their files, converted documents, and the logs
+    /// Erases the history, the snapshots of files, the sessions with their files, converted documents, the indexes, and the logs
     /// of commands that have ended. No change can be undone after.
     pub fn purge(&self) -> Result<()> {
         self.inner.recover(&|| Ok(()))?;
         self.inner.purge()?;
         self.renderer.purge()?;
+        self.indexes.purge()?;
         self.library.purge()?;
         self.runner.purge()
     }

@@ -4,11 +4,13 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crate::known::Screen;
+use crate::needs::Need;
 use crate::ordered::{self, Next};
 use crate::page::Page;
 use crate::pattern::Pattern;
 use crate::tree::{Folder, Result};
-use crate::walk::Scope;
+use crate::walk::{Reach, Scope};
 use crate::watch::Watch;
 use crate::{Coverage, Search, Window};
 
@@ -44,13 +46,19 @@ impl Search<'_> {
         let pattern = Pattern::new(pattern)?;
         let watch = Watch::new(self);
         let start = Scope::start(&watch, folder)?;
+        let screen = Screen::new(&pattern.name_needs(), &Need::NOTHING);
+        let sifter = Sifter { watch: &watch, pattern, screen };
         let worker = |job| {
             let scope = match job {
                 Job::Start => Some(Arc::clone(&start)),
                 Job::Enter(parent, index) => parent.enter(&watch, index),
                 Job::EnterIgnored(path) => start.enter_ignored(&watch, &path),
             };
-            scope.map_or_else(Vec::new, |scope| sift(&scope, &pattern))
+            let mut steps = Vec::new();
+            if let Some(scope) = scope {
+                sifter.sift(&scope, &mut Reach::default(), &mut steps);
+            }
+            steps
         };
 
         let mut page = Page::new(window);
@@ -84,23 +92,30 @@ impl Search<'_> {
     }
 }
 
-fn sift(scope: &Arc<Scope>, pattern: &Pattern) -> Steps {
-    let mut steps = Vec::new();
-    scope.each(|entry| {
-        if !entry.is_folder {
-            if pattern.selects_file(entry.path, entry.name) {
-                let path = entry.path.to_string_lossy().into();
-                push(&mut steps, Found::File(FoundFile { path, ignored: entry.is_ignored() }));
+struct Sifter<'a> {
+    watch: &'a Watch<'a>,
+    pattern: Pattern,
+    screen: Screen,
+}
+
+impl Sifter<'_> {
+    fn sift(&self, scope: &Arc<Scope>, reach: &mut Reach, steps: &mut Steps) {
+        scope.each(&self.screen, |entry| {
+            if !self.pattern.admits(&entry) {
+                return;
             }
-        } else if pattern.admits_folder(entry.path, entry.name) {
-            if entry.is_ignored() && !scope.is_all_ignored() {
-                push(&mut steps, Found::IgnoredFolder(entry.path.into()));
+            if !entry.is_folder {
+                let path = entry.path.to_string_lossy().into();
+                push(steps, Found::File(FoundFile { path, ignored: entry.is_ignored() }));
+            } else if entry.is_ignored() && !scope.is_all_ignored() {
+                push(steps, Found::IgnoredFolder(entry.path.into()));
+            } else if let Some(known) = scope.enter_known(self.watch, entry.index, reach) {
+                self.sift(&known, reach, steps);
             } else {
                 steps.push(Next::Job(Job::Enter(Arc::clone(scope), entry.index)));
             }
-        }
-    });
-    steps
+        });
+    }
 }
 
 fn push(steps: &mut Steps, found: Found) {

@@ -1,12 +1,13 @@
 //! The ignore files in force in a folder.
 
+use std::ffi::OsStr;
 use std::path::Path;
 use std::sync::Arc;
 
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::tree::{Entry, Folder, Follow, Grants, Handle, path_of, read_at};
+use crate::tree::{Entry, Folder, Follow, Grants, Handle, Kind, path_of, read_at};
 
 /// The entry that announces each ignore file, and the file. A match in an earlier kind wins over
 /// any in a later one, and within a kind the deepest file wins, as in ripgrep.
@@ -62,7 +63,20 @@ impl Ignores {
     }
 }
 
-fn read(grants: &Grants, folder: &Folder, file: &str) -> Option<Gitignore> {
+/// Whether a change to the entry of this name can change the rules.
+pub(crate) fn is_sign(name: &OsStr) -> bool {
+    KINDS.iter().any(|(sign, _)| name == *sign)
+}
+
+/// The ignore files of a folder whose content lies outside it.
+pub(crate) fn beyond(entries: &[Entry]) -> impl Iterator<Item = &'static str> {
+    KINDS.into_iter().filter_map(|(sign, file)| {
+        let entry = entries.iter().find(|entry| entry.name() == sign)?;
+        (entry.kind() != Kind::File).then_some(file)
+    })
+}
+
+pub(crate) fn content(grants: &Grants, folder: &Folder, file: &str) -> Option<Vec<u8>> {
     let place = grants.locate_under(folder, Path::new(file), Follow::Yes);
     let place = place.or_else(|_| grants.locate(&folder.path().join(file), Follow::Yes));
     let Handle::File(file) = grants.open_place(&place.ok()?).ok()? else {
@@ -70,8 +84,13 @@ fn read(grants: &Grants, folder: &Folder, file: &str) -> Option<Gitignore> {
     };
     let mut bytes = vec![0; file.size().min(MAX_FILE_BYTES) as usize];
     let length = read_at(file.file(), &mut bytes, 0).ok()?;
-    let mut builder = GitignoreBuilder::new(".");
-    for line in String::from_utf8_lossy(&bytes[..length]).trim_start_matches('\u{FEFF}').lines() {
+    bytes.truncate(length);
+    Some(bytes)
+}
+
+fn read(grants: &Grants, folder: &Folder, file: &str) -> Option<Gitignore> {
+    let (bytes, mut builder) = (content(grants, folder, file)?, GitignoreBuilder::new("."));
+    for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{FEFF}').lines() {
         // Git passes over a line that it cannot parse.
         let _ = builder.add_line(None, line);
     }

@@ -23,6 +23,8 @@ pub struct Coverage {
     /// Ignore rules kept something from being searched.
     pub passed_ignored: bool,
     pub binary: u64,
+    /// How many entries were listed from the disk, and not from an index.
+    pub listed: u64,
     pub unreadable: u64,
     /// The first in path order, with the reason.
     pub first_unreadable: Option<(String, String)>,
@@ -33,6 +35,7 @@ impl Coverage {
     pub fn extend(&mut self, next: Self) {
         self.skipped += next.skipped;
         self.binary += next.binary;
+        self.listed += next.listed;
         self.unreadable += next.unreadable;
         self.passed_ignored |= next.passed_ignored;
         self.first_unreadable = self.first_unreadable.take().or(next.first_unreadable);

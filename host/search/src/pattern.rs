@@ -3,9 +3,11 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
-use globset::{GlobBuilder, GlobSet};
+use globset::{Glob, GlobBuilder, GlobSet};
 
+use crate::needs::Need;
 use crate::tree::{Code, Result};
+use crate::walk::Candidate;
 
 const MAX_PATTERN_BYTES: usize = 4096;
 
@@ -58,14 +60,19 @@ impl Pattern {
         Ok(Self { whole, is_inverted: positive.is_some(), parts, leading, is_anchored })
     }
 
-    pub(crate) fn selects_file(&self, path: &Path, name: &OsStr) -> bool {
-        self.matches(path, name) != self.is_inverted
+    /// What the name of every file that it selects must contain.
+    pub(crate) fn name_needs(&self) -> Need<String> {
+        // With a slash inside braces or brackets, the last part need not be the name.
+        let parts: Option<Vec<_>> = self.parts.iter().map(|part| parse(part).ok()).collect();
+        let has_one_name = |last: &Glob| !(self.is_anchored && last.glob().contains('['));
+        let last = parts.and_then(|mut parts| parts.pop()).filter(has_one_name);
+        last.filter(|_| !self.is_inverted).map_or(Need::NOTHING, |it| Need::of(it.regex(), false))
     }
 
-    /// Whether a file that it selects could lie in a folder, whose parents have been admitted.
-    pub(crate) fn admits_folder(&self, path: &Path, name: &OsStr) -> bool {
-        if self.is_inverted {
-            return !self.matches(path, name);
+    /// Whether it selects a file, or one that could lie in a folder whose parents it has admitted.
+    pub(crate) fn admits(&self, &Candidate { path, name, is_folder, .. }: &Candidate<'_>) -> bool {
+        if self.is_inverted || !is_folder {
+            return self.matches(path, name) != self.is_inverted;
         } else if !self.is_anchored {
             return true;
         }
@@ -75,7 +82,7 @@ impl Pattern {
     }
 
     /// Whether it asks for an ignored entry in so many words.
-    pub(crate) fn overrides_ignore(&self, path: &Path, name: &OsStr) -> bool {
+    pub(crate) fn overrides_ignore(&self, &Candidate { path, name, .. }: &Candidate<'_>) -> bool {
         !self.is_inverted
             && (self.matches(path, name) || self.parts.iter().any(|part| name == &**part))
     }
@@ -87,8 +94,9 @@ impl Pattern {
 
 /// `Glob::compile_matcher` panics on a pattern that is too complex; building a set reports it.
 fn compile(text: &str) -> std::result::Result<GlobSet, String> {
-    let mut builder = GlobBuilder::new(text);
-    let glob = builder.literal_separator(true).empty_alternates(true).build();
-    let set = glob.and_then(|glob| GlobSet::new([glob]));
-    set.map_err(|error| error.kind().to_string())
+    parse(text).and_then(|glob| GlobSet::new([glob])).map_err(|error| error.kind().to_string())
+}
+
+fn parse(text: &str) -> std::result::Result<Glob, globset::Error> {
+    GlobBuilder::new(text).literal_separator(true).empty_alternates(true).build()
 }

@@ -24,6 +24,8 @@ mod platform {
 
     pub(crate) use holdall_tree::*;
 
+    pub(crate) type Stamp = ();
+
     /// Every name in WASI is UTF-8, and paths are cut only at slashes.
     pub(crate) fn path_of(bytes: &[u8]) -> &Path {
         Path::new(str::from_utf8(bytes).unwrap_or_default())

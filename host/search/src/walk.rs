@@ -1,29 +1,35 @@
-//! Stepping from a folder to its entries.
+//! Stepping from a folder to its entries, which come from the index where it knows them.
 
 use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::ignores::Ignores;
-use crate::tree::{Entry, Error, Folder, Follow, Kind, Result, path_of};
+use crate::known::{Node, Print, Screen, State};
+use crate::tree::{Entry, Error, File, Folder, Follow, Grants, Kind, Result, path_of};
 use crate::watch::Watch;
 
 const VERSION_CONTROL: [&str; 6] = [".git", ".hg", ".svn", ".bzr", ".jj", ".sl"];
 /// Longer paths could not be passed back to a tool.
-const MAX_PATH_BYTES: usize = 3800;
+pub(crate) const MAX_PATH_BYTES: usize = 3800;
+/// A known folder costs less to sift than to hand to a thread, so a job goes on into this many entries.
+const ENTRIES_A_JOB: usize = 2000;
 
-/// An open folder in a walk.
+/// A folder in a walk.
 pub(crate) struct Scope {
-    pub(crate) folder: Folder,
-    /// Its files and folders, without version-control metadata.
-    pub(crate) entries: Vec<Entry>,
+    source: Source,
     /// Its path from the root, ending in a slash unless it is empty.
     prefix: Vec<u8>,
     /// How much of that leads to the folder that is being searched.
     base: usize,
-    /// None where everything is ignored already.
-    ignores: Option<Ignores>,
+}
+
+enum Source {
+    /// `ignores` is None where everything is ignored already.
+    Listed { folder: Folder, entries: Vec<Entry>, ignores: Option<Ignores> },
+    /// It is opened only when something in it is needed, as an entry of the scope `above`.
+    Known { node: Arc<Node>, folder: OnceLock<Folder>, above: Option<(Arc<Scope>, usize)> },
 }
 
 /// An entry on its way through the filters.
@@ -34,12 +40,33 @@ pub(crate) struct Candidate<'a> {
     /// Relative to the folder that is being searched.
     pub(crate) path: &'a Path,
     from_root: &'a [u8],
-    ignores: Option<&'a Ignores>,
+    source: &'a Source,
+}
+
+/// How many more known entries one job may sift.
+pub(crate) struct Reach(usize);
+
+impl Default for Reach {
+    fn default() -> Self {
+        Self(ENTRIES_A_JOB)
+    }
 }
 
 impl Candidate<'_> {
     pub(crate) fn is_ignored(&self) -> bool {
-        self.ignores.is_none_or(|ignores| ignores.exclude(self.from_root, self.is_folder))
+        match self.source {
+            Source::Known { node, .. } => matches!(node.states[self.index], State::Ignored),
+            Source::Listed { ignores, .. } => {
+                ignores.as_ref().is_none_or(|it| it.exclude(self.from_root, self.is_folder))
+            }
+        }
+    }
+
+    pub(crate) fn print(&self) -> Option<&Print> {
+        match self.source {
+            Source::Known { node, .. } => node.states[self.index].print(),
+            Source::Listed { .. } => None,
+        }
     }
 }
 
@@ -48,6 +75,16 @@ impl Scope {
     pub(crate) fn start(watch: &Watch<'_>, folder: &Folder) -> Result<Arc<Self>> {
         let grants = watch.search.grants;
         let root = grants.root_of(folder.path()).unwrap_or(folder.path());
+        let prefix = prefix_of(folder.path(), root);
+        let base = prefix.len();
+        let mut names = folder.path().iter().skip(root.iter().count());
+        let known =
+            watch.search.known.and_then(|top| names.try_fold(top, |it, name| it.child(name)));
+        if let Some(node) = known.cloned() {
+            let source = Source::Known { node, folder: folder.clone().into(), above: None };
+            return Ok(Arc::new(Self { source, prefix, base }));
+        }
+
         let above = folder.path().ancestors().skip(1);
         let above: Vec<&Path> = above.take_while(|path| path.starts_with(root)).collect();
         let mut ignores = Ignores::default();
@@ -59,38 +96,57 @@ impl Scope {
                 ignores = ignores.below(grants, &parent, &entries, prefix_of(path, root).len());
             }
         }
-        let prefix = prefix_of(folder.path(), root);
-        let base = prefix.len();
         grants
             .entries(folder)
             .and_then(|entries| {
-                Self::new(watch, (folder.clone(), entries), prefix, base, Some(&ignores))
+                Self::listed(watch, (folder.clone(), entries), prefix, base, Some(&ignores))
             })
             .map_err(|error| Error::io(grants.shown(folder.path()), &error))
     }
 
-    /// Opens the folder at an index of `entries`.
-    pub(crate) fn enter(&self, watch: &Watch<'_>, index: usize) -> Option<Arc<Self>> {
-        let entry = &self.entries[index];
-        let prefix = [&self.prefix, entry.name().as_encoded_bytes(), b"/"].concat();
-        let listed = watch.search.grants.enter(&self.folder, entry);
-        let opened =
-            listed.and_then(|it| Self::new(watch, it, prefix, self.base, self.ignores.as_ref()));
-        opened.inspect_err(|error| note_failure(watch, &self.path(index), error)).ok()
+    /// Goes into the folder at an index.
+    pub(crate) fn enter(self: &Arc<Self>, watch: &Watch<'_>, index: usize) -> Option<Arc<Self>> {
+        self.enter_known(watch, index, &mut Reach::default()).or_else(|| {
+            let grants = watch.search.grants;
+            let listed = self.folder(grants).and_then(|it| grants.enter(it, self.entry(index)));
+            let opened = listed.and_then(|it| {
+                Self::listed(watch, it, self.prefix_below(index), self.base, self.ignores())
+            });
+            opened.inspect_err(|error| note_failure(watch, &self.path(index), error)).ok()
+        })
+    }
+
+    /// As [`Scope::enter`], if that needs no system call and the job has not gone too far.
+    pub(crate) fn enter_known(
+        self: &Arc<Self>,
+        watch: &Watch<'_>,
+        index: usize,
+        reach: &mut Reach,
+    ) -> Option<Arc<Self>> {
+        let Source::Known { node, .. } = &self.source else { return None };
+        let State::Folder(node) = node.states.get(index).filter(|_| reach.0 > 0)? else {
+            return None;
+        };
+        reach.0 = reach.0.saturating_sub(node.states.len() + 1);
+        watch.note_folder(0);
+        let (node, above) = (Arc::clone(node), Some((Arc::clone(self), index)));
+        let source = Source::Known { node, folder: OnceLock::new(), above };
+        Some(Arc::new(Self { source, prefix: self.prefix_below(index), base: self.base }))
     }
 
     /// Opens an ignored folder at any depth below this one, which is the start.
     pub(crate) fn enter_ignored(&self, watch: &Watch<'_>, path: &Path) -> Option<Arc<Self>> {
         let grants = watch.search.grants;
-        let folder = grants.locate_under(&self.folder, path, Follow::No).ok()?.as_folder()?;
+        let folder = grants.locate_under(self.folder(grants).ok()?, path, Follow::No);
+        let folder = folder.ok()?.as_folder()?;
         let prefix = [&self.prefix, path.as_os_str().as_encoded_bytes(), b"/"].concat();
         let opened = grants
             .entries(&folder)
-            .and_then(|entries| Self::new(watch, (folder, entries), prefix, self.base, None));
+            .and_then(|entries| Self::listed(watch, (folder, entries), prefix, self.base, None));
         opened.inspect_err(|error| note_failure(watch, path, error)).ok()
     }
 
-    fn new(
+    fn listed(
         watch: &Watch<'_>,
         (folder, mut entries): (Folder, Vec<Entry>),
         prefix: Vec<u8>,
@@ -102,38 +158,93 @@ impl Scope {
         }
         let grants = watch.search.grants;
         let ignores = inherited.map(|it| it.below(grants, &folder, &entries, prefix.len()));
-        entries.retain(|entry| {
-            matches!(entry.kind(), Kind::File | Kind::Folder)
-                && !VERSION_CONTROL.iter().any(|name| entry.name() == *name)
-        });
-        watch.note_folder();
-        Ok(Arc::new(Self { folder, entries, prefix, base, ignores }))
+        entries.retain(is_searched);
+        watch.note_folder(entries.len());
+        Ok(Arc::new(Self { source: Source::Listed { folder, entries, ignores }, prefix, base }))
     }
 
     pub(crate) fn is_all_ignored(&self) -> bool {
-        self.ignores.is_none()
+        self.ignores().is_none()
     }
 
-    pub(crate) fn each(&self, mut visit: impl FnMut(Candidate<'_>)) {
-        let mut from_root = self.prefix.clone();
-        for (index, entry) in self.entries.iter().enumerate() {
-            from_root.truncate(self.prefix.len());
+    /// Visits the folders, and the files that the screen cannot rule out.
+    pub(crate) fn each(&self, screen: &Screen, mut visit: impl FnMut(Candidate<'_>)) {
+        let known = match &self.source {
+            Source::Known { node, .. } => Some((node, screen.passes_names(&node.listing.names))),
+            Source::Listed { .. } => None,
+        };
+        let (mut from_root, mut end) = (Vec::new(), 0);
+        for (index, entry) in self.entries().iter().enumerate() {
+            let (start, is_folder) = (end, entry.kind() == Kind::Folder);
+            end += entry.name().len();
+            if let Some((node, has_any_name)) = known
+                && !is_folder
+                && !(has_any_name
+                    && screen.passes_names(&node.listing.names[start..end])
+                    && screen.passes_content(entry, &node.states[index]))
+            {
+                continue;
+            }
+            from_root.clone_from(&self.prefix);
             from_root.extend(entry.name().as_encoded_bytes());
             visit(Candidate {
                 index,
                 name: entry.name(),
-                is_folder: entry.kind() == Kind::Folder,
+                is_folder,
                 path: path_of(&from_root[self.base..]),
                 from_root: &from_root,
-                ignores: self.ignores.as_ref(),
+                source: &self.source,
             });
         }
     }
 
     /// An entry's path from the folder that is being searched.
     pub(crate) fn path(&self, index: usize) -> PathBuf {
-        path_of(&self.prefix[self.base..]).join(self.entries[index].name())
+        path_of(&self.prefix[self.base..]).join(self.entry(index).name())
     }
+
+    pub(crate) fn open_file(&self, grants: &Grants, index: usize) -> io::Result<(File, u64)> {
+        self.folder(grants)?.open_file(self.entry(index))
+    }
+
+    pub(crate) fn folder(&self, grants: &Grants) -> io::Result<&Folder> {
+        let (cell, above) = match &self.source {
+            Source::Listed { folder, .. } => return Ok(folder),
+            Source::Known { folder, above, .. } => (folder, above),
+        };
+        if let (None, Some((parent, index))) = (cell.get(), above) {
+            let _ = cell.set(parent.folder(grants)?.open_folder(parent.entry(*index))?);
+        }
+        cell.get().ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+
+    pub(crate) fn entry(&self, index: usize) -> &Entry {
+        &self.entries()[index]
+    }
+
+    fn entries(&self) -> &[Entry] {
+        match &self.source {
+            Source::Listed { entries, .. } => entries,
+            Source::Known { node, .. } => &node.listing.entries,
+        }
+    }
+
+    fn ignores(&self) -> Option<&Ignores> {
+        match &self.source {
+            Source::Listed { ignores, .. } => ignores.as_ref(),
+            Source::Known { node, .. } => Some(&node.listing.ignores),
+        }
+    }
+
+    fn prefix_below(&self, index: usize) -> Vec<u8> {
+        [&self.prefix, self.entry(index).name().as_encoded_bytes(), b"/"].concat()
+    }
+}
+
+/// Files and folders are, but for version-control metadata.
+pub(crate) fn is_searched(entry: &Entry) -> bool {
+    matches!(entry.kind(), Kind::File | Kind::Folder)
+        && !VERSION_CONTROL.iter().any(|name| entry.name() == *name)
 }
 
 /// Something deleted since it was listed is simply not there.
@@ -143,7 +254,7 @@ pub(crate) fn note_failure(watch: &Watch<'_>, path: &Path, error: &io::Error) {
     }
 }
 
-fn prefix_of(folder: &Path, root: &Path) -> Vec<u8> {
+pub(crate) fn prefix_of(folder: &Path, root: &Path) -> Vec<u8> {
     let names = folder.iter().skip(root.iter().count());
     names.flat_map(|name| [name.as_encoded_bytes(), b"/"]).flatten().copied().collect()
 }

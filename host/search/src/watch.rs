@@ -17,6 +17,7 @@ pub(crate) struct Watch<'a> {
     pub(crate) search: Search<'a>,
     started: Instant,
     folders: AtomicU64,
+    listed: AtomicU64,
     /// In milliseconds from the start.
     next_report: AtomicU64,
     is_over: AtomicBool,
@@ -32,6 +33,7 @@ impl<'a> Watch<'a> {
             search,
             started: Instant::now(),
             folders: AtomicU64::new(0),
+            listed: AtomicU64::new(0),
             next_report: AtomicU64::new(0),
             is_over: AtomicBool::new(false),
             timed_out: AtomicBool::new(false),
@@ -71,7 +73,8 @@ impl<'a> Watch<'a> {
         }
     }
 
-    pub(crate) fn note_folder(&self) {
+    pub(crate) fn note_folder(&self, listed: usize) {
+        self.listed.fetch_add(listed as u64, Relaxed);
         self.folders.fetch_add(1, Relaxed);
     }
 
@@ -102,6 +105,7 @@ impl<'a> Watch<'a> {
             timed_out: self.timed_out.into_inner().then_some(self.search.time_limit),
             passed_ignored: self.passed_ignored.into_inner(),
             binary: self.binary.into_inner(),
+            listed: self.listed.into_inner(),
             unreadable,
             first_unreadable,
         })

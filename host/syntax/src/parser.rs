@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
-use holdall_workspace::{Code, Interrupt, Result};
+use holdall_workspace::{Code, Interrupt, Result, locked};
 use tree_sitter::{InputEdit, ParseOptions, Point, Tree};
 
 use crate::{Fault, Feature, Language, Outline, Span, faults, features, outline};
@@ -149,8 +149,4 @@ fn keep<T>(kept: &Mutex<VecDeque<T>>, latest: T, limit: usize, weight: impl Fn(&
     while kept.len() > KEPT_FILES || kept.iter().map(&weight).sum::<usize>() > limit {
         kept.pop_back();
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

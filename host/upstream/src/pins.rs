@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 
 use holdall_text::{Diff, DiffLimits};
-use holdall_workspace::{Code, Error, Result, create_private_folder};
+use holdall_workspace::{Code, Error, Result, save_file};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -55,14 +55,8 @@ impl Pins {
     }
 
     pub fn save(&self, tools: Definitions) -> Result<()> {
-        let write = || {
-            let folder = self.path.parent().unwrap_or(&self.path);
-            create_private_folder(folder)?;
-            let mut file = tempfile::NamedTempFile::new_in(folder)?;
-            file.write_all(&serde_json::to_vec_pretty(&File { format: FORMAT, tools })?)?;
-            file.as_file().sync_data()?;
-            file.persist(&self.path).map(drop).map_err(io::Error::from)
-        };
+        let write =
+            || save_file(&self.path, &serde_json::to_vec_pretty(&File { format: FORMAT, tools })?);
         write().map_err(|error| Error::io("cannot record the approval", &error))
     }
 }

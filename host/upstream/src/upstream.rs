@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use holdall_workspace::{Code, Error, Interrupt, Result};
+use holdall_workspace::{Code, Error, Interrupt, Result, locked};
 use rmcp::model::{CallToolRequestParams, ReadResourceRequestParams};
 use rmcp::{Peer, RoleClient, ServiceError};
 use serde_json::{Map, Value, json};
@@ -62,13 +62,12 @@ impl Upstream {
             tools.iter().map(|tool| (tool.name.to_string(), json!(tool))).collect();
         let changed =
             self.pins.load()?.into_iter().filter(|(name, tool)| offered.get(name) != Some(tool));
-        *self.withheld.lock().unwrap_or_else(PoisonError::into_inner) =
-            changed.map(|it| it.0).collect();
+        *locked(&self.withheld) = changed.map(|it| it.0).collect();
         Ok(offered)
     }
 
     pub fn withholds(&self, tool: &str) -> bool {
-        self.withheld.lock().unwrap_or_else(PoisonError::into_inner).contains(tool)
+        locked(&self.withheld).contains(tool)
     }
 
     /// Only while the server defines the tool as it was `approved`.

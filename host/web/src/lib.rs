@@ -1,17 +1,22 @@
 //! Outgoing HTTP. A [`ResearchService`] is one address and its key, which never leaves this crate
 //! except in a request to that address. It must be used within a Tokio runtime.
 
+mod download;
 mod service;
 
 use std::error::Error;
 
+pub use download::download;
 pub use service::{ResearchService, Response};
 
 /// A client that trusts the platform's certificates, and follows no redirect by itself.
 pub fn client() -> reqwest::Result<reqwest::Client> {
+    builder().redirect(reqwest::redirect::Policy::none()).build()
+}
+
+fn builder() -> reqwest::ClientBuilder {
     use_ring();
-    let builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
-    builder.user_agent(concat!("holdall/", env!("CARGO_PKG_VERSION"))).build()
+    reqwest::Client::builder().user_agent(concat!("holdall/", env!("CARGO_PKG_VERSION")))
 }
 
 /// Gives rustls its cryptography, unless the embedding program has chosen its own.

@@ -46,8 +46,7 @@ impl Grants {
 
     /// Opens an entry that is a folder, and gives its entries too. That takes one handle, not two.
     pub fn enter(&self, parent: &Folder, entry: &Entry) -> io::Result<(Folder, Vec<Entry>)> {
-        let dir = Dir::from_std_file(open_to_list(&parent.dir, &entry.name)?);
-        let folder = Folder { path: parent.path.join(&entry.name), dir: Arc::new(dir) };
+        let folder = parent.open_folder(entry)?;
         let entries = self.list(&folder, &*folder.dir)?;
         Ok((folder, entries))
     }
@@ -83,6 +82,12 @@ impl Folder {
 
     pub fn dir(&self) -> &Dir {
         &self.dir
+    }
+
+    /// Opens one of its entries that is a folder.
+    pub fn open_folder(&self, entry: &Entry) -> io::Result<Self> {
+        let dir = Dir::from_std_file(open_to_list(&self.dir, &entry.name)?);
+        Ok(Self { path: self.path.join(&entry.name), dir: Arc::new(dir) })
     }
 
     /// Opens one of its entries that is a file, and gives its size.

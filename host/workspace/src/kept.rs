@@ -57,7 +57,7 @@ impl Kept<'_> {
         create_private_folder(&folder).map_err(failed)?;
         loop {
             let file = File::options().append(true).create(true).open(&path).map_err(failed)?;
-            lock::wait_for(&file, workspace, interrupt)?;
+            lock::wait_for(&file, |error| workspace.state_failed(error), interrupt)?;
             // The holder before may have removed the file that was waited for.
             if file.metadata().map_err(failed)?.nlink() > 0 {
                 return Ok(Hold { path, _locked: file });

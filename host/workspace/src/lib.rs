@@ -10,6 +10,7 @@
 //! This crate knows no WebAssembly and no JSON.
 
 mod commit;
+mod disk;
 mod error;
 mod folder;
 mod grants;
@@ -23,20 +24,24 @@ mod resolve;
 mod rules;
 mod seen;
 mod session;
+mod stamp;
 mod survey;
 mod workspace;
 
 pub use commit::{Author, Edit, Receipt, version_of};
+pub use disk::{create_private_folder, folder_size, remove_folder, replace_file, save_file};
 pub use error::{Code, Error, Interrupt, Result};
 pub use folder::{Entry, Folder, Kind};
 pub use grants::Grants;
 pub use handle::{FileHandle, Handle};
 pub use holdall_store::{Change, ChangeId, Query, Retention, SessionSummary, Sighting, Version};
 pub use kept::{Hold, Kept};
+pub use lock::{lock_file, locked};
 pub use mount::Mount;
 pub use policy::{Access, Policy, Root, Sources};
 pub use programs::{Checker, Confinement, Limits, ProgramPolicy};
 pub use resolve::{Follow, Place};
 pub use session::Session;
+pub use stamp::Stamp;
 pub use survey::{Mark, Survey};
-pub use workspace::{Workspace, create_private_folder};
+pub use workspace::Workspace;

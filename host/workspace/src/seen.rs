@@ -1,13 +1,13 @@
 //! Recording reads behind the reader's back, so that a read does not wait for the store.
 
 use std::mem;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use holdall_store::Content;
 
-use crate::{FileHandle, Result, Sighting, Workspace, version_of};
+use crate::{FileHandle, Result, Sighting, Workspace, locked, version_of};
 
 /// Reads within this time share one transaction.
 const GATHER: Duration = Duration::from_millis(50);
@@ -64,7 +64,7 @@ impl Recorder {
     }
 
     pub(crate) fn note_activity(&self) {
-        self.schedule(&mut lock(&self.shared.queue));
+        self.schedule(&mut locked(&self.shared.queue));
     }
 
     pub(crate) fn note_read(
@@ -82,7 +82,7 @@ impl Recorder {
                 Snapshot::Later(Box::new(file.clone()))
             },
         };
-        let mut queue = lock(&self.shared.queue);
+        let mut queue = locked(&self.shared.queue);
         if !queue.reads.last_mut().is_some_and(|last| last.absorb(&read)) {
             queue.reads.push(read);
             queue.bytes += size;
@@ -115,7 +115,7 @@ impl Recorder {
 
 impl Drop for Recorder {
     fn drop(&mut self) {
-        let mut queue = lock(&self.shared.queue);
+        let mut queue = locked(&self.shared.queue);
         queue.is_closed = true;
         let writer = queue.writer.take();
         drop(queue);
@@ -137,7 +137,7 @@ impl Shared {
     fn write_behind(&self) {
         loop {
             let idle = |queue: &mut Queue| !queue.is_dirty && !queue.is_closed;
-            let queue = self.wake.wait_while(lock(&self.queue), idle);
+            let queue = self.wake.wait_while(locked(&self.queue), idle);
             let queue = queue.unwrap_or_else(PoisonError::into_inner);
             let waited = self.wake.wait_timeout_while(queue, GATHER, |queue| !queue.is_closed);
             if waited.unwrap_or_else(PoisonError::into_inner).0.is_closed {
@@ -154,8 +154,8 @@ impl Shared {
     }
 
     fn flush(&self, activity: Activity) -> Result<()> {
-        let _in_order = lock(&self.writing);
-        let mut queue = lock(&self.queue);
+        let _in_order = locked(&self.writing);
+        let mut queue = locked(&self.queue);
         if !queue.is_dirty || queue.reads.is_empty() && activity == Activity::CanWait {
             return Ok(());
         }
@@ -196,8 +196,4 @@ impl Read {
         self.sighting.version = bytes.as_deref().map(version_of);
         (self.sighting, bytes)
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -6,10 +6,10 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use crate::{Grants, Interrupt, Result};
+use crate::{Grants, Interrupt, Result, locked};
 
 /// All of `.git` is protected from the file tools. Programs must be able to commit, so for them
 /// only the parts that make git run code are.
@@ -40,7 +40,7 @@ struct Listing {
 impl Survey {
     /// The marked paths that exist now, none of them a link or inside a denied one.
     pub fn marks(&self, grants: &Grants, interrupt: Interrupt<'_>) -> Result<Vec<(PathBuf, Mark)>> {
-        let mut known = self.folders.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = locked(&self.folders);
         let (mut seen, mut marks) = (HashMap::with_capacity(known.len()), Vec::new());
         let needs_a_look = |root: &&Path| grants.has_deny_rules() || grants.is_writable_root(root);
         let roots = grants.roots().map(|(root, _)| root).filter(needs_a_look);

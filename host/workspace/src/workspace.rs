@@ -1,14 +1,14 @@
 //! Grants together with their stored state.
 
-use std::fs::DirBuilder;
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use holdall_store::{Retention, SqliteStore, Store};
 
-use crate::{Change, Error, Grants, Mount, Policy, Query, Result, SessionSummary};
+use crate::{
+    Change, Error, Grants, Mount, Policy, Query, Result, SessionSummary, create_private_folder,
+};
 
 /// A set of grants, known by the real path of its first root. Every process that opens the same
 /// one, with the same state folder, shares its history.
@@ -104,9 +104,4 @@ impl Workspace {
             self.state_dir.display()
         ))
     }
-}
-
-/// Creates a folder and its parents, for their owner only.
-pub fn create_private_folder(path: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)
 }

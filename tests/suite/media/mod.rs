@@ -3,6 +3,7 @@
 mod images;
 mod office;
 mod pdf;
+mod search;
 mod sheets;
 mod worker;
 

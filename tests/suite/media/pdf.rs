@@ -55,7 +55,7 @@ fn saying(text: &str) -> String {
     format!("BT /F 12 Tf 20 100 Td ({text}) Tj ET")
 }
 
-fn numbered(count: u32) -> Vec<u8> {
+pub(super) fn numbered(count: u32) -> Vec<u8> {
     let pages: Vec<_> = (1..=count)
         .map(|number| (saying(&format!("The words of leaf {number} are here.")), ""))
         .collect();

@@ -119,10 +119,13 @@ impl Scratch {
 
     /// The files in this workspace's cache of converted documents.
     pub(crate) fn conversions(&self) -> Vec<PathBuf> {
-        let workspace = fs::read_dir(self.state_dir().join("workspaces")).unwrap().next().unwrap();
-        let entries =
-            fs::read_dir(cache_dir().join("documents").join(workspace.unwrap().file_name()));
-        entries.into_iter().flatten().map(|entry| entry.unwrap().path()).collect()
+        files_under(&self.cached("documents"))
+    }
+
+    /// This workspace's folder in one part of the cache.
+    pub(crate) fn cached(&self, part: &str) -> PathBuf {
+        let key = blake3::hash(self.root.as_os_str().as_encoded_bytes()).to_hex();
+        cache_dir().join(part).join(&key[..32])
     }
 
     /// Another program, run in the root with Holdall's folders in its environment.
@@ -227,6 +230,11 @@ impl Scratch {
     ) -> Session {
         Host::with_plugins(settings, plugins).unwrap().open(policy).unwrap().new_session()
     }
+}
+
+pub(crate) fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
 }
 
 /// Shared by all tests, so that each component is compiled once.

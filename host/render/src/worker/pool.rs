@@ -6,10 +6,10 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use holdall_workspace::{Code, Error, Result};
+use holdall_workspace::{Code, Error, Result, locked};
 use serde::de::DeserializeOwned;
 
 use super::{ROLE, Reply, Request, Task, read_frame, write_frame};
@@ -64,7 +64,7 @@ impl Pool {
             });
         };
         worker.holds = Some(source.hash);
-        let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut idle = locked(&self.idle);
         if idle.len() < MAX_IDLE {
             idle.push(worker);
         }
@@ -74,7 +74,7 @@ impl Pool {
     }
 
     fn take(&self, source: &Source) -> Result<Worker> {
-        let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut idle = locked(&self.idle);
         idle.retain_mut(|worker| matches!(worker.process.try_wait(), Ok(None)));
         idle.sort_by_key(|worker| worker.holds == Some(source.hash));
         if let Some(worker) = idle.pop() {

@@ -3,6 +3,8 @@
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
+use holdall_workspace::locked;
+
 use crate::call::Call;
 use crate::{Code, Result};
 
@@ -27,7 +29,7 @@ impl Slots {
     }
 
     pub(super) fn take(&self, call: &Call) -> Result<Slot<'_>> {
-        let mut free = self.free.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut free = locked(&self.free);
         while *free == 0 {
             call.check().map_err(|error| match error.code {
                 Code::Timeout => Code::Busy.because(format!(
@@ -46,7 +48,7 @@ impl Slots {
 
 impl Drop for Slot<'_> {
     fn drop(&mut self) {
-        *self.0.free.lock().unwrap_or_else(PoisonError::into_inner) += 1;
+        *locked(&self.0.free) += 1;
         self.0.freed.notify_one();
     }
 }

@@ -1,11 +1,11 @@
 //! `holdall:host/finder`.
 
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use holdall_render::Job;
 use holdall_search::{self as search, Search};
-use holdall_workspace::Handle;
+use holdall_workspace::{Handle, Mount};
 use wasmtime::component::Resource;
 use wasmtime_wasi::filesystem::Descriptor;
 
@@ -54,6 +54,15 @@ impl Host for State {
     }
 }
 
+/// One of the files or folders that a descriptor stands for.
+pub(super) struct Part {
+    pub(super) handle: Handle,
+    /// Set in a union, whose paths are whole addresses.
+    pub(super) member: Option<Mount>,
+    /// The folder under which the union lists it.
+    pub(super) below: String,
+}
+
 impl State {
     fn find<T: Found, U: From<T>>(
         &mut self,
@@ -61,48 +70,24 @@ impl State {
         mut window: search::Window,
         run: impl Fn(Search<'_>, &Handle, &str, search::Window) -> Result<Answer<T>>,
     ) -> std::result::Result<(Vec<U>, Coverage), Failure> {
-        let (started, target) = (Instant::now(), self.handle(descriptor)?.clone());
-        let address = self.searchable.get(&descriptor.rep()).cloned();
-        if let Some(it) = address
-            .as_ref()
-            .filter(|it| !(if T::TOOL == "glob" { it.allows_glob } else { it.allows_grep }))
-        {
-            let (name, works) = (
-                self.call.grants().shown(target.path()),
-                if it.allows_grep { "read or grep" } else { "read" },
-            );
-            return Err(Code::Unsupported
-                .because(format!("{} does not work on {name}. Use {works}.", T::TOOL))
-                .into());
-        }
-        let Some(members) = address.and_then(|it| it.members) else {
-            let (found, coverage) =
-                self.search(started, |search| run(search, &target, "", window))?;
-            return Ok((found.into_iter().map(U::from).collect(), coverage.into()));
-        };
-        // A union is its members, one after another, and its paths are whole addresses.
-        let (mut all, mut whole) = (Vec::new(), search::Coverage::default());
-        for member in &members {
-            let below = member
-                .address
-                .strip_prefix(&members[0].address)
-                .filter(|_| members[0].address.ends_with('/'))
-                .unwrap_or_default();
-            let folder = Handle::Folder(self.mount(member, false)?);
+        let (started, mut all, mut whole) =
+            (Instant::now(), Vec::new(), search::Coverage::default());
+        for Part { handle, member, below } in self.parts(descriptor, T::TOOL)? {
             let (found, mut coverage) =
-                self.search(started, |search| run(search, &folder, below, window))?;
+                self.search(started, &handle, |search| run(search, &handle, &below, window))?;
+            let name = |path: &mut String| {
+                member.iter().for_each(|member| *path = member.address_of(Path::new(path)))
+            };
             window.skip -= coverage.skipped;
             for mut file in found {
                 let (items, bytes) = file.weight();
                 window.take =
                     if bytes > window.max_bytes { 0 } else { window.take.saturating_sub(items) };
                 window.max_bytes = window.max_bytes.saturating_sub(bytes);
-                *file.path() = member.address_of(Path::new(file.path()));
+                name(file.path());
                 all.push(U::from(file));
             }
-            coverage.first_unreadable = coverage
-                .first_unreadable
-                .map(|(path, why)| (member.address_of(Path::new(&path)), why));
+            coverage.first_unreadable.iter_mut().for_each(|(path, _)| name(path));
             whole.extend(coverage);
             if whole.more || whole.timed_out.is_some() {
                 break;
@@ -111,30 +96,81 @@ impl State {
         Ok((all, whole.into()))
     }
 
-    fn search<T>(&self, started: Instant, run: impl FnOnce(Search<'_>) -> T) -> T {
-        let (call, settings) = (&self.call, self.call.settings());
-        // A partial answer needs some of the call's time to be printed.
-        let limit = settings.search_timeout.min(settings.call_timeout * 9 / 10);
-        let spent = std::time::Duration::from_secs(started.elapsed().as_secs());
-        run(Search {
+    /// A union is its members, one after another. Anything else is itself.
+    pub(super) fn parts(
+        &mut self,
+        descriptor: &Resource<Descriptor>,
+        tool: &str,
+    ) -> Result<Vec<Part>> {
+        let handle = self.handle(descriptor)?.clone();
+        let address = self.searchable.get(&descriptor.rep()).cloned();
+        if let Some(it) = &address
+            && !(if tool == "glob" { it.allows_glob } else { it.allows_grep })
+        {
+            let name = self.call.grants().shown(handle.path());
+            let works = if it.allows_grep { "read or grep" } else { "read" };
+            return Err(
+                Code::Unsupported.because(format!("{tool} does not work on {name}. Use {works}."))
+            );
+        }
+        let Some(members) = address.and_then(|it| it.members) else {
+            return Ok(vec![Part { handle, member: None, below: String::new() }]);
+        };
+        let top = members.first().map(|it| it.address.clone()).filter(|it| it.ends_with('/'));
+        let part = |member: Mount| {
+            let below = top.as_ref().and_then(|top| member.address.strip_prefix(top));
+            Ok(Part {
+                below: below.unwrap_or_default().into(),
+                handle: Handle::Folder(self.mount(&member, false)?),
+                member: Some(member),
+            })
+        };
+        members.into_iter().map(part).collect()
+    }
+
+    /// A partial answer needs some of the call's time to be printed.
+    pub(super) fn search_time(&self) -> Duration {
+        let settings = self.call.settings();
+        settings.search_timeout.min(settings.call_timeout * 9 / 10)
+    }
+
+    pub(super) fn search<T>(
+        &self,
+        started: Instant,
+        target: &Handle,
+        run: impl FnOnce(Search<'_>) -> Result<Answer<T>>,
+    ) -> Result<Answer<T>> {
+        let (call, workspace) = (&self.call, self.call.session.workspace());
+        // An index knows its root under the workspace's own grants, which a mount adds to.
+        let is_indexable = matches!(target, Handle::Folder(_)) && call.mounted.is_none();
+        let root = call.grants().root_of(target.path()).filter(|_| is_indexable);
+        let known = root.and_then(|root| workspace.indexes.known(root));
+        let answer = run(Search {
             grants: call.grants(),
-            time_limit: limit.saturating_sub(spent),
+            time_limit: self
+                .search_time()
+                .saturating_sub(Duration::from_secs(started.elapsed().as_secs())),
             interrupt: &call.interrupt(),
             progress: &|folders| {
                 call.report(folders, None, || format!("{folders} folders searched"))
             },
             documents: &|file, name, time_left| {
-                let renderer = &call.session.workspace().renderer;
+                let renderer = &workspace.renderer;
                 let job =
                     Job { deadline: Instant::now() + time_left, interrupt: &call.interrupt() };
                 Some(renderer.open(file, name).and_then(|mut it| renderer.markdown(&mut it, job)))
             },
-        })
+            known: known.as_ref(),
+        })?;
+        if let (Some(root), None) = (root, known) {
+            workspace.indexes.note_scan(root, answer.1.listed);
+        }
+        Ok(answer)
     }
 }
 
 /// A glob as it applies in a member that is listed as the folder `below`, as `work://shared` is.
-fn within(glob: &str, below: &str) -> String {
+pub(super) fn within(glob: &str, below: &str) -> String {
     let (sign, rest) = glob.split_at(usize::from(glob.starts_with('!')));
     match rest.trim_start_matches("./").split_once('/') {
         _ if below.is_empty() => glob.into(),

@@ -13,6 +13,7 @@ type AddToLinker = fn(&mut Linker<State>, fn(&mut State) -> &mut State) -> wasmt
 const GRANTED: &[(&str, AddToLinker)] = &[
     ("paths", wit::paths::add_to_linker::<_, HasSelf<_>>),
     ("finder", wit::finder::add_to_linker::<_, HasSelf<_>>),
+    ("ranker", wit::ranker::add_to_linker::<_, HasSelf<_>>),
     ("changes", wit::changes::add_to_linker::<_, HasSelf<_>>),
     ("history", wit::history::add_to_linker::<_, HasSelf<_>>),
     ("seen", wit::seen::add_to_linker::<_, HasSelf<_>>),

@@ -14,6 +14,7 @@ mod link;
 mod paths;
 mod private;
 mod processes;
+mod ranker;
 mod render;
 mod research;
 mod scope;

@@ -15,10 +15,11 @@ use holdall_text::signature::is_named_like_a_document;
 use self::file::Reader;
 use self::query::Compiled;
 pub use self::query::{Query, Unit};
+use crate::known::Screen;
 use crate::ordered::{self, Next};
 use crate::page::Page;
 use crate::tree::{Error, File, FileHandle, Folder, Handle, Result};
-use crate::walk::{Scope, note_failure};
+use crate::walk::{Reach, Scope, note_failure};
 use crate::watch::Watch;
 use crate::{Coverage, Search, Window};
 
@@ -73,6 +74,7 @@ impl Search<'_> {
         let mut page = Page::new(window);
         let grep = Grep {
             query: &compiled,
+            screen: self.known.map_or_else(Screen::default, |_| compiled.screen()),
             watch: &watch,
             window,
             is_skipping: AtomicBool::new(window.skip > 0 && query.unit == Unit::Line),
@@ -87,6 +89,7 @@ impl Search<'_> {
 
 struct Grep<'a> {
     query: &'a Compiled<'a>,
+    screen: Screen,
     watch: &'a Watch<'a>,
     window: Window,
     is_skipping: AtomicBool,
@@ -136,20 +139,31 @@ impl Grep<'_> {
 
     fn sift(&self, scope: &Arc<Scope>) -> Vec<Next<Job, Vec<Hit>>> {
         let mut jobs = Vec::new();
-        scope.each(|entry| {
+        self.sift_into(scope, &mut Reach::default(), &mut jobs);
+        jobs.into_iter().map(Next::Job).collect()
+    }
+
+    fn sift_into(&self, scope: &Arc<Scope>, reach: &mut Reach, jobs: &mut Vec<Job>) {
+        scope.each(&self.screen, |entry| {
             if !self.query.admits(&entry) {
                 return;
-            }
-            if !self.query.overrides_ignore(&entry) && entry.is_ignored() {
+            } else if entry.is_ignored() && !self.query.overrides_ignore(&entry) {
                 return self.watch.note_ignored();
+            } else if entry.print().is_some_and(|it| it.sieve.is_none())
+                && !self.query.selects_documents()
+            {
+                return self.watch.note_binary();
+            } else if let Some(known) = scope.enter_known(self.watch, entry.index, reach) {
+                return self.sift_into(&known, reach, jobs);
             }
             match jobs.last_mut() {
                 _ if entry.is_folder => jobs.push(Job::Enter(Arc::clone(scope), entry.index)),
-                Some(Job::Search(_, batch)) if batch.len() < BATCH => batch.push(entry.index),
+                Some(Job::Search(of, batch)) if Arc::ptr_eq(of, scope) && batch.len() < BATCH => {
+                    batch.push(entry.index)
+                }
                 _ => jobs.push(Job::Search(Arc::clone(scope), vec![entry.index])),
             }
         });
-        jobs.into_iter().map(Next::Job).collect()
     }
 
     fn search_batch(
@@ -217,7 +231,7 @@ impl Grep<'_> {
             }
         };
         let failed = |error: &io::Error| note_failure(self.watch, &scope.path(index), error);
-        let found = scope.folder.open_file(&scope.entries[index]).and_then(search);
+        let found = scope.open_file(self.watch.search.grants, index).and_then(search);
         let mut found = found.inspect_err(failed).ok()??;
         found.path = scope.path(index).to_string_lossy().into();
         Some(found)

@@ -5,6 +5,8 @@ use std::ops::Deref;
 use grep_regex::{ErrorKind, RegexMatcher, RegexMatcherBuilder};
 use ignore::types::{Types, TypesBuilder};
 
+use crate::known::Screen;
+use crate::needs::Need;
 use crate::pattern::Pattern;
 use crate::tree::{Code, Error, Result};
 use crate::walk::Candidate;
@@ -74,12 +76,9 @@ impl<'a> Compiled<'a> {
 
     /// Whether the glob and the type let an entry through.
     pub(super) fn admits(&self, entry: &Candidate<'_>) -> bool {
-        let (path, name) = (entry.path, entry.name);
-        if entry.is_folder {
-            return self.files.as_ref().is_none_or(|glob| glob.admits_folder(path, name));
-        }
-        self.files.as_ref().is_none_or(|glob| glob.selects_file(path, name))
-            && self.types.as_ref().is_none_or(|types| types.matched(name, false).is_whitelist())
+        let is_of_type = |types: &Types| types.matched(entry.name, false).is_whitelist();
+        self.files.as_ref().is_none_or(|glob| glob.admits(entry))
+            && (entry.is_folder || self.types.as_ref().is_none_or(is_of_type))
     }
 
     /// A glob that only leaves files out does not ask for them.
@@ -88,7 +87,16 @@ impl<'a> Compiled<'a> {
     }
 
     pub(super) fn overrides_ignore(&self, entry: &Candidate<'_>) -> bool {
-        self.files.as_ref().is_some_and(|glob| glob.overrides_ignore(entry.path, entry.name))
+        self.files.as_ref().is_some_and(|glob| glob.overrides_ignore(entry))
+    }
+
+    pub(super) fn screen(&self) -> Screen {
+        let escaped = self.literal.then(|| regex_syntax::escape(&self.pattern));
+        let content = Need::of(escaped.as_ref().unwrap_or(&self.pattern), self.ignore_case);
+        let names = self.files.as_ref().map_or(Need::NOTHING, Pattern::name_needs);
+        let mut screen = Screen::new(&names, &content);
+        screen.takes_documents = self.selects_documents();
+        screen
     }
 }
 

@@ -23,7 +23,7 @@ impl CommitLock {
         let path = workspace.state_dir.join("commit.lock");
         let file = create_private_folder(&path).and_then(|()| File::open(path)).map_err(failed)?;
         let started = Instant::now();
-        lock::wait_for(&file, workspace, &|| {
+        lock::wait_for(&file, |error| workspace.state_failed(error), &|| {
             interrupt()?;
             if started.elapsed() > PATIENCE {
                 return Err(Code::Busy.because(format!(

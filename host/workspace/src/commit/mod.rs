@@ -29,7 +29,7 @@ use crate::{
     Change, ChangeId, Code, Follow, Grants, Interrupt, Query, Result, Session, Version, Workspace,
 };
 
-const SCRATCH_PREFIX: &str = ".holdall-commit-";
+pub(crate) const SCRATCH_PREFIX: &str = ".holdall-commit-";
 
 /// What is to become of one path.
 #[derive(Debug, Default)]

@@ -1,0 +1,62 @@
+//! Listing the files that a grep would search, with their stamps.
+
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::known::Screen;
+use crate::needs::Need;
+use crate::ordered::{self, Next};
+use crate::page::Page;
+use crate::pattern::Pattern;
+use crate::tree::{Folder, Result, Stamp};
+use crate::walk::{Scope, note_failure};
+use crate::watch::Watch;
+use crate::{Coverage, Search, Window};
+
+impl Search<'_> {
+    /// The files under `folder` that no ignore rule excludes, or that a glob selects. Their paths
+    /// are relative to it.
+    pub fn files(
+        self,
+        folder: &Folder,
+        glob: Option<&str>,
+    ) -> Result<(Vec<(PathBuf, Stamp)>, Coverage)> {
+        let (glob, watch) = (glob.map(Pattern::new).transpose()?, Watch::new(self));
+        let names = glob.as_ref().map_or(Need::NOTHING, Pattern::name_needs);
+        let screen = Screen::new(&names, &Need::NOTHING);
+        let sift = |scope: Arc<Scope>| {
+            let (mut steps, mut files) = (Vec::new(), Vec::new());
+            scope.each(&screen, |entry| {
+                let (index, path) = (entry.index, entry.path);
+                if glob.as_ref().is_some_and(|it| !it.admits(&entry)) {
+                    return;
+                }
+                let is_asked_for = glob.as_ref().is_some_and(|it| it.overrides_ignore(&entry));
+                if !is_asked_for && entry.is_ignored() {
+                    return watch.note_ignored();
+                } else if entry.is_folder {
+                    return steps.push(Next::Job((Arc::clone(&scope), index)));
+                }
+                let stat = || scope.folder(self.grants)?.stamp(scope.entry(index));
+                match entry.print().map_or_else(stat, |print| Ok(print.stamp)) {
+                    Ok(stamp) => files.push((path.to_owned(), stamp)),
+                    Err(error) => note_failure(&watch, path, &error),
+                }
+            });
+            steps.insert(0, Next::Result(files));
+            steps
+        };
+        let worker = |(parent, index): (Arc<Scope>, usize)| {
+            parent.enter(&watch, index).map_or_else(Vec::new, sift)
+        };
+        let mut all = Vec::new();
+        let take = |files| {
+            all.extend(files);
+            ControlFlow::Continue(())
+        };
+        ordered::run(&watch, sift(Scope::start(&watch, folder)?), || worker, take);
+        let whole = Page::new(Window { skip: 0, take: u64::MAX, max_bytes: usize::MAX });
+        Ok((all, watch.coverage(&whole)?))
+    }
+}

@@ -1,0 +1,177 @@
+//! Sieves by their files' stamps: in memory, so that a moved file is not read again, and on disk,
+//! so that the next process need not read any.
+//!
+//! The file is [`MAGIC`], a 64-bit count, that many records, and the BLAKE3 hash of all before it.
+//! A record is a stamp, a 32-bit number of words (0 for a binary file) and the words. Numbers are
+//! little-endian. It holds no paths.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{self, BufReader, BufWriter, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::known::Print;
+use crate::sieve::Sieve;
+use crate::tree::{Error, Result, Stamp, lock_file};
+
+/// Raise the number whenever a sieve would come out differently, as it does if decoding changes.
+const MAGIC: &[u8; 16] = b"holdall-sieves 1";
+/// The file is written again once one sieve in this many is new.
+const DUE_SHARE: usize = 20;
+const BUFFER_BYTES: usize = 1 << 18;
+
+#[derive(Default)]
+pub(super) struct Shelf {
+    prints: HashMap<(u64, u64), Arc<Print>>,
+    pub(super) bytes: usize,
+    pub(super) is_loaded: bool,
+    /// How many have been made or retired since they were stored.
+    changes: usize,
+}
+
+impl Shelf {
+    pub(super) fn get(&self, stamp: Stamp) -> Option<Arc<Print>> {
+        self.prints.get(&stamp.identity).filter(|it| it.stamp == stamp).cloned()
+    }
+
+    pub(super) fn add(&mut self, print: Arc<Print>) {
+        if self.get(print.stamp).is_none() {
+            self.changes += 1;
+            self.retire_if_changed(print.stamp);
+            self.put(print);
+        }
+    }
+
+    /// Its stamp may be the same still: a second write through a memory map does not move it.
+    pub(super) fn retire(&mut self, print: &Print) {
+        print.is_stale.store(true, Relaxed);
+        if let Some(gone) = self.prints.remove(&print.stamp.identity) {
+            gone.is_stale.store(true, Relaxed);
+            self.bytes -= size_of_print(&gone);
+            self.changes += 1;
+        }
+    }
+
+    pub(super) fn retire_if_changed(&mut self, now: Stamp) {
+        if let Some(old) = self.prints.get(&now.identity).filter(|it| it.stamp != now).cloned() {
+            self.retire(&old);
+        }
+    }
+
+    pub(super) fn take_stored(&mut self, prints: Vec<Arc<Print>>) {
+        self.changes += usize::from(prints.is_empty());
+        prints.into_iter().for_each(|print| self.put(print));
+    }
+
+    pub(super) fn keep_only(&mut self, prints: Vec<Arc<Print>>) {
+        (self.prints, self.bytes) = Default::default();
+        prints.into_iter().for_each(|print| self.put(print));
+    }
+
+    pub(super) fn has_changed(&self) -> bool {
+        self.changes > 0
+    }
+
+    pub(super) fn is_due(&self) -> bool {
+        self.changes > self.prints.len() / DUE_SHARE
+    }
+
+    pub(super) fn to_store(&mut self) -> Vec<Arc<Print>> {
+        self.changes = 0;
+        self.prints.values().cloned().collect()
+    }
+
+    fn put(&mut self, print: Arc<Print>) {
+        self.bytes += size_of_print(&print);
+        let replaced = self.prints.insert(print.stamp.identity, print);
+        self.bytes -= replaced.map_or(0, |it| size_of_print(&it));
+    }
+}
+
+fn words_of(print: &Print) -> &[u64] {
+    print.sieve.as_ref().map_or(&[], |sieve| &sieve.words)
+}
+
+fn size_of_print(print: &Print) -> usize {
+    size_of::<Print>() + size_of_val(words_of(print))
+}
+
+pub(super) fn path_in(folder: &Path) -> PathBuf {
+    folder.join("sieves")
+}
+
+/// None if the file is missing, damaged or of another format. Sieves past `max_bytes` are left.
+pub(super) fn load(folder: &Path, max_bytes: usize) -> Option<Vec<Arc<Print>>> {
+    let file = File::open(path_in(folder)).ok()?;
+    let length = file.metadata().ok()?.len().checked_sub(32)?;
+    let hashed = Hashed { inner: (&file).take(length), hasher: blake3::Hasher::new() };
+    let mut source = BufReader::with_capacity(BUFFER_BYTES, hashed);
+    take(&mut source).filter(|magic| magic == MAGIC)?;
+    let (mut prints, mut bytes, mut held) = (Vec::new(), Vec::new(), 0);
+    for _ in 0..u64::from_le_bytes(take(&mut source)?) {
+        let stamp = Stamp::from_bytes(take(&mut source)?);
+        let count = u32::from_le_bytes(take(&mut source)?);
+        bytes.clear();
+        (&mut source).take(u64::from(count) * 8).read_to_end(&mut bytes).ok()?;
+        let words: Box<[u64]> =
+            bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
+        let sieve = (count > 0).then_some(Sieve { words });
+        let print = Print { stamp, sieve, is_stale: false.into() };
+        held += size_of_print(&print);
+        prints.extend((held <= max_bytes).then(|| Arc::new(print)));
+    }
+    (source.get_ref().hasher.finalize() == take::<32>(&mut &file)?).then_some(prints)
+}
+
+/// A process that is killed meanwhile leaves the old file, and a draft that the next one replaces.
+pub(super) fn save(folder: &Path, prints: &[Arc<Print>]) -> Result<()> {
+    let (_turn, draft) = (lock_file(&folder.join("lock"), &|| Ok(()))?, folder.join("draft"));
+    let write = || {
+        let hashed = Hashed { inner: File::create(&draft)?, hasher: blake3::Hasher::new() };
+        let mut sink = BufWriter::with_capacity(BUFFER_BYTES, hashed);
+        sink.write_all(MAGIC)?;
+        sink.write_all(&(prints.len() as u64).to_le_bytes())?;
+        for print in prints {
+            sink.write_all(&print.stamp.to_bytes())?;
+            sink.write_all(&(words_of(print).len() as u32).to_le_bytes())?;
+            words_of(print).iter().try_for_each(|word| sink.write_all(&word.to_le_bytes()))?;
+        }
+        let Hashed { mut inner, hasher } = sink.into_inner()?;
+        inner.write_all(hasher.finalize().as_bytes())?;
+        fs::rename(&draft, path_in(folder))
+    };
+    write().map_err(|error| Error::io(format!("cannot store {}", draft.display()), &error))
+}
+
+fn take<const N: usize>(source: &mut impl Read) -> Option<[u8; N]> {
+    let mut bytes = [0; N];
+    source.read_exact(&mut bytes).ok().map(|()| bytes)
+}
+
+/// Hashes what passes through.
+struct Hashed<T> {
+    inner: T,
+    hasher: blake3::Hasher,
+}
+
+impl<T: Read> Read for Hashed<T> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.inner.read(buffer)?;
+        self.hasher.update(&buffer[..read]);
+        Ok(read)
+    }
+}
+
+impl<T: Write> Write for Hashed<T> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let written = self.inner.write(bytes)?;
+        self.hasher.update(&bytes[..written]);
+        Ok(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.inner.flush()
+    }
+}

@@ -1,0 +1,178 @@
+//! The `search` tool.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::{
+    Client, Scratch, StandIn, assert_has, eventually, numbered, succeeded, text_of,
+};
+
+fn paths(result: &str) -> Vec<&str> {
+    let heads = result.lines().filter(|line| line.starts_with(|it: char| it.is_ascii_digit()));
+    heads.map(|line| line.split_once(". ").unwrap().1.rsplit_once(':').unwrap().0).collect()
+}
+
+#[track_caller]
+fn finds(scratch: &Scratch, arguments: impl Into<Value>, expected: &[&str]) {
+    let arguments = arguments.into();
+    let result = scratch
+        .ok("search", if arguments.is_string() { json!({"query": arguments}) } else { arguments });
+    assert_eq!(paths(&result), expected, "{result}");
+}
+
+#[test]
+fn a_hit_has_a_snippet_and_the_call_that_opens_it() {
+    let text = format!("{}Refunds are paid within\ta week.\n{}", numbered(900), numbered(3));
+    let scratch =
+        Scratch::new().file("terms.txt", text.replace('\n', "\r\n")).file("other.txt", "a week");
+    let result = scratch.ok("search", json!({"query": "When is a refund paid?"}));
+    let expected = "1. terms.txt:901\n   Refunds are paid within a week. line 1 line 2 line 3\n   \
+        read {\"file_path\":\"terms.txt\",\"offset\":901}\n[Ranked by words. ";
+    assert!(result.starts_with(expected), "{result}");
+    assert!(!scratch.ok("search", json!({"query": "refund"})).contains("Ranked by words"));
+    assert_has(
+        &scratch.with(&["--session", "other"]).ok("search", json!({"query": "refund"})),
+        "Ranked by words",
+    );
+}
+
+#[test]
+fn words_are_found_in_any_form_and_encoding() {
+    let scratch = Scratch::new()
+        .file("a.js", "function parseHTTPHeader() {}")
+        .file("b.txt", b"Le caf\xE9 est ferm\xE9 pour la journ\xE9e.")
+        .file("c.txt", "東京都の天気は晴れです")
+        .file("d.txt", "京都の東にある天井")
+        .file(
+            "e.txt",
+            "\u{FEFF}She was running late"
+                .encode_utf16()
+                .flat_map(u16::to_le_bytes)
+                .collect::<Vec<_>>(),
+        );
+    for query in ["http headers", "parse_http_header", "parsehttpheader"] {
+        finds(&scratch, query, &["a.js"]);
+    }
+    finds(&scratch, "CAFE", &["b.txt"]);
+    finds(&scratch, "東京の天気", &["c.txt", "d.txt"]);
+    finds(&scratch, "\"天井\"", &["d.txt"]);
+    finds(&scratch, "runs", &["e.txt"]);
+}
+
+#[test]
+fn titles_names_and_phrases_count() {
+    let scratch = Scratch::new()
+        .file("a.md", "# Notes\n\nthe budget of the state\n")
+        .file("b.md", "# Budget\n\nthe notes of the state\n")
+        .file("state.md", "# Notes\n\nthe state of the budget\n");
+    finds(&scratch, "budget", &["b.md", "a.md", "state.md"]);
+    finds(&scratch, "state", &["state.md", "a.md", "b.md"]);
+    finds(&scratch, "notes “budget of the state”", &["a.md"]);
+}
+
+#[test]
+fn no_question_is_a_syntax_error() {
+    let scratch = Scratch::new().file("a", "what is this thing");
+    for query in [
+        "thing AND (",
+        "\"thing",
+        "title:thing^2 -x ~ [a TO",
+        "\"\" thing\0",
+        "what is this",
+        "*thing*\\",
+    ] {
+        finds(&scratch, query, &["a"]);
+    }
+    scratch.fails("invalid-argument", "search", json!({"query": "?!"}));
+    scratch.fails("invalid-argument", "search", json!({"query": "word ".repeat(1000)}));
+    assert_has(&scratch.ok("search", json!({"query": "absent"})), "Nothing matches in 1 file.");
+}
+
+#[test]
+fn pages_hold_ten_files_each_once() {
+    let scratch =
+        (0..25).fold(Scratch::new(), |it, n| it.file(format!("{n:02}"), "topic\n\n".repeat(500)));
+    let first = scratch.ok("search", json!({"query": "topic"}));
+    assert_eq!(paths(&first).len(), 10);
+    let all = scratch.all_pages("search", json!({"query": "topic"})).join("\n");
+    assert_eq!(paths(&all), (0..25).map(|n| format!("{n:02}")).collect::<Vec<_>>());
+    scratch.fails("invalid-argument", "search", json!({"query": "topic", "offset": u64::MAX}));
+}
+
+#[test]
+fn an_answer_is_of_the_files_and_the_rules_as_they_are_now() {
+    let scratch = ["a.md", "keys/b.md", "c.txt", "out/d.md"]
+        .iter()
+        .fold(Scratch::new(), |it, name| it.file(name, "topic"));
+    finds(&scratch, "topic", &["a.md", "c.txt", "keys/b.md", "out/d.md"]);
+    finds(&scratch.with(&["--deny", "keys"]), "topic", &["a.md", "c.txt", "out/d.md"]);
+    scratch.put(".gitignore", "out/");
+    scratch.put("a.md", "other");
+    fs::rename(scratch.root.join("c.txt"), scratch.root.join("e.txt")).unwrap();
+    finds(&scratch, "topic", &["e.txt", "keys/b.md"]);
+    finds(&scratch, json!({"query": "topic", "glob": "*.md"}), &["keys/b.md"]);
+    finds(&scratch, json!({"query": "topic", "path": "out"}), &["out/d.md"]);
+    finds(&scratch, json!({"query": "topic", "path": "e.txt"}), &["e.txt"]);
+    scratch.fails("outside-grant", "search", json!({"query": "secret", "path": ".."}));
+}
+
+#[test]
+fn addresses_are_searched_within_their_session() {
+    let scratch = Scratch::new();
+    for address in ["work://mine.md", "work://shared/ours.md"] {
+        scratch.ok("write", json!({"file_path": address, "content": "topic"}));
+    }
+    let everywhere = json!({"query": "topic", "path": "work://"});
+    assert_eq!(paths(&scratch.ok("search", everywhere.clone())).len(), 2);
+    finds(&scratch.with(&["--session", "other"]), everywhere, &["work://shared/ours.md"]);
+    let manual =
+        scratch.ok("search", json!({"query": "bubblewrap landlock", "path": "holdall://"}));
+    assert_has(paths(&manual)[0], "holdall://");
+}
+
+#[test]
+fn an_answer_without_time_is_partial_and_a_server_goes_on_by_itself() {
+    let scratch = (0..3000)
+        .fold(Scratch::new(), |it, n| it.file(n.to_string(), format!("topic{n} ").repeat(20)));
+    let mut client = Client::ready(&scratch.configured("search_timeout_ms = 150"));
+    let question = json!({"query": "topic2999"});
+    eventually(|| client.call("search", question.clone()).unwrap().contains("not indexed yet"));
+    eventually(|| scratch.run(&["index", "--status"]).contains("3000 of 3000 files"));
+    finds(&scratch, "topic2999", &["2999"]);
+}
+
+#[test]
+fn a_bad_model_is_refused_or_reported() {
+    let (scratch, hub) =
+        (Scratch::new().file("a", "topic"), StandIn::answering("200 OK", "not a model"));
+    let pulled = scratch
+        .command(&["model", "pull", "some/one"])
+        .env("HF_ENDPOINT", &hub.url)
+        .output()
+        .unwrap();
+    assert_has(&text_of(&pulled.stderr), "is not a usable sentence-embedding model");
+    assert_has(&hub.requests.recv().unwrap(), "GET /some/one/resolve/main/tokenizer.json");
+    assert!(!scratch.state_dir().join("model").exists());
+    scratch.refused("invalid-argument", &["model", "pull", "../x?y"]);
+
+    let result =
+        scratch.configured("embedding_model = 'absent'").ok("search", json!({"query": "topic"}));
+    assert_eq!(paths(&result), ["a"]);
+    assert_has(&result, "absent is not a usable sentence-embedding model");
+}
+
+#[test]
+#[ignore = "needs the Hugging Face hub"]
+fn a_model_finds_what_shares_no_word() {
+    let scratch = Scratch::new()
+        .file("a", "The physician prescribed antibiotics.")
+        .file("b", "Our car has a flat tyre.");
+    finds(&scratch, "doctor gave medicine", &[]);
+    succeeded(scratch.command(&["model", "pull"]).output().unwrap());
+    finds(&scratch, "doctor gave medicine", &["a"]);
+    finds(&scratch, "doctor gave medicine \"flat tyre\"", &["b"]);
+    assert_has(&scratch.run(&["index", "--status"]), "2 of them by meaning too");
+    scratch.run(&["model", "remove"]);
+    finds(&scratch, "doctor gave medicine", &[]);
+}
