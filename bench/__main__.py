@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import documents, files, indexed, plugins, search, segments, shell
+from . import documents, files, indexed, plugins, reads, search, segments, shell
 from .harness import Harness, Row
 
 
@@ -30,6 +30,8 @@ def main() -> None:
         "pdf": documents.long_pdf,
         "photo": documents.photograph,
         "history": search.saved_conversations,
+        "changes": reads.changes,
+        "catch-up": reads.catching_up,
         "shell": shell.running,
         "call": plugins.calling,
         "plugins": plugins.starting,

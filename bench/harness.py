@@ -41,12 +41,12 @@ class Row:
     measure: str
     ours: float
     peer: float
-    unit: Literal["seconds", "bytes", "lines"] = "seconds"
+    unit: Literal["seconds", "bytes", "lines", "characters"] = "seconds"
 
     def __str__(self) -> str:
         def shown(figure: float) -> str:
-            if self.unit == "lines":
-                return f"{figure:,.0f} lines"
+            if self.unit in ("lines", "characters"):
+                return f"{figure:,.0f} {self.unit}"
             if self.unit == "bytes":
                 return f"{figure / 2**20:.0f} MiB"
             if figure < 0.0001:

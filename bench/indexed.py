@@ -63,7 +63,7 @@ def linux(harness: Harness, archive: Path) -> Iterator[Row]:
     with harness.holdall(root) as server:
         # The first search starts the index, which is ready after a few more.
         for _ in range(10):
-            server.call("grep", pattern=r"\w{999}")
+            server.call("grep", pattern=r"[αβγδ]")
         globs: list[Case] = [
             (it, "glob", {"pattern": it}, ["--files", "--no-ignore", "--glob", it]) for it in GLOBS
         ]

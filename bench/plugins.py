@@ -52,8 +52,8 @@ def starting(harness: Harness) -> Iterator[Row]:
     for until_listed, point in [(False, "first reply"), (True, "tool list")]:
         yield compare(
             f"Spawn to {point} with 50 plugins, beside none",
-            partial(start, full, 60, until_listed=until_listed),
-            partial(start, empty, 10, until_listed=until_listed),
+            partial(start, full, 63, until_listed=until_listed),
+            partial(start, empty, 13, until_listed=until_listed),
             rounds=100,
         )
 

@@ -175,7 +175,7 @@ impl Config {
             .mcp_servers
             .values_mut()
             .for_each(|server| server.cwd = absolute(server.cwd.take()));
-        settings.index_in_background = before.subcommand_name() == Some("serve");
+        settings.index_in_background = matches!(before.subcommand_name(), Some("serve" | "reader"));
         set(&mut settings.grep_index_min_files, file.grep_index_min_files);
         set(&mut settings.grep_index_bytes, file.grep_index_bytes);
         settings.embedding_model = absolute(file.embedding_model);

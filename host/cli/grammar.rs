@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use holdall::Tool;
 
-use crate::{feeds, index, model, plugin, servers};
+use crate::{feeds, index, model, plugin, reader, servers};
 
 pub(crate) fn command(tools: &[Tool]) -> Command {
     let call = Command::new("call")
@@ -41,6 +41,7 @@ pub(crate) fn command(tools: &[Tool]) -> Command {
         Command::new("bundle")
             .about("Writes the file and search tools as one program for any WASI runtime")
             .arg(output.value_parser(value_parser!(PathBuf)).help("Where to write it")),
+        reader::command(),
         Command::new("prompt").about("Prints a section for a system prompt, for this set-up"),
         Command::new("doctor").about("Reports what is enforced on this machine"),
         Command::new("purge").about(

@@ -9,6 +9,7 @@ mod grammar;
 mod index;
 mod model;
 mod plugin;
+mod reader;
 mod report;
 mod servers;
 mod shell;
@@ -135,6 +136,7 @@ fn dispatch(matches: &ArgMatches, host: Host, config: Config) -> Outcome {
             feeds::run(name, action, innermost, &join()?, agent.as_deref())
         }
         ("index", _) => index::run(&workspace, own),
+        ("reader", _) => reader::run(workspace, own),
         ("purge", _) => report::purge(&workspace),
         ("call", _) | (_, None) => call::with_json(&join()?, own),
         (_, Some(tool)) => call::with_flags(&join()?, tool, own),

@@ -240,7 +240,9 @@ fn plan_mode_refuses_every_change() {
             "grep",
             "search",
             "read_segments",
-            "edit_segments"
+            "edit_segments",
+            "reads",
+            "changes"
         ]
     );
 }

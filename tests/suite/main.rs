@@ -24,6 +24,8 @@ mod patch;
 mod plugins;
 mod properties;
 mod read;
+mod reader;
+mod reads;
 mod registry;
 mod sandbox;
 mod search;

@@ -68,6 +68,8 @@ fn tools_carry_their_annotations() {
         "search: readOnly idempotent",
         "read_segments: readOnly idempotent",
         "edit_segments: destructive",
+        "reads: readOnly idempotent",
+        "changes: readOnly idempotent",
     ];
     assert_eq!(hints.collect::<Vec<_>>(), expected);
 }

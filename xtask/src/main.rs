@@ -20,6 +20,7 @@ const GUESTS: &[Guest] = &[
     Guest { package: "holdall-files", folder: "components/files", destination: DIST },
     Guest { package: "holdall-search-family", folder: "components/search", destination: DIST },
     Guest { package: "holdall-segments", folder: "components/segments", destination: DIST },
+    Guest { package: "holdall-reads", folder: "components/reads", destination: DIST },
     Guest { package: "holdall-shell", folder: "components/shell", destination: DIST },
     Guest { package: "holdall-web-family", folder: "components/web", destination: DIST },
     Guest { package: "holdall-probe", folder: "tests/probe", destination: "tests/fixtures" },

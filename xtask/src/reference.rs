@@ -15,7 +15,13 @@ pub(crate) fn page() -> Result<String> {
     let mut page = String::from(HEADING);
     for guest in GUESTS.iter().filter(|guest| guest.destination == DIST) {
         let component = fs::read(root().join(guest.component()?))?;
-        page.extend(Manifest::of(&component, guest.package)?.tools.iter().map(section));
+        page.extend(
+            Manifest::of(&component, guest.package)?
+                .tools
+                .iter()
+                .filter(|it| !it.traits.internal)
+                .map(section),
+        );
     }
     Ok(page)
 }

@@ -66,6 +66,8 @@ impl call::Guest for Portable {
 impl seen::Guest for Portable {
     fn note(_: &Descriptor, _: Vec<(u64, u64)>, _: Option<String>) {}
 
+    fn note_converted(_: &Descriptor, _: u32, _: Vec<(u64, u64)>) {}
+
     fn last(_: &Descriptor) -> Result<Option<seen::Sighting>, Failure> {
         Ok(None)
     }

@@ -57,14 +57,7 @@ impl finder::Guest for Portable {
 
 /// With no time limit, since whoever ran the command can stop it.
 fn search() -> Search<'static> {
-    Search {
-        grants: &GRANTS,
-        time_limit: Duration::MAX,
-        interrupt: &|| Ok(()),
-        progress: &drop,
-        documents: &|_, _, _| None,
-        known: None,
-    }
+    Search::plain(&GRANTS, Duration::MAX)
 }
 
 fn identity(descriptor: &Descriptor) -> holdall_tree::Result<(u64, u64)> {

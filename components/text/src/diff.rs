@@ -11,7 +11,7 @@ use crate::lines::{count_endings, first_chars, shared_ends, split_ending};
 const CONTEXT: usize = 2;
 
 /// Removed lines, and the lines added in their place.
-type Run = (Range<usize>, Range<usize>);
+pub type Run = (Range<usize>, Range<usize>);
 
 /// The hunks that lead from one text to another.
 #[derive(Debug, Default)]
@@ -76,7 +76,7 @@ impl LineMap {
 }
 
 /// The runs in which two sequences differ.
-pub(crate) fn changed_runs<T: Hash + Eq + Default>(
+pub fn changed_runs<T: Hash + Eq + Default>(
     old: impl ExactSizeIterator<Item = T>,
     new: impl ExactSizeIterator<Item = T>,
 ) -> Vec<Run> {

@@ -18,7 +18,7 @@ mod reader;
 mod rewrite;
 pub mod signature;
 
-pub use diff::{Diff, DiffLimits, LineMap};
+pub use diff::{Diff, DiffLimits, LineMap, Run, changed_runs};
 pub use document::Document;
 pub use encoding_rs::Encoding;
 pub use format::{Format, encoding_named};

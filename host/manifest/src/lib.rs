@@ -108,13 +108,16 @@ pub struct Traits {
     pub idempotent: bool,
     /// It reaches beyond the workspace.
     pub open_world: bool,
+    /// Only the host calls it. It is not listed, and no client can call it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub internal: bool,
     /// Other names for fields. One such as `-i` is also a short flag on the command line.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub aliases: BTreeMap<String, String>,
     /// Arguments that are accepted and have no effect.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ignored: Vec<String>,
-    /// Fields of the result that are left out when they are none. Others are then `null`.
+    /// Fields of the result, at any depth, that are left out when they are none. Others are then `null`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub omit_if_none: Vec<String>,
     /// Fields that the host leaves out of the schema, since they can have no effect there.

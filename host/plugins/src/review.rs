@@ -13,6 +13,7 @@ const IMPORTS: &[(&str, &str)] = &[
     ("ranker", "rank the files in the folders that it reads"),
     ("history", "read and revert earlier changes in its folders"),
     ("seen", "read and add to the session's record of what was read"),
+    ("records", "see what the session and the person have read, and the files as they were then"),
     ("processes", "RUN SHELL COMMANDS across the whole workspace, where the shell is granted"),
     ("research", "send text to your web research service"),
     ("syntax", "parse text with the host's grammars"),

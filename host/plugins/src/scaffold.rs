@@ -34,6 +34,7 @@ const HOST_WIT: Files = embedded!("../../../wit/deps/":
     "wit/deps/host/finder.wit" from "host/finder.wit",
     "wit/deps/host/ranker.wit" from "host/ranker.wit",
     "wit/deps/host/processes.wit" from "host/processes.wit",
+    "wit/deps/host/records.wit" from "host/records.wit",
     "wit/deps/host/research.wit" from "host/research.wit",
     "wit/deps/host/syntax.wit" from "host/syntax.wit",
     "wit/deps/host/checkers.wit" from "host/checkers.wit",

@@ -12,7 +12,9 @@ use crate::{CancellationToken, Code, Error, Result, Session, Settings};
 #[derive(Clone, Default)]
 pub struct CallOptions {
     pub(crate) cancel: CancellationToken,
-    progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+    pub(crate) progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+    /// It comes from the reader page: no budget and no pause apply, and internal tools are found.
+    pub(crate) is_for_the_person: bool,
 }
 
 /// A sign that work goes on.
@@ -77,6 +79,10 @@ impl Call {
 
     pub(crate) fn grants(&self) -> &Grants {
         self.mounted.as_deref().unwrap_or_else(|| self.session.workspace().inner.grants())
+    }
+
+    pub(crate) fn age(&self) -> Duration {
+        self.started.elapsed()
     }
 
     pub(crate) fn deadline(&self) -> Instant {

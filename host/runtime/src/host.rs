@@ -60,7 +60,11 @@ impl Host {
 
     /// The tools that every host has.
     pub fn built_in_tools() -> Result<Vec<Tool>> {
-        Ok(Plugin::built_in()?.into_iter().flat_map(|plugin| plugin.manifest.tools).collect())
+        Ok(Plugin::built_in()?
+            .into_iter()
+            .flat_map(|plugin| plugin.manifest.tools)
+            .filter(|it| !it.traits.internal)
+            .collect())
     }
 
     /// Opens a policy's roots.
@@ -94,6 +98,15 @@ impl Host {
 
 impl Shared {
     pub(crate) fn tools(&self) -> impl Iterator<Item = (&Family, &Tool)> {
+        self.functions().filter(|(_, tool)| !tool.traits.internal)
+    }
+
+    /// It may be internal.
+    pub(crate) fn built_in(&self, name: &str) -> Option<(&Family, &Tool)> {
+        self.functions().find(|(family, tool)| family.plugin.is_built_in && tool.name == name)
+    }
+
+    fn functions(&self) -> impl Iterator<Item = (&Family, &Tool)> {
         self.families
             .iter()
             .flat_map(|family| family.plugin.manifest.tools.iter().map(move |tool| (family, tool)))
@@ -103,7 +116,7 @@ impl Shared {
 fn refuse_clashes(plugins: &[Plugin]) -> Result<()> {
     let mut owners = HashMap::new();
     for plugin in plugins {
-        for tool in &plugin.manifest.tools {
+        for tool in plugin.manifest.tools.iter().filter(|it| !it.traits.internal) {
             if let Some(owner) = owners.insert(&tool.name, plugin.name()) {
                 return Err(Code::Exists.because(format!(
                     "{owner} and {} both have a tool named {}. Give one a `prefix` in the configuration.",

@@ -55,11 +55,24 @@ pub(crate) fn of(tool: &Tool, returned: Option<Val>, gate: &Gate<'_>) -> Result<
     if let Some(content) = value.as_ref().and_then(|value| gate.contents(value)) {
         return Ok(content);
     }
-    if let Some(Val::Record(fields)) = &mut value {
-        let may_go = |name: &str| tool.traits.omit_if_none.contains(&snake_case(name));
-        fields.retain(|(name, value)| !(*value == Val::Option(None) && may_go(name)));
+    if let Some(value) = value.as_mut().filter(|_| !tool.traits.omit_if_none.is_empty()) {
+        omit_nones(value, &tool.traits.omit_if_none);
     }
     Ok(vec![Content::Text(value.map_or_else(|| "Done.".into(), text))])
+}
+
+fn omit_nones(value: &mut Val, names: &[String]) {
+    match value {
+        Val::Record(fields) => {
+            fields.retain(|(name, value)| {
+                !(*value == Val::Option(None) && names.contains(&snake_case(name)))
+            });
+            fields.iter_mut().for_each(|(_, value)| omit_nones(value, names));
+        }
+        Val::List(items) => items.iter_mut().for_each(|item| omit_nones(item, names)),
+        Val::Option(Some(inner)) => omit_nones(inner, names),
+        _ => {}
+    }
 }
 
 fn text(value: Val) -> String {

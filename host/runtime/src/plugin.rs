@@ -16,7 +16,7 @@ pub struct Plugin {
     /// What it asks for and has been granted. `read` takes in the folders of `change`.
     pub(crate) allowed: Arc<Capabilities>,
     source: Source,
-    is_built_in: bool,
+    pub(crate) is_built_in: bool,
 }
 
 enum Source {

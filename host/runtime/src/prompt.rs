@@ -35,6 +35,10 @@ impl Session {
             ),
             (has("search"), "Use search for a topic or a question, and grep for exact text."),
             (
+                has("changes"),
+                "To catch up on files that others may have edited, use changes and then reads.",
+            ),
+            (
                 !options.unattended,
                 "Before a task that a skill describes, read that skill first and follow it.",
             ),

@@ -130,7 +130,7 @@ impl Session {
         }
     }
 
-    fn run(
+    pub(crate) fn run(
         &self,
         name: &str,
         arguments: Value,
@@ -159,7 +159,9 @@ impl Session {
                 self,
             );
         }
-        let (family, tool) = self.find(name)?;
+        let is_for_the_person = options.is_for_the_person;
+        let (family, tool) = if is_for_the_person { host.built_in(name) } else { None }
+            .map_or_else(|| self.find(name), Ok)?;
         let parameters = json::parameters(tool, arguments)?;
         let mut call =
             Call::new(self.clone(), name, family.plugin.timeout(), options, trail.clone());
@@ -169,7 +171,12 @@ impl Session {
             tracing::warn!("{error}");
         }
         let returned = ready.run(tool, &parameters, call)?;
-        output::fitted(output::of(tool, returned, &gate()), self)
+        let content = output::of(tool, returned, &gate());
+        if is_for_the_person {
+            content.map(|content| Output { content })
+        } else {
+            output::fitted(content, self)
+        }
     }
 
     /// A tool that is not listed is found too, so that it can say why it is of no use.

@@ -53,6 +53,20 @@ pub struct Search<'a> {
     pub known: Option<&'a Arc<Node>>,
 }
 
+impl<'a> Search<'a> {
+    /// One that nobody follows or cancels, with no converters and no index.
+    pub fn plain(grants: &'a Grants, time_limit: Duration) -> Self {
+        Self {
+            grants,
+            time_limit,
+            interrupt: &|| Ok(()),
+            progress: &drop,
+            documents: &|_, _, _| None,
+            known: None,
+        }
+    }
+}
+
 /// Gives a document's Markdown, from its file, its name and the time that is left. None
 /// where there are no converters.
 pub type Documents<'a> = &'a (dyn Fn(&File, &str, Duration) -> Option<Result<String>> + Sync);

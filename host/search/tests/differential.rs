@@ -208,14 +208,7 @@ impl World {
     }
 
     fn search<'a>(&'a self, known: Option<&'a Arc<Node>>) -> Search<'a> {
-        Search {
-            grants: &self.grants,
-            time_limit: Duration::MAX,
-            interrupt: &|| Ok(()),
-            progress: &drop,
-            documents: &|_, _, _| None,
-            known,
-        }
+        Search { known, ..Search::plain(&self.grants, Duration::MAX) }
     }
 
     fn open(&self, path: &Path) -> Option<Handle> {

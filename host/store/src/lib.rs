@@ -6,16 +6,22 @@
 //! A [`Change`] enters as a journal entry, before any file is touched. It then either becomes
 //! history or is abandoned. Content is kept once per [`Version`], whoever refers to it.
 
+mod lines;
 mod records;
 mod sqlite;
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 pub use records::{
-    Attributes, Change, ChangeId, Content, FileState, Query, Retention, SessionSummary, Sighting,
-    Slot, Step, Version,
+    Attributes, Change, ChangeId, Content, Document, FileState, Query, Reading, Record, Retention,
+    SessionSummary, Sighting, Slot, Standing, Step, Version,
 };
 pub use sqlite::SqliteStore;
+
+/// The reader that is no session.
+pub const PERSON: &str = "";
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -49,8 +55,30 @@ pub trait Store: Send + Sync {
     /// The bytes of a version, unless they have expired.
     fn content(&self, version: &Version) -> Result<Option<Vec<u8>>>;
 
-    /// Marks a session as active, and records what it has read.
-    fn record(&self, session: &str, reads: &[(Sighting, Option<Content<'_>>)]) -> Result<()>;
+    /// Records what a reader has read. A session is marked as active.
+    fn record(&self, reader: &str, reads: &[(Reading, Option<Content<'_>>)]) -> Result<()>;
+
+    /// Visits all that a reader has read, by path.
+    fn documents(&self, reader: &str, visit: &mut dyn FnMut(Document<'_>)) -> Result<()>;
+
+    fn read_record(&self, reader: &str, path: &Path) -> Result<Option<Record>>;
+
+    /// Does nothing unless the reader's record of the path is at that revision. With `bytes`, its
+    /// readings are dropped.
+    fn save_record(
+        &self,
+        key: (&str, &Path, u64),
+        bytes: Option<&[u8]>,
+        standing: Option<Standing<'_>>,
+    ) -> Result<()>;
+
+    /// The record of `to` is replaced, and its readings follow on.
+    fn rename_record(&self, reader: &str, from: &Path, to: &Path) -> Result<()>;
+
+    /// A switch never expires, and a purge leaves it.
+    fn is_on(&self, switch: &str) -> Result<bool>;
+
+    fn switch(&self, name: &str, is_on: bool) -> Result<()>;
 
     /// A file as a session last read or wrote it.
     fn last_sighting(&self, session: &str, path: &Path) -> Result<Option<Sighting>>;
@@ -69,4 +97,8 @@ pub trait Store: Send + Sync {
 
     /// Erases everything but unfinished changes, leaving no copy in the store's files.
     fn purge(&self) -> Result<()>;
+}
+
+fn path_of(bytes: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(bytes))
 }

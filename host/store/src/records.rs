@@ -79,6 +79,61 @@ pub struct Sighting {
     pub lines: Vec<(u64, u64)>,
 }
 
+/// One time that a file was read or written.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reading {
+    pub sighting: Sighting,
+    /// Set if the lines are those of its Markdown, from this part on.
+    pub first_part: Option<u32>,
+    /// Set if the reader made this version by changing that one.
+    pub replaced: Option<Version>,
+    pub at: SystemTime,
+}
+
+/// What one reader has read of one file.
+#[derive(Debug, PartialEq)]
+pub struct Record {
+    pub revision: u64,
+    /// A component's summary of the earlier readings.
+    pub bytes: Option<Vec<u8>>,
+    pub readings: Vec<Reading>,
+}
+
+pub struct Document<'a> {
+    pub path: &'a Path,
+    pub read_at: SystemTime,
+    /// None if it has been read since that was saved.
+    pub standing: Option<Standing<'a>>,
+}
+
+/// How many of a document's blocks were marked, and what that depended on.
+#[derive(Clone, Copy)]
+pub struct Standing<'a> {
+    pub marked: u32,
+    pub watched: &'a [u8],
+}
+
+impl Change {
+    /// What its session has seen by making it. A file that it moves is not read by that.
+    pub(crate) fn readings(&self) -> impl Iterator<Item = Reading> {
+        self.steps.iter().filter_map(|Step { path, before, after }| {
+            let after = after
+                .as_ref()
+                .filter(|it| !it.is_link && (before.is_some() || it.attributes.is_none()))?;
+            let is_whole = before.is_none() || self.tool == "write";
+            let lines = Vec::from_iter(is_whole.then_some((1, u64::MAX)));
+            let sighting = Sighting {
+                path: path.clone(),
+                version: Some(after.version.clone()),
+                encoding: None,
+                lines,
+            };
+            let replaced = before.as_ref().map(|it| it.version.clone());
+            Some(Reading { sighting, first_part: None, replaced, at: self.at })
+        })
+    }
+}
+
 /// Where a component keeps one value.
 #[derive(Clone, Copy)]
 pub struct Slot<'a> {

@@ -117,7 +117,7 @@ impl FileHandle {
     }
 
     /// The whole content, or `None` if the file has been written to since it was opened.
-    pub(crate) fn snapshot(&self) -> io::Result<Option<Vec<u8>>> {
+    pub fn snapshot(&self) -> io::Result<Option<Vec<u8>>> {
         let mut bytes = vec![0; self.opened_as.len() as usize];
         match self.file.read_exact_at(&mut bytes, 0) {
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(None),

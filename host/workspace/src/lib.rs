@@ -20,6 +20,7 @@ mod lock;
 mod mount;
 mod policy;
 mod programs;
+mod records;
 mod resolve;
 mod rules;
 mod seen;
@@ -34,12 +35,15 @@ pub use error::{Code, Error, Interrupt, Result};
 pub use folder::{Entry, Folder, Kind};
 pub use grants::Grants;
 pub use handle::{FileHandle, Handle};
-pub use holdall_store::{Change, ChangeId, Query, Retention, SessionSummary, Sighting, Version};
+pub use holdall_store::{
+    Change, ChangeId, Query, Reading, Retention, SessionSummary, Sighting, Version,
+};
 pub use kept::{Hold, Kept};
 pub use lock::{lock_file, locked};
 pub use mount::Mount;
 pub use policy::{Access, Policy, Root, Sources};
 pub use programs::{Checker, Confinement, Limits, ProgramPolicy};
+pub use records::{ReadDocument, Records};
 pub use resolve::{Follow, Place};
 pub use session::Session;
 pub use stamp::Stamp;

@@ -5,8 +5,9 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use holdall_store::Content;
+use holdall_store::{Content, Reading};
 
+use crate::stamp::file_clock;
 use crate::{FileHandle, Result, Sighting, Workspace, locked, version_of};
 
 /// Reads within this time share one transaction.
@@ -40,7 +41,7 @@ struct Queue {
 }
 
 struct Read {
-    sighting: Sighting,
+    reading: Reading,
     snapshot: Snapshot,
 }
 
@@ -72,10 +73,12 @@ impl Recorder {
         file: &FileHandle,
         lines: Vec<(u64, u64)>,
         encoding: Option<String>,
+        first_part: Option<u32>,
     ) {
         let size = file.size();
+        let sighting = Sighting { path: file.path().to_owned(), version: None, encoding, lines };
         let read = Read {
-            sighting: Sighting { path: file.path().to_owned(), version: None, encoding, lines },
+            reading: Reading { sighting, first_part, replaced: None, at: file_clock() },
             snapshot: if size <= COPY_NOW_BYTES {
                 Snapshot::Taken(file.snapshot().ok().flatten())
             } else {
@@ -166,10 +169,10 @@ impl Shared {
         let reads: Vec<_> = reads.into_iter().map(Read::settle).collect();
         let records: Vec<_> = reads
             .iter()
-            .map(|(sighting, bytes)| {
-                let content = sighting.version.as_deref().zip(bytes.as_deref());
+            .map(|(reading, bytes)| {
+                let content = reading.sighting.version.as_deref().zip(bytes.as_deref());
                 let content = content.map(|(version, bytes)| Content { version, bytes });
-                (sighting.clone(), content)
+                (reading.clone(), content)
             })
             .collect();
         Ok(self.workspace.store()?.record(&self.session, &records)?)
@@ -179,21 +182,23 @@ impl Shared {
 impl Read {
     /// Takes in the next page of the same content.
     fn absorb(&mut self, next: &Self) -> bool {
-        let (mine, theirs) = (&mut self.sighting, &next.sighting);
+        let (mine, theirs) = (&mut self.reading.sighting, &next.reading.sighting);
         let same = (&mine.path, &mine.encoding) == (&theirs.path, &theirs.encoding)
+            && self.reading.first_part == next.reading.first_part
             && matches!((&self.snapshot, &next.snapshot), (Snapshot::Taken(a), Snapshot::Taken(b)) if a == b);
         if same {
             mine.lines.extend(&theirs.lines);
+            self.reading.at = next.reading.at;
         }
         same
     }
 
-    fn settle(mut self) -> (Sighting, Option<Vec<u8>>) {
+    fn settle(mut self) -> (Reading, Option<Vec<u8>>) {
         let bytes = match self.snapshot {
             Snapshot::Taken(bytes) => bytes,
             Snapshot::Later(file) => file.snapshot().ok().flatten(),
         };
-        self.sighting.version = bytes.as_deref().map(version_of);
-        (self.sighting, bytes)
+        self.reading.sighting.version = bytes.as_deref().map(version_of);
+        (self.reading, bytes)
     }
 }

@@ -32,10 +32,17 @@ impl Session {
         self.recorder.note_activity();
     }
 
-    /// Records a file's content, and the lines of it that were shown.
-    pub fn note_read(&self, file: &FileHandle, lines: Vec<(u64, u64)>, encoding: Option<String>) {
+    /// Records a file's content, and the lines of it that were shown. With `first_part`, they are
+    /// lines of its Markdown from that part on.
+    pub fn note_read(
+        &self,
+        file: &FileHandle,
+        lines: Vec<(u64, u64)>,
+        encoding: Option<String>,
+        first_part: Option<u32>,
+    ) {
         if file.path().is_absolute() && file.size() <= self.workspace.grants().max_file_bytes() {
-            self.recorder.note_read(file, lines, encoding);
+            self.recorder.note_read(file, lines, encoding, first_part);
         }
     }
 

@@ -3,7 +3,7 @@
 use std::fs::Metadata;
 use std::io;
 use std::os::unix::fs::MetadataExt;
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rustix::fs::AtFlags;
 
@@ -36,10 +36,22 @@ impl Stamp {
 
     /// For how much longer another change could get the same stamp.
     pub fn unsettled_for(&self) -> Duration {
+        self.unsettled_at(SystemTime::now())
+    }
+
+    /// Whether it was settled that long ago, so that what was read since is of this stamp.
+    pub(crate) fn was_settled(&self, ago: Duration) -> bool {
+        let changed = UNIX_EPOCH + Duration::from_nanos(self.changed);
+        SystemTime::now()
+            .checked_sub(ago)
+            .is_some_and(|then| changed < then && self.unsettled_at(then).is_zero())
+    }
+
+    fn unsettled_at(&self, time: SystemTime) -> Duration {
         let changed = Duration::from_nanos(self.changed);
         let settling = if changed.subsec_nanos() == 0 { COARSE_SETTLING } else { SETTLING };
         // A change that lies ahead was stamped by another clock, and cannot be repeated now.
-        match (UNIX_EPOCH + changed).elapsed() {
+        match time.duration_since(UNIX_EPOCH + changed) {
             Ok(age) => settling.saturating_sub(age),
             Err(ahead) if ahead.duration() < settling => settling + ahead.duration(),
             Err(_) => Duration::ZERO,
@@ -64,4 +76,13 @@ impl Folder {
         let changed = (it.st_ctime as i64, it.st_ctime_nsec as i64);
         Ok(Stamp::new((it.st_dev as u64, it.st_ino as u64), it.st_size as u64, changed))
     }
+}
+
+/// The time by the clock that stamps files. It lags by up to a tick, so no later change is earlier.
+pub(crate) fn file_clock() -> SystemTime {
+    #[cfg(target_os = "linux")]
+    let now = rustix::time::clock_gettime(rustix::time::ClockId::RealtimeCoarse);
+    #[cfg(not(target_os = "linux"))]
+    let now = rustix::time::clock_gettime(rustix::time::ClockId::Realtime);
+    UNIX_EPOCH + Duration::new(now.tv_sec.unsigned_abs(), now.tv_nsec as u32)
 }

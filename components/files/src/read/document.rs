@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use holdall_sdk::host::call::progress;
 use holdall_sdk::host::render::{self, Parts};
+use holdall_sdk::host::seen;
 use holdall_sdk::host::types::Content;
 use holdall_sdk::{Code, Failure, Opened, Result};
 use holdall_text::lines::count_endings;
@@ -37,6 +38,7 @@ pub(super) fn page(reading: &Reading<'_>) -> Result<Vec<Content>> {
         "It is for images, and pages with `view: image`.",
     )?;
     let parts = chosen(reading, render::parts_of(&file.handle)?)?;
+    let first_part = parts.start;
     let markdown = Markdown {
         file,
         parts,
@@ -68,6 +70,7 @@ pub(super) fn page(reading: &Reading<'_>) -> Result<Vec<Content>> {
         }
         (_, Some(failure)) => return Err(failure),
     };
+    seen::note_converted(&file.handle, first_part, &page.whole_lines);
     let mut contents = vec![Content::Text(page.text)];
     let unread: Vec<_> =
         unread.iter().filter(|(_, line)| page.shown.contains(line)).map(|it| it.0).collect();

@@ -9,7 +9,11 @@ const MAX_LOGGED_BYTES: usize = 64 * 1024;
 
 impl Host for State {
     fn result_budget(&mut self) -> u32 {
-        self.call.settings().result_bytes()
+        if self.call.options.is_for_the_person {
+            u32::MAX
+        } else {
+            self.call.settings().result_bytes()
+        }
     }
 
     fn progress(&mut self, done: u64, total: Option<u64>, message: String) {

@@ -11,7 +11,7 @@ use holdall_workspace::{Folder, Follow, Handle, Kind, Place};
 use wasmtime::component::Resource;
 use wasmtime_wasi::filesystem::{Descriptor, WasiFilesystemView};
 use wasmtime_wasi::p2::bindings::filesystem::types::{
-    self, Advice, DescriptorFlags, DescriptorStat, DescriptorType, DirectoryEntry,
+    self, Advice, Datetime, DescriptorFlags, DescriptorStat, DescriptorType, DirectoryEntry,
     DirectoryEntryStream, ErrorCode, HostDescriptor, HostDirectoryEntryStream, MetadataHashValue,
     NewTimestamp, OpenFlags, PathFlags,
 };
@@ -67,9 +67,25 @@ impl HostDescriptor for State {
         is_same_object(other: Fd) -> wasmtime::Result<bool>;
         metadata_hash() -> FsResult<MetadataHashValue>;
         read(length: u64, offset: u64) -> FsResult<(Vec<u8>, bool)>;
-        stat() -> FsResult<DescriptorStat>;
         sync() -> FsResult<()>;
         sync_data() -> FsResult<()>;
+    }
+
+    /// wasmtime-wasi gives the time of a file's birth as that of its last change.
+    async fn stat(&mut self, fd: Fd) -> FsResult<DescriptorStat> {
+        let about = match self.handle(&fd) {
+            Ok(Handle::File(file)) => rustix::fs::fstat(file.file()).ok(),
+            Ok(Handle::Folder(folder)) => rustix::fs::fstat(folder.dir()).ok(),
+            Err(_) => None,
+        };
+        let changed = about.and_then(|it| {
+            Some(Datetime {
+                seconds: it.st_ctime.try_into().ok()?,
+                nanoseconds: it.st_ctime_nsec.try_into().ok()?,
+            })
+        });
+        let stat = self.filesystem().stat(fd).await?;
+        Ok(DescriptorStat { status_change_timestamp: changed, ..stat })
     }
 
     changing! {

@@ -17,6 +17,7 @@ const GRANTED: &[(&str, AddToLinker)] = &[
     ("changes", wit::changes::add_to_linker::<_, HasSelf<_>>),
     ("history", wit::history::add_to_linker::<_, HasSelf<_>>),
     ("seen", wit::seen::add_to_linker::<_, HasSelf<_>>),
+    ("records", wit::records::add_to_linker::<_, HasSelf<_>>),
     ("processes", wit::processes::add_to_linker::<_, HasSelf<_>>),
     ("research", wit::research::add_to_linker::<_, HasSelf<_>>),
     ("syntax", wit::syntax::add_to_linker::<_, HasSelf<_>>),

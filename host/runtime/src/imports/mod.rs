@@ -15,6 +15,7 @@ mod paths;
 mod private;
 mod processes;
 mod ranker;
+mod records;
 mod render;
 mod research;
 mod scope;
@@ -77,6 +78,9 @@ pub(crate) struct State {
     allowed: Arc<Capabilities>,
     /// Whose stored state it sees.
     owner: String,
+    is_built_in: bool,
+    /// The read documents whose files are gone, once it has asked.
+    lost: Option<(wit::records::Reader, Vec<wit::records::Document>)>,
     holds: HashMap<String, Hold>,
     /// The file that was rendered last.
     document: Option<(PathBuf, Document)>,
@@ -103,6 +107,8 @@ impl State {
             started: Vec::new(),
             allowed: Arc::clone(&plugin.allowed),
             owner: plugin.owner(),
+            is_built_in: plugin.is_built_in,
+            lost: None,
             holds: HashMap::new(),
             document: None,
             wasi: Wasi::new(&call, plugin)?,

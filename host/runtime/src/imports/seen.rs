@@ -21,7 +21,19 @@ impl Host for State {
         if let Ok(file) = self.file(&file) {
             lines.truncate(MAX_RANGES);
             let encoding = encoding.filter(|name| name.len() <= MAX_ENCODING_BYTES);
-            self.call.session.inner.note_read(file, lines, encoding);
+            self.call.session.inner.note_read(file, lines, encoding, None);
+        }
+    }
+
+    fn note_converted(
+        &mut self,
+        file: Resource<Descriptor>,
+        first_part: u32,
+        mut lines: Vec<(u64, u64)>,
+    ) {
+        if let Ok(file) = self.file(&file) {
+            lines.truncate(MAX_RANGES);
+            self.call.session.inner.note_read(file, lines, None, Some(first_part));
         }
     }
 

@@ -83,14 +83,7 @@ impl Workspace {
         progress: &(dyn Fn(Stage, u64, u64) + Sync),
     ) -> Result<SearchIndexState> {
         let (grants, interrupt) = (self.inner.grants(), &|| Ok(()));
-        let search = Search {
-            grants,
-            time_limit: NO_LIMIT,
-            interrupt,
-            progress: &drop,
-            documents: &|_, _, _| None,
-            known: None,
-        };
+        let search = Search::plain(grants, NO_LIMIT);
         let roots = || self.roots().map(|(root, _)| root.into()).collect();
         let paths: Vec<PathBuf> = path.map_or_else(roots, |it| vec![it.into()]);
         let mut shelf = Shelf::new(grants.clone());

@@ -41,6 +41,7 @@ pub(super) fn expire(db: &Connection, retention: Retention) -> Sql<()> {
         "DELETE FROM changes WHERE at < ? AND finished",
         "DELETE FROM sightings WHERE at < ?",
         "DELETE FROM kept WHERE session IN (SELECT name FROM sessions WHERE active_at < ?)",
+        "DELETE FROM documents WHERE reader IN (SELECT name FROM sessions WHERE active_at < ?)",
         "DELETE FROM sessions WHERE active_at < ?",
         "DELETE FROM versions WHERE used_at < ? AND NOT EXISTS (
              SELECT 1 FROM file_states WHERE file_states.version = versions.version)",

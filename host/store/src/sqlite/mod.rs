@@ -2,6 +2,7 @@
 
 mod changes;
 mod contents;
+mod documents;
 mod kept;
 mod schema;
 mod sightings;
@@ -17,8 +18,8 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
 use crate::{
-    Change, ChangeId, Content, Error, Query, Result, Retention, SessionSummary, Sighting, Slot,
-    Store, Version,
+    Change, ChangeId, Content, Document, Error, PERSON, Query, Reading, Record, Result, Retention,
+    SessionSummary, Sighting, Slot, Standing, Store, Version,
 };
 
 type Sql<T> = rusqlite::Result<T>;
@@ -82,6 +83,11 @@ impl Store for SqliteStore {
             contents::keep(db, written.iter().copied())?;
             sightings::touch_session(db, &change.session)?;
             sightings::follow(db, change)?;
+            for mut reading in change.readings() {
+                let seen = sightings::last(db, &change.session, &reading.sighting.path)?;
+                reading.sighting.encoding = seen.and_then(|it| it.encoding);
+                documents::add_reading(db, &change.session, &reading)?;
+            }
             contents::expire(db, self.retention)
         })
     }
@@ -98,15 +104,54 @@ impl Store for SqliteStore {
         self.read(|db| contents::get(db, version))
     }
 
-    fn record(&self, session: &str, reads: &[(Sighting, Option<Content<'_>>)]) -> Result<()> {
+    fn record(&self, reader: &str, reads: &[(Reading, Option<Content<'_>>)]) -> Result<()> {
         self.write(Survives::Kill, |db| {
-            sightings::touch_session(db, session)?;
-            for (sighting, _) in reads {
-                sightings::insert(db, session, sighting)?;
+            if reader != PERSON {
+                sightings::touch_session(db, reader)?;
+            }
+            for (reading, _) in reads {
+                if reading.first_part.is_none() {
+                    sightings::insert(db, reader, &reading.sighting)?;
+                }
+                documents::add_reading(db, reader, reading)?;
             }
             contents::keep(db, reads.iter().filter_map(|(_, content)| *content))?;
             contents::expire(db, self.retention)
         })
+    }
+
+    fn documents(&self, reader: &str, visit: &mut dyn FnMut(Document<'_>)) -> Result<()> {
+        self.read(|db| documents::each(db, reader, visit))
+    }
+
+    fn read_record(&self, reader: &str, path: &Path) -> Result<Option<Record>> {
+        self.read(|db| documents::get(db, reader, path))
+    }
+
+    fn save_record(
+        &self,
+        key: (&str, &Path, u64),
+        bytes: Option<&[u8]>,
+        standing: Option<Standing<'_>>,
+    ) -> Result<()> {
+        self.write(Survives::Kill, |db| documents::save(db, key, bytes, standing))
+    }
+
+    fn rename_record(&self, reader: &str, from: &Path, to: &Path) -> Result<()> {
+        self.write(Survives::Kill, |db| documents::rename(db, reader, from, to))
+    }
+
+    fn is_on(&self, switch: &str) -> Result<bool> {
+        self.read(|db| db.prepare_cached("SELECT 1 FROM switches WHERE name = ?")?.exists([switch]))
+    }
+
+    fn switch(&self, name: &str, is_on: bool) -> Result<()> {
+        let statement = if is_on {
+            "REPLACE INTO switches VALUES (?)"
+        } else {
+            "DELETE FROM switches WHERE name = ?"
+        };
+        self.write(Survives::PowerCut, |db| db.execute(statement, [name]).map(drop))
     }
 
     fn last_sighting(&self, session: &str, path: &Path) -> Result<Option<Sighting>> {
@@ -140,6 +185,7 @@ impl Store for SqliteStore {
             db.execute_batch(
                 "DELETE FROM changes WHERE finished;
                  DELETE FROM sightings;
+                 DELETE FROM documents;
                  DELETE FROM kept;
                  DELETE FROM sessions;
                  DELETE FROM versions WHERE version NOT IN (SELECT version FROM file_states);",

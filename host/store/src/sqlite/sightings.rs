@@ -5,6 +5,7 @@ use std::path::Path;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{Sql, now, path_bytes, time_from};
+use crate::lines::{decode, encode};
 use crate::{Change, SessionSummary, Sighting};
 
 pub(super) fn touch_session(db: &Connection, name: &str) -> Sql<()> {
@@ -37,10 +38,10 @@ pub(super) fn insert(db: &Connection, session: &str, sighting: &Sighting) -> Sql
         )?
         .query_row(params![session, path, version], |row| row.get(0))
         .optional()?;
-    let mut lines = decode_lines(&earlier.unwrap_or_default());
+    let mut lines = decode(&earlier.unwrap_or_default());
     lines.extend(&sighting.lines);
     db.prepare_cached("REPLACE INTO sightings VALUES (NULL, ?, ?, ?, ?, ?, ?)")?
-        .execute(params![session, path, version, sighting.encoding, encode_lines(lines), now()])?;
+        .execute(params![session, path, version, sighting.encoding, encode(lines), now()])?;
     Ok(())
 }
 
@@ -54,7 +55,7 @@ pub(super) fn last(db: &Connection, session: &str, path: &Path) -> Sql<Option<Si
             path: path.to_owned(),
             version: row.get(0)?,
             encoding: row.get(1)?,
-            lines: decode_lines(&row.get::<_, Vec<u8>>(2)?),
+            lines: decode(&row.get::<_, Vec<u8>>(2)?),
         })
     })
     .optional()
@@ -84,22 +85,4 @@ pub(super) fn follow(db: &Connection, change: &Change) -> Sql<()> {
         insert(db, &change.session, &sighting)?;
     }
     Ok(())
-}
-
-fn encode_lines(mut ranges: Vec<(u64, u64)>) -> Vec<u8> {
-    ranges.sort_unstable();
-    ranges.dedup_by(|next, kept| {
-        let joins = next.0 <= kept.1.saturating_add(1);
-        if joins {
-            kept.1 = kept.1.max(next.1);
-        }
-        joins
-    });
-    let numbers = ranges.into_iter().flat_map(<[u64; 2]>::from);
-    numbers.flat_map(u64::to_le_bytes).collect()
-}
-
-fn decode_lines(bytes: &[u8]) -> Vec<(u64, u64)> {
-    let pairs = bytes.as_chunks::<8>().0.as_chunks::<2>().0.iter();
-    pairs.map(|pair| pair.map(u64::from_le_bytes).into()).collect()
 }

@@ -80,7 +80,8 @@ fn lines_seen_of_one_version_add_up() {
             encoding: None,
             lines: vec![lines],
         };
-        store.record("s", &[(sighting, None)]).unwrap();
+        let reading = Reading { sighting, first_part: None, replaced: None, at: SystemTime::now() };
+        store.record("s", &[(reading, None)]).unwrap();
     }
     let seen = store.last_sighting("s", Path::new("/a")).unwrap().unwrap();
     assert_eq!(seen.lines, [(1, 2), (10, 30)]);
@@ -111,7 +112,12 @@ fn a_newer_format_is_refused() {
 fn a_store_of_version_1_opens_with_its_history() {
     let (folder, store) = scratch(Retention::default());
     let change = commit(&store, "1", b"old", SystemTime::now());
-    store.connection().execute_batch("DROP TABLE kept; PRAGMA user_version = 1").unwrap();
+    for table in ["kept", "readings", "records", "documents", "switches"] {
+        store
+            .connection()
+            .execute_batch(&format!("DROP TABLE {table}; PRAGMA user_version = 1"))
+            .unwrap();
+    }
     let store = SqliteStore::open(&folder.path().join("db"), Retention::default()).unwrap();
     assert_eq!(history(&store), [change]);
     let slot = Slot { session: "s", component: "c", key: "k" };

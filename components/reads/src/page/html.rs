@@ -1,0 +1,123 @@
+//! Writing HTML in which a document's text stays text.
+
+use pulldown_cmark::{CowStr, Event, LinkType, Tag, TagEnd};
+
+use crate::blocks::{Reference, Role, is_unspaced};
+use crate::targets::is_local;
+
+/// The only markup that a document may bring. None of it has an attribute.
+const PLAIN_TAGS: [&str; 7] = ["br", "sub", "sup", "kbd", "mark", "ins", "u"];
+const SCHEMES: [&str; 3] = ["http://", "https://", "mailto:"];
+
+/// `locate` gives the path of a local file, if it may be read.
+pub(super) fn markdown(
+    events: &[Event<'_>],
+    mut locate: impl FnMut(&Reference) -> Option<String>,
+) -> String {
+    let raw = |html: String| Event::InlineHtml(html.into());
+    let mut local = |role, kind: &LinkType, url: &CowStr<'_>| {
+        let reference = Reference {
+            role,
+            url: url.to_string(),
+            is_wiki: matches!(kind, LinkType::WikiLink { .. }),
+        };
+        Some(escaped(&is_local(url).then(|| locate(&reference))??))
+    };
+    let is_comment = |it: &Event<'_>| matches!(it, Event::Html(text) if text.starts_with("<!--") && text.trim_end().ends_with("-->"));
+    let events = events.iter().map(|event| match event {
+        Event::Start(Tag::Link { link_type: LinkType::Email, dest_url, .. }) => {
+            raw(format!("<a href=\"mailto:{}\">", escaped(dest_url)))
+        }
+        Event::Start(Tag::Link { link_type, dest_url, .. }) => {
+            raw(match local(Role::Link, link_type, dest_url) {
+                Some(path) => format!("<a data-path=\"{path}\">"),
+                None if SCHEMES.iter().any(|it| dest_url.starts_with(it)) => format!(
+                    "<a href=\"{}\" target=\"_blank\" rel=\"noreferrer\">",
+                    escaped(dest_url)
+                ),
+                None => format!(
+                    "<a data-anchor=\"{}\">",
+                    escaped(dest_url.strip_prefix('#').unwrap_or_default())
+                ),
+            })
+        }
+        // The page puts a local picture in its place. Any other stays its description.
+        Event::Start(Tag::Image { link_type, dest_url, .. }) => raw(format!(
+            "<span class=\"picture\" data-path=\"{}\">",
+            local(Role::Embed, link_type, dest_url).unwrap_or_default()
+        )),
+        Event::End(TagEnd::Image) => raw("</span>".into()),
+        Event::Start(Tag::MetadataBlock(_)) => raw("<pre>".into()),
+        Event::Start(Tag::HtmlBlock) => raw("<pre class=\"markup\">".into()),
+        Event::End(TagEnd::MetadataBlock(_) | TagEnd::HtmlBlock) => raw("</pre>".into()),
+        Event::Html(text) if is_comment(event) => raw(format!(
+            "<i>{}</i>",
+            escaped(text.trim().trim_start_matches("<!--").trim_end_matches("-->").trim())
+        )),
+        Event::InlineHtml(tag) if PLAIN_TAGS.contains(&tag.trim_matches(['<', '>', '/', ' '])) => {
+            event.clone()
+        }
+        Event::Html(text) | Event::InlineHtml(text) => Event::Text(text.clone()),
+        Event::FootnoteReference(name) => raw(format!("<sup>{}</sup>", escaped(name))),
+        Event::Start(Tag::FootnoteDefinition(name)) => {
+            raw(format!("<div class=\"footnote\"><sup>{}</sup>", escaped(name)))
+        }
+        other => other.clone(),
+    });
+    let mut html = String::new();
+    pulldown_cmark::html::push_html(&mut html, events);
+    // The page allows no inline style.
+    ["<th", "<td"].iter().fold(html, |html, cell| {
+        html.replace(&format!("{cell} style=\"text-align: "), &format!("{cell} class=\""))
+    })
+}
+
+pub(super) fn plain(text: &str) -> String {
+    format!("<pre>{}</pre>", escaped(text))
+}
+
+pub(super) fn difference(before: &str, after: &str) -> String {
+    let (old, new) = (tokens(before), tokens(after));
+    // Where a line was broken makes no difference.
+    fn key<'a>(token: &&'a str) -> &'a str {
+        if token.trim().is_empty() { " " } else { token }
+    }
+    let mut runs = holdall_text::changed_runs(old.iter().map(key), new.iter().map(key));
+    runs.dedup_by(|next, kept| {
+        let joins = new[kept.1.end..next.1.start].iter().all(|it| *it == " ");
+        (kept.0.end, kept.1.end) =
+            if joins { (next.0.end, next.1.end) } else { (kept.0.end, kept.1.end) };
+        joins
+    });
+    let (mut html, mut next) = (String::new(), 0);
+    for (from, to) in runs {
+        html += &escaped(&new[next..to.start].concat());
+        next = to.end;
+        for (tag, words) in
+            [("del", &old[from]), ("ins", &new[to])].into_iter().filter(|it| !it.1.is_empty())
+        {
+            html += &format!("<{tag}>{}</{tag}>", escaped(&words.concat()));
+        }
+    }
+    html + &escaped(&new[next..].concat())
+}
+
+/// Words, runs of space, and single signs.
+fn tokens(mut text: &str) -> Vec<&str> {
+    let is_letter = |it: char| (it.is_alphanumeric() || it == '_') && !is_unspaced(it);
+    let mut tokens = Vec::new();
+    while let Some(first) = text.chars().next() {
+        let goes_on = |it: char| {
+            is_letter(first) && is_letter(it) || first.is_whitespace() && it.is_whitespace()
+        };
+        let token;
+        (token, text) =
+            text.split_at(text.find(|it| !goes_on(it)).unwrap_or(text.len()).max(first.len_utf8()));
+        tokens.push(token);
+    }
+    tokens
+}
+
+fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
