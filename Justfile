@@ -9,7 +9,16 @@ test *FILTER:
 
 # Run those, and the ones that need other programs
 test-all:
-    cargo test --locked -- --include-ignored --skip stress_
+    cd examples/typescript && npm ci --silent
+    just with-servers cargo test --locked -- --include-ignored --skip stress_
+
+# Run a command beside a fresh PostgreSQL and S3 server
+with-servers +COMMAND:
+    tests/with-servers {{ COMMAND }}
+
+# Apply docs/deploy to a real Kubernetes API server; needs conda-forge's kubernetes-server, kubernetes-client and etcd
+check-manifests:
+    tests/check-manifests
 
 # Check formatting, lints, types and documentation
 lint:
@@ -19,7 +28,8 @@ lint:
     RUSTDOCFLAGS='--deny warnings' cargo doc --locked --no-deps --package holdall
     ruff format --check .
     ruff check .
-    mypy --strict bench
+    mypy --strict bench python/holdall
+    cd examples/typescript && npm ci --silent && npm run --silent check
     for plugin in examples/csv-summary host/plugins/templates/python; do just _type-check $plugin; done
 
 # A plugin's `wit_world` module exists only once it has been generated from the WIT.

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import documents, files, indexed, plugins, reads, search, segments, shell
+from . import documents, files, indexed, plugins, reads, search, segments, service, shell
 from .harness import Harness, Row
 
 
@@ -34,6 +34,9 @@ def main() -> None:
         "catch-up": reads.catching_up,
         "shell": shell.running,
         "call": plugins.calling,
+        "library": service.library,
+        "sessions": service.sessions,
+        "neighbours": service.neighbours,
         "plugins": plugins.starting,
         "bundle": plugins.bundle,
         "small": search.small_tree,

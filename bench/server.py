@@ -9,6 +9,11 @@ from types import TracebackType
 from typing import Any, Self
 
 
+def resident_bytes(pid: int, field: str = "VmRSS") -> float:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.split(f"{field}:")[1].split()[0]) * 1024
+
+
 class Server:
     """A server that has answered `initialize`, which took `start_seconds` from its spawn."""
 
@@ -68,8 +73,7 @@ class Server:
         return [tool["name"] for tool in self._request("tools/list", {})[1]["tools"]]
 
     def resident_bytes(self, field: str = "VmRSS") -> float:
-        status = Path(f"/proc/{self._process.pid}/status").read_text()
-        return int(status.split(f"{field}:")[1].split()[0]) * 1024
+        return resident_bytes(self._process.pid, field)
 
     def _request(self, method: str, params: object) -> tuple[float, Any]:
         self._last_id += 1

@@ -8,14 +8,16 @@ use holdall::{Content, Error, Output, Result};
 /// Saves them to `target`, with a number in each name if there are several. Gives the result's
 /// text, with a line for each that says what became of it.
 pub(crate) fn save(output: &Output, target: Option<&PathBuf>) -> Result<String> {
-    let is_text = |content: &&Content| matches!(content, Content::Text(_));
+    let is_text = |content: &&Content| content.text().is_some();
     let count = output.content.len() - output.content.iter().filter(is_text).count();
     let (mut lines, mut number) = (Vec::new(), 0);
     for content in &output.content {
         lines.push(match (content, target) {
-            (Content::Text(text), _) => text.clone(),
+            (Content::Text(text) | Content::Resource { text, .. }, _) => text.clone(),
             (
-                Content::Image { mime_type, bytes } | Content::File { mime_type, bytes },
+                Content::Image { mime_type, bytes }
+                | Content::File { mime_type, bytes }
+                | Content::Audio { mime_type, bytes },
                 Some(target),
             ) => {
                 number += 1;

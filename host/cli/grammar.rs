@@ -4,9 +4,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use holdall::Tool;
+use holdall::{Format, Tool};
 
-use crate::{feeds, index, model, plugin, reader, servers};
+use crate::{feeds, index, manual, model, operator, plugin, reader, serve, servers};
 
 pub(crate) fn command(tools: &[Tool]) -> Command {
     let call = Command::new("call")
@@ -27,7 +27,12 @@ pub(crate) fn command(tools: &[Tool]) -> Command {
     let save_to = save_to.help("Save the result's image there; several are numbered");
     let printing = [
         call.arg(&save_to),
-        Command::new("tools").about("Lists the tools on offer"),
+        Command::new("tools").about("Lists the tools on offer").arg(
+            Arg::new("format")
+                .long("format")
+                .value_parser(Format::NAMES)
+                .help("Print their definitions as JSON, in this provider's shape"),
+        ),
         log,
         index::command(),
         Command::new("status").about("Shows the grants, the stored state and the sessions"),
@@ -47,7 +52,9 @@ pub(crate) fn command(tools: &[Tool]) -> Command {
         Command::new("purge").about(
             "Erases this workspace's history, snapshots, sessions, indexes and command logs",
         ),
-        Command::new("serve").about("Serves the tools over MCP on stdin and stdout"),
+        serve::command(),
+        Command::new("migrate")
+            .about("Copies the state folder's stores and artifacts to [storage]"),
     ];
     // Not clap's global options: of those, one after the subcommand would replace one before it,
     // and a `--deny` must never be lost.
@@ -55,8 +62,17 @@ pub(crate) fn command(tools: &[Tool]) -> Command {
     let plugin = Command::new("plugin").about("Makes, publishes and installs plugins");
     let plugin =
         plugin.subcommand_required(true).subcommands(plugin::subcommands().map(with_options));
-    let ours = printing.map(|it| it.arg(json())).into_iter().chain(silent).map(with_options);
-    let groups = feeds::commands().into_iter().chain([servers::command(), model::command()]);
+    let ours = printing
+        .map(|it| it.arg(json()))
+        .into_iter()
+        .chain(silent)
+        .chain(manual::commands())
+        .map(with_options);
+    let groups = feeds::commands().into_iter().chain([
+        servers::command(),
+        model::command(),
+        operator::command(),
+    ]);
     let groups = groups.map(|it| it.subcommand_required(true).mut_subcommands(with_options));
     let ours: Vec<_> = ours.chain([plugin]).chain(groups).collect();
 
@@ -135,11 +151,15 @@ fn options() -> impl Iterator<Item = Arg> {
             "DIR",
             "Keep compiled code and conversions here [env: HOLDALL_CACHE_DIR]",
         ),
+        option("tenant", "Act as this tenant of the configuration").value_name("NAME"),
         option("agent", "Act as this sub-agent of the session").value_name("NAME"),
         option("unattended", "Nobody is watching: no skills in the prompt, and --media none")
             .action(ArgAction::SetTrue),
-        option("media", "What the model takes: image, image,pdf or none [default: image]")
-            .value_name("KINDS"),
+        option(
+            "media",
+            "What the model takes: none, or a list of image, pdf and audio [default: image]",
+        )
+        .value_name("KINDS"),
         option("max-result-tokens", "The budget of one result [default: 20000]")
             .value_name("N")
             .value_parser(value_parser!(u32)),

@@ -7,10 +7,13 @@ mod doctor;
 mod feeds;
 mod grammar;
 mod index;
+mod manual;
 mod model;
+mod operator;
 mod plugin;
 mod reader;
 mod report;
+mod serve;
 mod servers;
 mod shell;
 mod terminal;
@@ -18,16 +21,16 @@ mod terminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
-use std::{fs, io, thread};
+use std::{fs, io};
 
 use clap::ArgMatches;
-use holdall::{Access, Code, Error, Host, Tool};
+use holdall::{Access, Error, Host, Tool};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use crate::config::Config;
+use crate::config::{Config, Source};
 
 /// The session that commands share unless told otherwise.
 const DEFAULT_SESSION: &str = "cli";
@@ -79,9 +82,12 @@ fn run() -> Outcome {
 
     let among_unknown = grammar::options_among_unknown(own);
     let innermost = own.subcommand().map_or(among_unknown.as_ref().unwrap_or(own), |(_, it)| it);
-    let config = Config::of(&early, innermost).map_err(Stop::Usage)?;
+    let source = Source::read(&early, innermost).map_err(Stop::Usage)?;
+    let config = source.config().map_err(Stop::Usage)?;
     match name {
         "plugin" => return plugin::run(subcommand(own).0, innermost, &config),
+        "tenant" => return operator::run(subcommand(own).0, innermost, config),
+        "completions" | "man" => return manual::print(grammar::command(&built_in), own),
         "bundle" => return bundle(own),
         "artifacts"
             if let Some(outcome) =
@@ -94,7 +100,9 @@ fn run() -> Outcome {
     let is_built_in = built_in.iter().any(|tool| tool.name == name);
     let plugins = if is_built_in { Vec::new() } else { plugin::load::all(&config, &built_in) };
     let host = Host::with_plugins(config.settings.clone(), plugins).map_err(Stop::Usage)?;
-    if among_unknown.is_none() {
+    if name == "serve" {
+        return serve::run(own, host, config, source);
+    } else if among_unknown.is_none() {
         return dispatch(&early, host, config);
     }
     let tools: Vec<Tool> = host.tools().cloned().collect();
@@ -110,7 +118,7 @@ fn dispatch(matches: &ArgMatches, host: Host, config: Config) -> Outcome {
         (subcommand(matches), config);
     let (action, innermost) = subcommand(own);
     match name {
-        "serve" => return serve(host, policy, session.as_deref(), agent.as_deref()),
+        "migrate" => return operator::migrate(&host),
         "mcp" => return servers::run(action, innermost, &host),
         "model" => return model::run(action, innermost, &host),
         "tools" => host.check_mcp(Duration::from_secs(2)),
@@ -127,7 +135,7 @@ fn dispatch(matches: &ArgMatches, host: Host, config: Config) -> Outcome {
             .map_err(Stop::Usage)
     };
     match (name, host.tools().find(|tool| tool.name == name)) {
-        ("tools", _) => report::tools(&workspace, own.get_flag("json")),
+        ("tools", _) => report::tools(&workspace, own),
         ("log", _) => report::log(&workspace, session.as_deref(), own),
         ("status", _) => report::status(&host, &workspace, own.get_flag("json")),
         ("doctor", _) => doctor::report(&workspace, &settings, &policy),
@@ -148,23 +156,6 @@ fn bundle(matches: &ArgMatches) -> Outcome {
     fs::write(&path, holdall_plugins::bundle()?)
         .map_err(|error| Error::io(path.display(), &error))?;
     terminal::print(&format!("Try: wasmtime run --dir . {} list", path.display()))
-}
-
-fn serve(
-    host: Host,
-    policy: holdall::Policy,
-    session: Option<&str>,
-    agent: Option<&str>,
-) -> Outcome {
-    if host.mcp_servers().next().is_some() {
-        let host = host.clone();
-        thread::spawn(move || host.check_mcp(Duration::from_secs(30)));
-    }
-    let served = holdall_mcp::serve_stdio(host, policy, session, agent);
-    served.map_err(|error| match error.code {
-        Code::Io => Stop::Failed(error),
-        _ => Stop::Usage(error),
-    })
 }
 
 /// `HOLDALL_LOG` names another level, for dependencies too.

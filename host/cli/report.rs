@@ -3,15 +3,16 @@
 use std::time::SystemTime;
 
 use clap::ArgMatches;
-use holdall::{Access, ChangeSummary, Effect, Host, Lease, Workspace};
+use holdall::{Access, ChangeSummary, Effect, Format, Host, Lease, Workspace};
 use serde_json::{Value, json};
 
 use crate::Outcome;
 use crate::terminal::print;
 
-pub(crate) fn tools(workspace: &Workspace, as_json: bool) -> Outcome {
-    if as_json {
-        let tools: Value = workspace.tools().map(holdall_mcp::definition).collect();
+pub(crate) fn tools(workspace: &Workspace, matches: &ArgMatches) -> Outcome {
+    let format = matches.get_one::<String>("format").map(|it| it.parse()).transpose()?;
+    if let Some(format) = format.or(matches.get_flag("json").then_some(Format::Mcp)) {
+        let tools: Value = workspace.tools().map(|tool| format.definition(tool)).collect();
         return print(&format!("{tools:#}"));
     }
     let width = workspace.tools().map(|tool| tool.name.len()).max().unwrap_or_default();

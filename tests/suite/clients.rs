@@ -39,3 +39,27 @@ fn the_inspector_lists_and_calls_tools() {
         inspect(&["tools/call", "--tool-name", "read", "--tool-arg", "file_path=a", "offset=2"]);
     assert_has(&read, r#""text": "2|y""#);
 }
+
+#[test]
+#[ignore = "needs anthropic, openai, google-genai and jsonschema from PyPI"]
+fn the_python_package_speaks_each_providers_shapes() {
+    let (scratch, checkout) = (Scratch::new().file("a", "x\n"), env!("CARGO_MANIFEST_DIR"));
+    let mut python = scratch.program("python3");
+    python.env("PYTHONPATH", format!("{checkout}/python")).env("HOLDALL_BINARY", SERVER[0]);
+    succeeded(python.arg(format!("{checkout}/tests/clients/package.py")).output().unwrap());
+}
+
+#[test]
+#[ignore = "needs Node 22, and `npm ci` in examples/typescript"]
+fn the_typescript_example_works_over_stdio_and_http() {
+    let scratch = Scratch::new().file("a", "TODO: x\n");
+    let service = crate::service::Service::start(&scratch.with(&["--root", "."]));
+    for url in [None, Some(&service.url)] {
+        let mut node = scratch.program("node");
+        node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/typescript/main.ts")).args(url);
+        assert_has(
+            &succeeded(node.env("HOLDALL_BINARY", SERVER[0]).output().unwrap()),
+            "a:1:TODO: x",
+        );
+    }
+}

@@ -23,6 +23,11 @@ const GUESTS: &[Guest] = &[
     Guest { package: "holdall-reads", folder: "components/reads", destination: DIST },
     Guest { package: "holdall-shell", folder: "components/shell", destination: DIST },
     Guest { package: "holdall-web-family", folder: "components/web", destination: DIST },
+    Guest {
+        package: "holdall-conformance",
+        folder: "tests/conformance",
+        destination: "tests/fixtures",
+    },
     Guest { package: "holdall-probe", folder: "tests/probe", destination: "tests/fixtures" },
 ];
 

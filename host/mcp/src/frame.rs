@@ -31,7 +31,7 @@ pub(crate) fn parse(line: &[u8]) -> Vec<Frame> {
     if let Ok(message) = serde_json::from_slice(line) {
         return vec![Frame::Message(message)];
     }
-    let repaired = without_lone_surrogates(String::from_utf8_lossy(line));
+    let repaired = repaired(line);
     let is_repaired = repaired.as_bytes() != line;
     match serde_json::from_str(&repaired) {
         // Revision 2025-03-26 lets a client send several at once. Each is answered on its own.
@@ -60,6 +60,11 @@ fn message(value: Value, is_repaired: bool) -> Option<Frame> {
             Some(Frame::refusal(error, id.as_ref()))
         }
     }
+}
+
+/// It is borrowed if nothing was wrong.
+pub(crate) fn repaired(json: &[u8]) -> Cow<'_, str> {
+    without_lone_surrogates(String::from_utf8_lossy(json))
 }
 
 /// Replaces each escape that is half of a surrogate pair with `\ufffd`.

@@ -1,9 +1,10 @@
 //! Holdall's tools over the Model Context Protocol.
 //!
-//! [`serve_stdio`] speaks every revision that rmcp does, with `initialize` or without.
-//! [`definition`] and [`result`] give the protocol's objects to other front doors.
+//! [`serve_stdio`] and [`Endpoint`] speak every revision that rmcp does, with `initialize` or
+//! without. [`result`] gives the protocol's result to other front doors.
 
 mod frame;
+mod http;
 mod objects;
 mod roots;
 mod server;
@@ -17,7 +18,8 @@ use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use tokio::runtime::Builder;
 
-pub use objects::{definition, result};
+pub use self::http::{Caller, Endpoint};
+pub use self::objects::result;
 
 /// Serves one client until its input ends. Calls still running then get five seconds to finish.
 ///
@@ -29,7 +31,7 @@ pub fn serve_stdio(
     session: Option<&str>,
     agent: Option<&str>,
 ) -> Result<()> {
-    let server = server::Server::new(roots::Grant::open(host, policy, session, agent)?);
+    let server = server::Server::Stdio(roots::Grant::open(host, policy, session, agent)?.into());
     let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build();
     let runtime = runtime.map_err(failed)?;
     let transport = stdio::Stdio::open().map_err(failed)?;

@@ -43,10 +43,6 @@ impl Grant {
         Ok(Self { host, policy, configured, clients: Mutex::default() })
     }
 
-    pub(crate) fn host(&self) -> &Host {
-        &self.host
-    }
-
     /// The session under the operator's policy alone.
     pub(crate) fn configured(&self) -> &Session {
         &self.configured

@@ -1,6 +1,10 @@
 //! Answering requests.
 
+use std::sync::Arc;
+use std::time::Instant;
+
 use holdall::{CallOptions, Code, Output, Progress, Session};
+use http::request::Parts;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
     PaginatedRequestParams, ProgressNotificationParam, ProgressToken, ServerCapabilities,
@@ -12,6 +16,7 @@ use serde_json::Value;
 use tokio::sync::watch;
 
 use crate::frame::NotUnicode;
+use crate::http::{Caller, Running};
 use crate::objects;
 use crate::roots::Grant;
 
@@ -19,14 +24,36 @@ const INSTRUCTIONS: &str = "Paths are literal, and relative to the first granted
     Find with grep and glob, then read only the lines that you need. A result that is cut ends with \
     the call that continues it. read also takes addresses: skill://, memory://root, work:// and more in holdall://addresses.md. A failure starts with a code and says what to do next.";
 
-pub(crate) struct Server {
-    grant: Grant,
+pub(crate) enum Server {
+    Stdio(Box<Grant>),
+    /// Each request brings its [`Caller`].
+    Http(Arc<Running>),
 }
 
 impl Server {
-    pub(crate) fn new(grant: Grant) -> Self {
-        Self { grant }
+    /// The session that a request has before the client's roots are known.
+    fn session<'a>(
+        &'a self,
+        context: &'a RequestContext<RoleServer>,
+    ) -> Result<&'a Session, ErrorData> {
+        match self {
+            Self::Stdio(grant) => Ok(grant.configured()),
+            Self::Http(_) => caller(context).map(Caller::session),
+        }
     }
+}
+
+fn caller(context: &RequestContext<RoleServer>) -> Result<&dyn Caller, ErrorData> {
+    let caller =
+        context.extensions.get::<Parts>().and_then(|it| it.extensions.get::<Arc<dyn Caller>>());
+    caller
+        .map(|it| &**it)
+        .ok_or_else(|| ErrorData::internal_error("the request has no caller", None))
+}
+
+fn is_repaired(context: &RequestContext<RoleServer>) -> bool {
+    let in_head = || context.extensions.get::<Parts>()?.extensions.get();
+    context.extensions.get::<NotUnicode>().or_else(in_head).is_some()
 }
 
 impl ServerHandler for Server {
@@ -39,10 +66,10 @@ impl ServerHandler for Server {
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = self.grant.configured().workspace().tools();
-        Ok(ListToolsResult::with_all_items(tools.map(objects::listed).collect()))
+        let tools = self.session(&context)?.workspace().tools();
+        Ok(ListToolsResult::with_all_items(tools.filter_map(objects::listed).collect()))
     }
 
     async fn call_tool(
@@ -50,20 +77,37 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (tool, arguments) = (&*request.name, request.arguments.unwrap_or_default());
-        let result = match self.grant.session(&context).await {
-            Ok(session) if context.extensions.get::<NotUnicode>().is_some() => {
+        let (tool, arguments) = (&*request.name, request.arguments.unwrap_or_default().into());
+        let session = self.session(&context)?;
+        let exists = session.workspace().host().tools().any(|known| known.name == tool);
+        let result = match self {
+            _ if is_repaired(&context) => {
                 let cause = "the request holds a lone surrogate or bytes that are not UTF-8. Send whole characters.";
                 session.refuse(tool, Code::InvalidArgument.because(cause))
             }
-            Ok(session) => call(&session, tool, arguments.into(), &context).await,
-            Err(error) => self.grant.configured().refuse(tool, error),
+            Self::Stdio(grant) => match grant.session(&context).await {
+                Ok(session) => call(&session, tool, arguments, &context).await,
+                Err(error) => session.refuse(tool, error),
+            },
+            Self::Http(running) => {
+                let (caller, started) = (caller(&context)?, Instant::now());
+                let _listed = running.list(session, &context);
+                let result = match context.ct.run_until_cancelled(caller.turns().acquire()).await {
+                    Some(_turn) => call(session, tool, arguments, &context).await,
+                    None => session.refuse(
+                        tool,
+                        Code::Cancelled.because("the call was cancelled while it waited."),
+                    ),
+                };
+                if exists {
+                    caller.note(tool, result.as_ref().err().map(|it| it.code), started.elapsed());
+                }
+                result
+            }
         };
         match result {
             // The protocol counts an unknown tool as the client's mistake, not the tool's.
-            Err(error) if !self.grant.host().tools().any(|known| known.name == tool) => {
-                Err(ErrorData::invalid_params(error.to_string(), None))
-            }
+            Err(error) if !exists => Err(ErrorData::invalid_params(error.to_string(), None)),
             result => Ok(objects::called(result).into()),
         }
     }

@@ -14,6 +14,7 @@ mod job;
 mod mechanism;
 mod process;
 mod record;
+mod replica;
 mod runner;
 mod seal;
 mod shelf;

@@ -7,6 +7,7 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use holdall_workspace::{Error, Interrupt, Result};
@@ -15,8 +16,9 @@ use rustix::fs::{Mode, OFlags};
 
 use crate::Status;
 use crate::record::Record;
+use crate::replica::OWN_CONTROL;
 
-pub(crate) const CONTROL: &str = "control";
+const CONTROL: &str = "control";
 pub(crate) const RECORD: &str = "record";
 pub(crate) const SESSION: &str = "session";
 pub(crate) const LOGS: [&str; 2] = ["stdout", "stderr"];
@@ -32,6 +34,8 @@ const CANCEL_PATIENCE: Duration = Duration::from_secs(10);
 pub struct Process {
     pub(crate) id: String,
     pub(crate) folder: PathBuf,
+    /// Another machine may have started it.
+    pub(crate) is_shared: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -62,6 +66,19 @@ impl Process {
     /// Returns when the command has ended, or after `patience`.
     pub fn wait(&self, patience: Duration, interrupt: Interrupt<'_>) -> Result<State> {
         let deadline = Instant::now() + patience;
+        while self.runs_elsewhere() {
+            if Instant::now() >= deadline {
+                return Ok(self.state(true));
+            }
+            interrupt()?;
+            thread::sleep(TICK);
+        }
+        Ok(self.state(self.wait_here(patience, interrupt)?))
+    }
+
+    /// True if it still runs.
+    pub(crate) fn wait_here(&self, patience: Duration, interrupt: Interrupt<'_>) -> Result<bool> {
+        let deadline = Instant::now() + patience;
         let mut control = self.control();
         while let Some(fifo) = &control {
             let left = deadline.saturating_duration_since(Instant::now());
@@ -73,11 +90,14 @@ impl Process {
             }
             interrupt()?;
         }
-        Ok(self.state(control.is_some()))
+        Ok(control.is_some())
     }
 
     /// Asks for the command to be ended, and does not wait.
     pub fn abort(&self) {
+        if self.runs_elsewhere() {
+            self.ask_to_cancel();
+        }
         // If this fails, it has just ended.
         let _ = self.control().map(|mut fifo| fifo.write(b"x"));
     }
@@ -110,7 +130,7 @@ impl Process {
     }
 
     pub(crate) fn is_running(&self) -> bool {
-        self.control().is_some()
+        self.control().is_some() || self.runs_elsewhere()
     }
 
     pub(crate) fn claim(&self, session: &str) -> io::Result<()> {
@@ -125,9 +145,13 @@ impl Process {
         LOGS.map(|log| fs::metadata(self.folder.join(log)).map_or(0, |it| it.len()))
     }
 
+    pub(crate) fn control_path(&self) -> PathBuf {
+        self.folder.join(if self.is_shared { &OWN_CONTROL } else { CONTROL })
+    }
+
     fn control(&self) -> Option<File> {
         let flags = OFlags::WRONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
-        rustix::fs::open(self.folder.join(CONTROL), flags, Mode::empty()).ok().map(File::from)
+        rustix::fs::open(self.control_path(), flags, Mode::empty()).ok().map(File::from)
     }
 
     fn state(&self, is_running: bool) -> State {

@@ -13,8 +13,6 @@ use crate::supervisors::Supervisors;
 use crate::view::{Rule, View};
 use crate::{Lease, Mechanism, Process, ProgramPolicy, environment};
 
-const MAX_RUNNING: usize = 32;
-
 /// Dropping it ends its commands, and waits for that.
 pub struct Runner {
     pub(crate) workspace: Arc<Workspace>,
@@ -43,7 +41,7 @@ impl Runner {
         retention: Retention,
     ) -> Self {
         Self {
-            shelf: Shelf::new(workspace.own_dir(), retention),
+            shelf: Shelf::new(workspace.own_dir(), retention, workspace.is_shared()),
             workspace,
             policy,
             helper,
@@ -60,6 +58,7 @@ impl Runner {
         variables: Vec<String>,
         interrupt: Interrupt<'_>,
     ) -> Result<Process> {
+        self.workspace.reserve_storage(0)?;
         let (mut view, mut policy) = (self.granted(), self.policy.clone());
         policy.env.extend(variables);
         policy.holdall = policy.holdall.and_then(|it| it.canonicalize().ok());
@@ -98,9 +97,10 @@ impl Runner {
         view.0.insert(scratch.clone(), Rule::Write);
 
         let mut supervisors = locked(&self.supervisors);
-        if supervisors.running() >= MAX_RUNNING {
+        let most = self.policy.limits.commands;
+        if supervisors.running() >= most as usize {
             return Err(Code::Busy.because(format!(
-                "{MAX_RUNNING} commands are running. Wait for one, or end one with shell_cancel."
+                "{most} commands are running. Wait for one, or end one with shell_cancel."
             )));
         }
         let job = Job {

@@ -10,7 +10,7 @@ use rustix::fs::{CWD, Mode};
 use tempfile::TempDir;
 
 use crate::Process;
-use crate::process::{CONTROL, SESSION};
+use crate::process::SESSION;
 
 /// The latest this many commands are kept, within the retention's age and size.
 const MAX_KEPT: usize = 1000;
@@ -30,11 +30,17 @@ pub(crate) struct Shelf {
     commands: PathBuf,
     scratch: PathBuf,
     retention: Retention,
+    is_shared: bool,
 }
 
 impl Shelf {
-    pub(crate) fn new(state: &Path, retention: Retention) -> Self {
-        Self { commands: state.join("commands"), scratch: state.join("scratch"), retention }
+    pub(crate) fn new(state: &Path, retention: Retention, is_shared: bool) -> Self {
+        Self {
+            commands: state.join("commands"),
+            scratch: state.join("scratch"),
+            retention,
+            is_shared,
+        }
     }
 
     /// Makes a command's folder, and gives the supervisor's end of its FIFO. It is no command
@@ -44,14 +50,18 @@ impl Shelf {
         let mut builder = tempfile::Builder::new();
         let folder =
             builder.prefix("p").rand_bytes(ID_BYTES - 1).tempdir_in(&self.commands)?.keep();
-        rustix::fs::mkfifoat(CWD, folder.join(CONTROL), Mode::RUSR | Mode::WUSR)?;
-        let control = File::options().read(true).write(true).open(folder.join(CONTROL))?;
-        Ok((at(folder), control))
+        let process = self.at(folder);
+        rustix::fs::mkfifoat(CWD, process.control_path(), Mode::RUSR | Mode::WUSR)?;
+        let control = File::options().read(true).write(true).open(process.control_path())?;
+        if self.is_shared {
+            process.announce()?;
+        }
+        Ok((process, control))
     }
 
     pub(crate) fn find(&self, session: &str, id: &str) -> Option<Process> {
         let is_id = id.len() == ID_BYTES && id.bytes().all(|byte| byte.is_ascii_alphanumeric());
-        let process = is_id.then(|| at(self.commands.join(id)))?;
+        let process = is_id.then(|| self.at(self.commands.join(id)))?;
         (process.session()? == session).then_some(process)
     }
 
@@ -70,7 +80,7 @@ impl Shelf {
 
     pub(crate) fn of_sessions(&self, is_wanted: &dyn Fn(&str) -> bool) -> Vec<Process> {
         children(&self.commands)
-            .map(at)
+            .map(|it| self.at(it))
             .filter(|it| it.session().is_some_and(|it| is_wanted(&it)))
             .collect()
     }
@@ -105,7 +115,8 @@ impl Shelf {
 
     /// Deletes all that no running command needs.
     pub(crate) fn purge(&self) -> io::Result<()> {
-        let ended = children(&self.commands).map(at).filter(|process| !process.is_running());
+        let ended =
+            children(&self.commands).map(|it| self.at(it)).filter(|process| !process.is_running());
         let is_idle = self.leases().is_empty();
         let scratch = children(&self.scratch).filter(|_| is_idle);
         ended.map(|process| process.folder).chain(scratch).try_for_each(fs::remove_dir_all)
@@ -113,15 +124,16 @@ impl Shelf {
 
     /// Latest first.
     fn all(&self) -> Vec<(SystemTime, Process)> {
-        let dated = |folder: PathBuf| Some((modified(&folder.join(SESSION))?, at(folder)));
+        let dated = |folder: PathBuf| Some((modified(&folder.join(SESSION))?, self.at(folder)));
         let mut all: Vec<_> = children(&self.commands).filter_map(dated).collect();
         all.sort_by_key(|&(started, _)| std::cmp::Reverse(started));
         all
     }
-}
 
-fn at(folder: PathBuf) -> Process {
-    Process { id: folder.file_name().unwrap_or_default().to_string_lossy().into(), folder }
+    fn at(&self, folder: PathBuf) -> Process {
+        let id = folder.file_name().unwrap_or_default().to_string_lossy().into();
+        Process { id, folder, is_shared: self.is_shared }
+    }
 }
 
 fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

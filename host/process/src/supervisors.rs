@@ -48,8 +48,8 @@ impl Supervisors {
         supervisor.lifeline.write_all(&job.encode())?;
         let process = supervisor.process.clone();
         self.working.push(supervisor);
-        // A one-shot command would never use it.
-        if self.spawned > 1 {
+        // A one-shot command would never use it, and on a shared volume it would need attending.
+        if self.spawned > 1 && !process.is_shared {
             self.spare = self.spawn(helper, shelf).ok();
         }
         Ok(process)
@@ -66,6 +66,9 @@ impl Supervisors {
             (process.clone(), shelf.clone(), self.spawned.is_multiple_of(TIDY_EVERY));
         self.spawned += 1;
         let reaper = thread::Builder::new().name("holdall-reaper".into()).spawn(move || {
+            if watched.is_shared {
+                watched.attend();
+            }
             let _ = child.wait();
             if is_due || watched.log_sizes().iter().sum::<u64>() > LARGE_LOG_BYTES {
                 shelf.tidy();

@@ -7,8 +7,6 @@ use holdall_workspace::{Access, Code, Grants, Mark, Result, create_private_folde
 
 use crate::ProgramPolicy;
 
-const SYSTEM: &[&str] =
-    &["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store"];
 /// bubblewrap takes 9,000 arguments, and three make a mount.
 const MAX_RULES: usize = 2000;
 
@@ -29,7 +27,7 @@ impl View {
     /// The system's folders alone.
     pub(crate) fn system() -> Self {
         let mut view = Self::default();
-        SYSTEM.iter().for_each(|path| view.grant(path.as_ref(), Rule::Read));
+        ProgramPolicy::SYSTEM_FOLDERS.iter().for_each(|path| view.grant(path.as_ref(), Rule::Read));
         view
     }
 

@@ -10,7 +10,7 @@ use axum::http::header::{
 use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use holdall::{Code, Result};
+use holdall::Result;
 
 /// The page's own script is the only one that can run, whatever got into its HTML.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
@@ -22,10 +22,7 @@ pub(crate) struct Guard {
 
 impl Guard {
     pub(crate) fn new(port: u16) -> Result<Self> {
-        let mut secret = [0; 32];
-        getrandom::fill(&mut secret)
-            .map_err(|error| Code::Io.because(format!("cannot make a token: {error}.")))?;
-        Ok(Self { port, token: blake3::hash(&secret).to_hex()[..32].into() })
+        Ok(Self { port, token: holdall_workspace::secret()? })
     }
 
     pub(crate) fn url(&self) -> String {

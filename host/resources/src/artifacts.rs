@@ -1,12 +1,14 @@
 //! `artifact://`: saved results, command logs and published files.
 
 use std::fs::{self, File};
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use holdall_workspace::{Code, Error, Mount, Result, create_private_folder};
+use holdall_workspace::{Blob, Code, Error, Mount, Result, create_private_folder, replace_file};
 
-use crate::library::{names_in, store};
+use crate::bucket::Bucket;
+use crate::library::{files_in, names_in, session_key, store};
 use crate::{Address, Context, Library, Resource, encode};
 
 pub const MAX_ARTIFACT_BYTES: u64 = 256 << 20;
@@ -37,17 +39,16 @@ pub(crate) fn resolve(
     let mount = Mount::new("artifact://", artifacts.folder()).own();
     create_private_folder(&mount.folder).map_err(|error| Error::io(address, &error))?;
     library.touch(context.session);
+    artifacts.gather(&parts)?;
     if parts.is_empty() {
         let lines =
-            artifacts.list().into_iter().map(|it| format!("{} ({} bytes)", it.address, it.bytes));
+            artifacts.list()?.into_iter().map(|it| format!("{} ({} bytes)", it.address, it.bytes));
         return Ok(Resource::listing(
             "This session's artifacts:",
             lines,
             "This session has no artifacts yet.",
         )
         .over(vec![mount]));
-    } else if parts[0] == "executions" {
-        artifacts.link_logs();
     }
     Ok(Resource::within(mount, &parts))
 }
@@ -77,7 +78,7 @@ impl Artifacts<'_> {
                 "{name:?} is not the name of a file. Give one without folders."
             )));
         }
-        let used: u64 = self.all_in(Path::new("files")).iter().map(|it| it.bytes).sum();
+        let used: u64 = self.all_in("files")?.iter().map(|it| it.bytes).sum();
         if content.len() as u64 > MAX_ARTIFACT_BYTES.min(MAX_PUBLISHED_BYTES.saturating_sub(used)) {
             let limits = format!(
                 "{} MiB, and a session's together {} GiB",
@@ -92,14 +93,15 @@ impl Artifacts<'_> {
 
     /// Keeps the whole of a result that was cut.
     pub fn save_result(&self, text: &str) -> Result<Artifact> {
-        let folder = self.folder().join("results");
-        let dated = |name: String| Some((fs::metadata(folder.join(&name)).ok()?, name));
-        let mut earlier: Vec<_> = names_in(&folder).into_iter().filter_map(dated).collect();
-        earlier.sort_by_key(|(about, _)| std::cmp::Reverse(about.modified().ok()));
+        let mut earlier = self.all_in("results")?;
+        earlier.sort_by_key(|it| std::cmp::Reverse(it.modified));
         let mut total = text.len() as u64;
-        for (about, name) in earlier {
-            total += about.len();
-            let _ = (total > MAX_RESULTS_BYTES).then(|| fs::remove_file(folder.join(name)));
+        for Blob { name, bytes, .. } in earlier {
+            total += bytes;
+            if total > MAX_RESULTS_BYTES {
+                self.bucket().iter().try_for_each(|bucket| bucket.remove(name.as_ref()))?;
+                let _ = fs::remove_file(self.folder().join(name));
+            }
         }
         self.save(&Path::new("results").join(id_of(text.as_bytes()) + ".txt"), text.as_bytes())
     }
@@ -110,8 +112,8 @@ impl Artifacts<'_> {
         let address = address.ok_or_else(|| {
             Code::InvalidArgument.because("give an address that starts with artifact://.")
         })?;
-        self.link_logs();
         let parts = address.parts();
+        self.gather(&parts)?;
         let content = fs::read(self.folder().join(parts.iter().collect::<PathBuf>()));
         parts
             .last()
@@ -120,29 +122,60 @@ impl Artifacts<'_> {
             .ok_or_else(|| address.not_found("artifact://"))
     }
 
-    pub fn list(&self) -> Vec<Artifact> {
+    pub fn list(&self) -> Result<Vec<Artifact>> {
         self.link_logs();
-        self.all_in(Path::new(""))
+        let all = [
+            files_in(&self.folder(), "executions".as_ref()),
+            self.all_in("files")?,
+            self.all_in("results")?,
+        ];
+        Ok(all.iter().flatten().map(|it| described(it.name.as_ref(), it.bytes)).collect())
     }
 
     fn folder(&self) -> PathBuf {
-        self.library.session_folder(self.session, "artifacts")
+        match self.bucket() {
+            Some(bucket) => self.library.artifact_copies().join(bucket.session_key),
+            None => self.library.session_folder(self.session, "artifacts"),
+        }
+    }
+
+    fn bucket(&self) -> Option<Bucket<'_>> {
+        Some(Bucket {
+            blobs: self.library.blobs.as_deref()?,
+            session_key: session_key(self.session),
+        })
+    }
+
+    /// Puts all that lies at or under an address into the folder.
+    fn gather(&self, parts: &[&str]) -> Result<()> {
+        if parts.first() == Some(&"executions") {
+            self.link_logs();
+            return Ok(());
+        }
+        self.bucket().iter().try_for_each(|bucket| {
+            bucket.copy_to(&self.folder(), &parts.iter().collect::<PathBuf>())
+        })
     }
 
     fn save(&self, relative: &Path, content: &[u8]) -> Result<Artifact> {
-        store(&self.folder().join(relative), content)?;
+        self.library.workspace.reserve_storage(content.len() as u64)?;
+        match self.bucket() {
+            Some(bucket) => {
+                // The age of this folder decides when they expire.
+                let _ = create_private_folder(&self.library.session_folder(self.session, ""));
+                bucket.put(relative, content)?;
+            }
+            None => store(&self.folder().join(relative), content)?,
+        }
         self.library.touch(self.session);
         Ok(described(relative, content.len() as u64))
     }
 
-    fn all_in(&self, relative: &Path) -> Vec<Artifact> {
-        let path = self.folder().join(relative);
-        match fs::metadata(&path) {
-            Ok(about) if about.is_file() => vec![described(relative, about.len())],
-            _ => {
-                names_in(&path).iter().flat_map(|name| self.all_in(&relative.join(name))).collect()
-            }
-        }
+    fn all_in(&self, kind: &str) -> Result<Vec<Blob>> {
+        let Some(bucket) = self.bucket() else {
+            return Ok(files_in(&self.folder(), kind.as_ref()));
+        };
+        Ok(bucket.list()?.into_iter().filter(|it| Path::new(&it.name).starts_with(kind)).collect())
     }
 
     /// A hard link grows with its log, and lets one folder serve reads and searches of all.
@@ -154,11 +187,22 @@ impl Artifacts<'_> {
         {
             let _ = fs::remove_file(folder.join(expired));
         }
-        let inode = |path: &Path| fs::metadata(path).ok().map(|it| it.ino());
+        let about = |path: &Path| {
+            fs::metadata(path).ok().map(|it| (it.len(), (it.dev(), it.ino()))).unzip()
+        };
         for (id, log) in logs {
             let link = folder.join(id + ".log");
             let _ = create_private_folder(&folder).and_then(|()| match log {
-                Some(log) if inode(&log) != inode(&link) => {
+                // The folder is then on another file system.
+                Some(log) if self.library.blobs.is_some() => {
+                    match about(&log).0 == about(&link).0 {
+                        true => Ok(()),
+                        false => replace_file(&link, |copy| {
+                            io::copy(&mut File::open(log)?, copy).map(drop)
+                        }),
+                    }
+                }
+                Some(log) if about(&log).1 != about(&link).1 => {
                     let fresh = folder.join(format!(".holdall-commit-{}", std::process::id()));
                     fs::hard_link(log, &fresh).and_then(|()| fs::rename(fresh, link))
                 }

@@ -52,7 +52,7 @@ impl Request {
             Self::Pull(address) => artifacts.pull(address),
             Self::List => Ok((
                 artifacts
-                    .list()
+                    .list()?
                     .iter()
                     .map(|it| format!("{}\t{}\n", it.link(), it.bytes))
                     .collect(),

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Once};
 use std::time::{Duration, SystemTime};
 
-use holdall_workspace::{Code, Error, Mount, Result, Sources, Workspace, save_file};
+use holdall_workspace::{
+    Blob, Blobs, Code, Error, Mount, Result, Sources, Workspace, remove_folder, save_file,
+};
 
 use crate::{Address, Context, Provider, Resource};
 
@@ -29,7 +30,8 @@ const SCHEMES: &[(&str, bool, Resolve)] = &[
 
 /// Making one touches no file.
 pub struct Library {
-    workspace: Arc<Workspace>,
+    pub(crate) workspace: Arc<Workspace>,
+    pub(crate) blobs: Option<Box<dyn Blobs>>,
     pub(crate) sources: Sources,
     pub(crate) cache: PathBuf,
     /// The `skills` folder of each plugin that has one.
@@ -73,7 +75,16 @@ impl Library {
         logs: Box<Logs>,
         max_age: Duration,
     ) -> Self {
-        Self { workspace, sources, cache, plugins, logs, max_age, tidied: Once::new() }
+        Self {
+            blobs: workspace.artifact_blobs(),
+            workspace,
+            sources,
+            cache,
+            plugins,
+            logs,
+            max_age,
+            tidied: Once::new(),
+        }
     }
 
     /// The default for each scheme.
@@ -93,12 +104,10 @@ impl Library {
 
     /// Erases all that sessions have stored. The user's own folders stay.
     pub fn purge(&self) -> Result<()> {
-        match fs::remove_dir_all(self.workspace.files_dir()) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => {
-                Err(Error::io("cannot erase the sessions' files", &error))
-            }
-            _ => Ok(()),
-        }
+        self.blobs.iter().try_for_each(|blobs| blobs.clear(""))?;
+        remove_folder(&self.workspace.files_dir())
+            .and_then(|()| remove_folder(&self.artifact_copies()))
+            .map_err(|error| Error::io("cannot erase the sessions' files", &error))
     }
 
     /// One of the workspace's own folders.
@@ -107,7 +116,12 @@ impl Library {
     }
 
     pub(crate) fn session_folder(&self, session: &str, name: &str) -> PathBuf {
-        self.folder("sessions").join(&blake3::hash(session.as_bytes()).to_hex()[..32]).join(name)
+        self.folder("sessions").join(session_key(session)).join(name)
+    }
+
+    /// Holds each session's copy of what it has in the bucket.
+    pub(crate) fn artifact_copies(&self) -> PathBuf {
+        self.cache.join("artifacts").join(self.workspace.own_dir().file_name().unwrap_or_default())
     }
 
     /// Marks a session as in use. The first time, those that have been idle too long are dropped.
@@ -127,9 +141,31 @@ impl Library {
                 .flatten()
                 .filter(is_idle)
             {
-                let _ = fs::remove_dir_all(idle.path());
+                let key = idle.file_name();
+                if self.blobs.iter().all(|blobs| blobs.clear(&key.to_string_lossy()).is_ok()) {
+                    let _ = remove_folder(&idle.path())
+                        .and(remove_folder(&self.artifact_copies().join(key)));
+                }
             }
         });
+    }
+}
+
+pub(crate) fn session_key(session: &str) -> String {
+    blake3::hash(session.as_bytes()).to_hex()[..32].into()
+}
+
+/// The files at or under a path in one of the host's own folders, named from that folder.
+pub(crate) fn files_in(folder: &Path, relative: &Path) -> Vec<Blob> {
+    let path = folder.join(relative);
+    match fs::metadata(&path) {
+        Ok(about) if about.is_file() => {
+            let modified = about.modified().unwrap_or(SystemTime::UNIX_EPOCH);
+            vec![Blob { name: relative.to_string_lossy().into(), bytes: about.len(), modified }]
+        }
+        _ => {
+            names_in(&path).iter().flat_map(|name| files_in(folder, &relative.join(name))).collect()
+        }
     }
 }
 

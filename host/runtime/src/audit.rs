@@ -25,36 +25,47 @@ pub(crate) struct AuditLog {
     warning: Once,
 }
 
-pub(crate) struct Record<'a> {
-    pub(crate) workspace: Option<&'a Path>,
-    pub(crate) session: &'a str,
-    pub(crate) tool: &'a str,
-    pub(crate) trail: &'a Trail,
-    pub(crate) failure: Option<Code>,
-    pub(crate) duration: Duration,
+/// One call that has ended.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct AuditEvent<'a> {
+    pub tenant: Option<&'a str>,
+    /// Its first root.
+    pub workspace: Option<&'a Path>,
+    pub session: &'a str,
+    /// As it was asked for, so it may be no tool's.
+    pub tool: &'a str,
+    pub paths: &'a [Touch],
+    /// It asked for more paths than are listed.
+    pub more_paths: bool,
+    pub failure: Option<Code>,
+    pub duration: Duration,
 }
 
 /// The paths that one call has asked for.
 #[derive(Clone, Default)]
 pub(crate) struct Trail(Arc<Mutex<Touches>>);
 
-#[derive(Default, Serialize)]
-struct Touches {
-    paths: Vec<Touch>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    more_paths: bool,
+#[derive(Default)]
+pub(crate) struct Touches {
+    pub(crate) paths: Vec<Touch>,
+    pub(crate) more_paths: bool,
 }
 
-#[derive(PartialEq, Serialize)]
-struct Touch {
-    path: String,
-    access: Intent,
-    outcome: &'static str,
+/// A path or a host that a call asked for.
+#[derive(Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Touch {
+    pub path: String,
+    pub access: Intent,
+    /// `ok`, or the name of a [`Code`].
+    pub outcome: &'static str,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Intent {
+#[non_exhaustive]
+pub enum Intent {
     Read,
     Change,
     Rehearse,
@@ -71,13 +82,18 @@ struct Line<'a> {
     workspace: Option<&'a str>,
     session: &'a str,
     tool: &'a str,
-    #[serde(flatten)]
-    touches: &'a Touches,
+    paths: &'a [Touch],
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    more_paths: bool,
     outcome: &'static str,
     duration_us: u128,
 }
 
 impl Trail {
+    pub(crate) fn take(&self) -> Touches {
+        std::mem::take(&mut locked(&self.0))
+    }
+
     pub(crate) fn note<T>(&self, path: &str, access: Intent, result: &Result<T>) {
         let outcome = outcome(result.as_ref().err().map(|error| error.code));
         let touch = Touch { path: clip(path).into(), access, outcome };
@@ -94,7 +110,14 @@ impl Trail {
 }
 
 impl AuditLog {
-    pub(crate) fn new(folder: PathBuf) -> Self {
+    /// On a shared volume each machine has a file of its own, since appends there can collide.
+    pub(crate) fn new(folder: PathBuf, is_shared: bool) -> Self {
+        let machine = || fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default();
+        let folder = if is_shared {
+            folder.join(holdall_resources::encode(machine().trim()))
+        } else {
+            folder
+        };
         let path = folder.join("audit.jsonl");
         Self { folder, path, file: Mutex::default(), warning: Once::new() }
     }
@@ -104,14 +127,14 @@ impl AuditLog {
     }
 
     /// The call has happened by now, so a failure here is only logged.
-    pub(crate) fn write(&self, record: &Record<'_>) {
+    pub(crate) fn write(&self, record: &AuditEvent<'_>) {
         if let Err(error) = self.append(record) {
             let warn = || tracing::warn!("cannot write {}: {error}", self.path.display());
             self.warning.call_once(warn);
         }
     }
 
-    fn append(&self, record: &Record<'_>) -> io::Result<()> {
+    fn append(&self, record: &AuditEvent<'_>) -> io::Result<()> {
         let mut line = serde_json::to_vec(&Line {
             format: FORMAT,
             at: format!("{:.3}", jiff::Timestamp::now()),
@@ -120,7 +143,8 @@ impl AuditLog {
             workspace: record.workspace.map(Path::to_string_lossy).as_deref(),
             session: record.session,
             tool: clip(record.tool),
-            touches: &locked(&record.trail.0),
+            paths: record.paths,
+            more_paths: record.more_paths,
             outcome: outcome(record.failure),
             duration_us: record.duration.as_micros(),
         })?;
@@ -151,6 +175,6 @@ fn outcome(failure: Option<Code>) -> &'static str {
     failure.map_or("ok", Code::name)
 }
 
-fn clip(name: &str) -> &str {
+pub(crate) fn clip(name: &str) -> &str {
     &name[..name.floor_char_boundary(MAX_NAME_BYTES)]
 }

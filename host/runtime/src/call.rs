@@ -99,6 +99,13 @@ impl Call {
         self.started = Instant::now();
     }
 
+    /// Nor is time spent waiting for a person.
+    pub(crate) fn off_the_clock<T>(&mut self, work: impl FnOnce(&Self) -> T) -> T {
+        let (paused, value) = (Instant::now(), work(self));
+        self.started += paused.elapsed();
+        value
+    }
+
     /// Fails once the call is cancelled or out of time.
     pub(crate) fn check(&self) -> Result<()> {
         if self.options.cancel.is_cancelled() {

@@ -33,7 +33,12 @@ pub struct Ending {
 impl Workspace {
     pub fn activity(&self) -> Result<Activity> {
         let last_active = self.sessions()?.first().map(|session| session.last_active);
-        Ok(Activity { last_active, leases: self.runner.leases() })
+        Ok(Activity { last_active, leases: self.leases() })
+    }
+
+    /// The commands that are running. This does not ask the store.
+    pub fn leases(&self) -> Vec<Lease> {
+        self.runner.leases()
     }
 }
 

@@ -10,8 +10,8 @@ use holdall_resources::{Address, Context, Provider, Resource, encode};
 use holdall_upstream::{Definitions, Patience, Upstream, difference};
 use serde_json::Value;
 
+use crate::folders::Folders;
 use crate::media::{Block, Gate};
-use crate::settings::Folders;
 use crate::{Code, Content, Host, Result, Settings, Tool};
 
 /// Model providers take no longer name.

@@ -5,10 +5,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::audit::AuditLog;
-use crate::engine::{Family, Runner};
+use crate::engine::{Family, Runner, Slots};
+use crate::folders::Folders;
 use crate::foreign::{Foreign, Servers};
 use crate::indexes::ModelSlot;
-use crate::settings::Folders;
 use crate::{Code, Plugin, Policy, Result, Settings, Tool, Workspace};
 
 /// Build one, and share it: a clone is the same host. Building compiles nothing and starts no server.
@@ -18,10 +18,12 @@ pub struct Host(pub(crate) Arc<Shared>);
 pub(crate) struct Shared {
     pub(crate) settings: Settings,
     pub(crate) folders: Folders,
-    pub(crate) runner: Runner,
+    pub(crate) runner: Arc<Runner>,
+    /// A tenant's share of the runner.
+    pub(crate) turns: Option<Slots>,
     pub(crate) audit: AuditLog,
-    pub(crate) model: ModelSlot,
-    pub(crate) families: Vec<Family>,
+    pub(crate) model: Arc<ModelSlot>,
+    pub(crate) families: Vec<Arc<Family>>,
     pub(crate) servers: Servers,
     pub(crate) foreign: Vec<Foreign>,
 }
@@ -37,25 +39,62 @@ impl Host {
         settings: Settings,
         plugins: impl IntoIterator<Item = Plugin>,
     ) -> Result<Self> {
-        settings.check()?;
-        let mut all = Plugin::built_in()?;
-        for tool in all.iter_mut().flat_map(|it| &mut it.manifest.tools) {
+        let mut built_in = Plugin::built_in()?;
+        for tool in built_in.iter_mut().flat_map(|it| &mut it.manifest.tools) {
             tool.traits.unlisted.extend((!settings.suppress_repeat_reads).then(|| "fresh".into()));
         }
-        let plugins: Vec<_> = all.into_iter().chain(plugins).collect();
-        refuse_clashes(&plugins)?;
+        Self::build(settings, families(built_in).chain(families(plugins)).collect(), None)
+    }
+
+    /// A host for one customer, who is named in [`Settings::tenant`].
+    ///
+    /// It has its own state, caches, plugins and hooks. It shares this host's engine and embedding
+    /// model, so it is cheap. Its `max_concurrent_calls` is its share of this host's, and its calls
+    /// run at a low priority, except those of the file tools.
+    pub fn for_tenant(
+        &self,
+        mut settings: Settings,
+        plugins: impl IntoIterator<Item = Plugin>,
+    ) -> Result<Self> {
+        if settings.tenant.is_none() {
+            return Err(Code::InvalidArgument.because("the settings name no tenant. Set `tenant`."));
+        }
+        settings.suppress_repeat_reads = self.0.settings.suppress_repeat_reads;
+        let built_in = self.0.families.iter().filter(|it| it.plugin.is_built_in).cloned();
+        Self::build(settings, built_in.chain(families(plugins)).collect(), Some(&self.0))
+    }
+
+    fn build(
+        settings: Settings,
+        families: Vec<Arc<Family>>,
+        parent: Option<&Shared>,
+    ) -> Result<Self> {
+        settings.check()?;
+        refuse_clashes(&families)?;
         let folders = Folders::chosen(&settings)?;
         let servers = Servers::new(&settings, &folders);
+        let (runner, model) = match parent {
+            Some(parent) => (Arc::clone(&parent.runner), Arc::clone(&parent.model)),
+            None => (
+                Runner::new(folders.compiled(), &settings).into(),
+                ModelSlot::new(settings.embedding_model.clone(), folders.model()).into(),
+            ),
+        };
         Ok(Self(Arc::new(Shared {
-            foreign: servers.tools(plugins.iter().flat_map(|it| &it.manifest.tools)),
+            foreign: servers.tools(families.iter().flat_map(|it| &it.plugin.manifest.tools)),
             servers,
-            runner: Runner::new(folders.compiled(), &settings),
-            audit: AuditLog::new(folders.audit()),
-            model: ModelSlot::new(settings.embedding_model.clone(), folders.model()),
-            families: plugins.into_iter().map(Family::new).collect(),
+            runner,
+            turns: parent.map(|_| Slots::new(settings.max_concurrent_calls)),
+            audit: AuditLog::new(folders.audit(), settings.storage.is_some()),
+            model,
+            families,
             folders,
             settings,
         })))
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.0.settings
     }
 
     /// The tools that every host has.
@@ -107,15 +146,19 @@ impl Shared {
     }
 
     fn functions(&self) -> impl Iterator<Item = (&Family, &Tool)> {
-        self.families
-            .iter()
-            .flat_map(|family| family.plugin.manifest.tools.iter().map(move |tool| (family, tool)))
+        self.families.iter().flat_map(|family| {
+            family.plugin.manifest.tools.iter().map(move |tool| (&**family, tool))
+        })
     }
 }
 
-fn refuse_clashes(plugins: &[Plugin]) -> Result<()> {
+fn families(plugins: impl IntoIterator<Item = Plugin>) -> impl Iterator<Item = Arc<Family>> {
+    plugins.into_iter().map(|plugin| Family::new(plugin).into())
+}
+
+fn refuse_clashes(families: &[Arc<Family>]) -> Result<()> {
     let mut owners = HashMap::new();
-    for plugin in plugins {
+    for plugin in families.iter().map(|it| &it.plugin) {
         for tool in plugin.manifest.tools.iter().filter(|it| !it.traits.internal) {
             if let Some(owner) = owners.insert(&tool.name, plugin.name()) {
                 return Err(Code::Exists.because(format!(

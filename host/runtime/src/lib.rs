@@ -22,7 +22,9 @@ mod audit;
 mod call;
 mod commands;
 mod engine;
+mod folders;
 mod foreign;
+mod hooks;
 mod host;
 mod imports;
 mod indexes;
@@ -34,31 +36,40 @@ mod plugin;
 mod prompt;
 mod session;
 mod settings;
+mod storage;
+mod tenants;
 mod workspace;
 
 pub use addresses::Providers;
+pub use audit::{AuditEvent, Intent, Touch};
 pub use call::{CallOptions, Progress};
+pub use cap_std;
 pub use commands::{Activity, Ending};
 pub use foreign::McpReview;
 pub use holdall_manifest as manifest;
 pub use holdall_manifest::{Capabilities, Tool};
 pub use holdall_process::{Lease, Mechanism, find_program};
 pub use holdall_resources as resources;
+#[cfg(feature = "cluster")]
+pub use holdall_store::BucketOptions;
 pub use holdall_upstream::McpServer;
 pub use holdall_web::ResearchService;
 pub use holdall_workspace::{
-    Access, Checker, Code, Confinement, Error, Limits, Policy, ProgramPolicy, Result, Retention,
-    Root, Sources,
+    Access, Checker, Code, Confinement, Error, Limits, Policy, Preview, ProgramPolicy, Quotas,
+    Result, Retention, Root, Sources,
 };
+pub use hooks::{Hooks, Proposal, Verdict};
 pub use host::Host;
 pub use indexes::{GrepIndexState, IndexProgress, SearchIndexState};
-pub use json::input_schema;
+pub use json::{Format, input_schema};
 pub use output::{Content, Output};
 pub use person::Person;
 pub use plugin::Plugin;
 pub use prompt::PromptOptions;
 pub use session::Session;
 pub use settings::{Media, Settings};
+pub use storage::{Migrated, Storage};
+pub use tenants::{has_tenant, tenant_folder_name};
 pub use tokio_util::sync::CancellationToken;
 pub use workspace::{ChangeSummary, ChangedFile, Effect, SessionSummary, Workspace};
 

@@ -11,6 +11,8 @@ use crate::{Code, Content, Media, Result};
 
 /// What the model providers take in one request at full size.
 const MAX_ATTACHMENTS: usize = 20;
+const MAX_AUDIO_BYTES: usize = 20 << 20;
+const MAX_LABEL_BYTES: usize = 2048;
 const PDF: &str = "application/pdf";
 
 pub(crate) struct Gate<'a> {
@@ -19,11 +21,13 @@ pub(crate) struct Gate<'a> {
     pub(crate) job: Job<'a>,
 }
 
-/// Images and files are in base64.
+/// Images, files and audio are in base64.
 pub(crate) enum Block<'a> {
     Text(Cow<'a, str>),
     Image(&'a str),
     File(&'a str),
+    Audio(&'a str),
+    Resource { uri: &'a str, mime_type: &'a str, text: &'a str },
 }
 
 impl Gate<'_> {
@@ -64,6 +68,31 @@ impl Gate<'_> {
                 self.renderer.check_pdf(&bytes, self.job)?;
                 Ok(Content::File { mime_type: PDF.into(), bytes })
             }
+            Block::Audio(base64) if self.media.audio => {
+                let bytes = decode(base64)?;
+                let mime_type = audio_type(&bytes)
+                    .filter(|_| bytes.len() <= MAX_AUDIO_BYTES)
+                    .ok_or_else(|| {
+                        Code::Unsupported.because(format!(
+                            "audio must be WAV, MP3, Ogg or FLAC, of {} MiB at most.",
+                            MAX_AUDIO_BYTES >> 20
+                        ))
+                    })?;
+                Ok(Content::Audio { mime_type: mime_type.into(), bytes })
+            }
+            Block::Resource { uri, mime_type, text }
+                if uri.len() + mime_type.len() <= MAX_LABEL_BYTES =>
+            {
+                Ok(Content::Resource {
+                    uri: uri.into(),
+                    mime_type: mime_type.into(),
+                    text: text.into(),
+                })
+            }
+            Block::Resource { text, .. } => Ok(Content::Text(text.into())),
+            Block::Audio(_) => {
+                Err(Code::Unsupported.because("audio, which this model does not take."))
+            }
             Block::Image(_) => {
                 Err(Code::Unsupported.because("an image, which this model does not take."))
             }
@@ -86,9 +115,26 @@ impl<'a> Block<'a> {
                 ("file", [_, (name, Val::String(data))]) if name == "base64" => {
                     Some(Self::File(data))
                 }
+                ("audio", [_, (name, Val::String(data))]) if name == "base64" => {
+                    Some(Self::Audio(data))
+                }
+                (
+                    "resource",
+                    [(name, Val::String(uri)), (_, Val::String(mime_type)), (_, Val::String(text))],
+                ) if name == "uri" => Some(Self::Resource { uri, mime_type, text }),
                 _ => None,
             },
             _ => None,
         }
+    }
+}
+
+fn audio_type(bytes: &[u8]) -> Option<&'static str> {
+    match bytes {
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'A', b'V', b'E', ..] => Some("audio/wav"),
+        [b'I', b'D', b'3', ..] | [0xFF, 0xE0..=0xFF, ..] => Some("audio/mpeg"),
+        [b'O', b'g', b'g', b'S', ..] => Some("audio/ogg"),
+        [b'f', b'L', b'a', b'C', ..] => Some("audio/flac"),
+        _ => None,
     }
 }

@@ -30,6 +30,27 @@ pub enum Content {
         mime_type: String,
         bytes: Vec<u8>,
     },
+    /// WAV, MP3, Ogg or FLAC, by its first bytes.
+    Audio {
+        mime_type: String,
+        bytes: Vec<u8>,
+    },
+    /// Text with a name of its own.
+    Resource {
+        uri: String,
+        mime_type: String,
+        text: String,
+    },
+}
+
+impl Content {
+    /// What a model that takes only text should be given of it.
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) | Self::Resource { text, .. } => Some(text),
+            _ => None,
+        }
+    }
 }
 
 impl Output {
@@ -39,9 +60,7 @@ impl Output {
     }
 
     fn texts(&self) -> impl Iterator<Item = &str> {
-        self.content
-            .iter()
-            .filter_map(|it| if let Content::Text(text) = it { Some(&**text) } else { None })
+        self.content.iter().filter_map(Content::text)
     }
 }
 
@@ -111,7 +130,7 @@ pub(crate) fn fitted(result: Result<Vec<Content>>, session: &Session) -> Result<
     };
     if output.texts().map(str::len).sum::<usize>() > budget + GRACE_BYTES {
         let text = abridged(&output.text(), budget, session);
-        output.content.retain(|it| !matches!(it, Content::Text(_)));
+        output.content.retain(|it| it.text().is_none());
         output.content.insert(0, Content::Text(text));
     } else if output.content.len() > 1 {
         // A model's API refuses an empty block.

@@ -8,11 +8,11 @@ use holdall_render::Job;
 use holdall_resources::{Agents, Artifacts, History, check_name};
 use serde_json::Value;
 
-use crate::audit::{Record, Trail};
+use crate::audit::{AuditEvent, Trail, clip};
 use crate::call::Call;
 use crate::engine::Family;
 use crate::media::Gate;
-use crate::{CallOptions, Code, Error, Output, Result, Tool, Workspace, json, output};
+use crate::{CallOptions, Code, Error, Output, Result, Tool, Workspace, json, output, tenants};
 
 /// Between the names of a session and of its sub-agent.
 pub(crate) const SUBAGENT: &str = " › ";
@@ -108,18 +108,26 @@ impl Session {
     }
 
     fn audited(&self, tool: &str, call: impl FnOnce(&Trail) -> Result<Output>) -> Result<Output> {
-        let (started, trail) = (Instant::now(), Trail::default());
+        let (host, started, trail) = (&self.workspace.host.0, Instant::now(), Trail::default());
+        let tenant = host.settings.tenant.as_deref();
+        let _span =
+            tracing::info_span!("call", tenant, session = self.name(), tool = clip(tool)).entered();
         self.note_activity();
-        let result = call(&trail);
+        let result = call(&trail).and_then(|output| self.inner.share_reads().map(|()| output));
         self.note_activity();
-        self.workspace.host.0.audit.write(&Record {
+        let touches = trail.take();
+        let event = AuditEvent {
+            tenant,
             workspace: self.workspace.roots().next().map(|(root, _)| root),
             session: self.name(),
             tool,
-            trail: &trail,
+            paths: &touches.paths,
+            more_paths: touches.more_paths,
             failure: result.as_ref().err().map(|error| error.code),
             duration: started.elapsed(),
-        });
+        };
+        host.audit.write(&event);
+        host.settings.hooks.tell(&event);
         result
     }
 
@@ -165,12 +173,16 @@ impl Session {
         let parameters = json::parameters(tool, arguments)?;
         let mut call =
             Call::new(self.clone(), name, family.plugin.timeout(), options, trail.clone());
+        let _turn = host.turns.as_ref().map(|turns| turns.take(&call)).transpose()?;
         let ready = host.runner.prepare(family, &mut call)?;
         // A commit insists on this for itself. Reading must stay possible, to find out what is wrong.
         if let Err(error) = self.workspace.inner.recover(&call.interrupt()) {
             tracing::warn!("{error}");
         }
-        let returned = ready.run(tool, &parameters, call)?;
+        let run = || ready.run(tool, &parameters, call);
+        // Among tenants, only the file tools are sure to be brief.
+        let is_brief = host.turns.is_none() || family.plugin.owner() == "built-in/files";
+        let returned = if is_brief { run() } else { tenants::at_low_priority(run) }?;
         let content = output::of(tool, returned, &gate());
         if is_for_the_person {
             content.map(|content| Output { content })

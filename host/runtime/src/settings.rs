@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
-use etcetera::BaseStrategy;
-
-use crate::{Code, Error, McpServer, Providers, ResearchService, Result};
+use crate::folders::Folders;
+use crate::{Code, Error, Hooks, McpServer, Providers, ResearchService, Result, Storage};
 
 /// Tools need room for one line of a file and the call that continues it.
 const MIN_RESULT_TOKENS: u32 = 1000;
@@ -59,14 +58,21 @@ pub struct Settings {
     pub grep_index_bytes: u64,
     /// A folder with a sentence-embedding model for `search`. None means [`Host::model_dir`](crate::Host::model_dir), if it exists.
     pub embedding_model: Option<PathBuf>,
+    pub hooks: Hooks,
+    /// The customer whose host this is. Its state and caches are kept apart from all others'.
+    pub tenant: Option<String>,
+    /// Servers through which several machines share their state. None means SQLite and files.
+    pub storage: Option<Storage>,
 }
 
-/// What the model takes besides text. It parses from `none`, `image` or `image,pdf`.
+/// What the model takes besides text. It parses from `none`, or a list such as `image,pdf`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Media {
     pub image: bool,
     pub pdf: bool,
+    /// Only plugins give audio.
+    pub audio: bool,
 }
 
 impl FromStr for Media {
@@ -74,12 +80,16 @@ impl FromStr for Media {
 
     fn from_str(text: &str) -> Result<Self> {
         let kinds: Vec<_> = text.split(',').map(str::trim).collect();
-        if kinds != ["none"] && !kinds.iter().all(|kind| matches!(*kind, "image" | "pdf")) {
-            return Err(
-                Code::InvalidArgument.because("media must be `image`, `image,pdf` or `none`.")
-            );
+        if kinds != ["none"] && !kinds.iter().all(|kind| matches!(*kind, "image" | "pdf" | "audio"))
+        {
+            return Err(Code::InvalidArgument
+                .because("media must be `none`, or a list of `image`, `pdf` and `audio`."));
         }
-        Ok(Self { image: kinds.contains(&"image"), pdf: kinds.contains(&"pdf") })
+        Ok(Self {
+            image: kinds.contains(&"image"),
+            pdf: kinds.contains(&"pdf"),
+            audio: kinds.contains(&"audio"),
+        })
     }
 }
 
@@ -95,7 +105,7 @@ impl Default for Settings {
             helper: None,
             compile_timeout: Duration::from_secs(120),
             research: None,
-            media: Media { image: true, pdf: false },
+            media: Media { image: true, pdf: false, audio: false },
             document_cache_bytes: 256 << 20,
             ocr_languages: "eng".into(),
             mcp_servers: BTreeMap::new(),
@@ -105,6 +115,9 @@ impl Default for Settings {
             grep_index_min_files: 5000,
             grep_index_bytes: 256 << 20,
             embedding_model: None,
+            hooks: Hooks::default(),
+            tenant: None,
+            storage: None,
         }
     }
 }
@@ -133,78 +146,5 @@ impl Settings {
 
     pub(crate) fn result_bytes(&self) -> u32 {
         self.max_result_tokens.saturating_mul(BYTES_PER_TOKEN)
-    }
-}
-
-/// Where a host keeps things.
-pub(crate) struct Folders {
-    pub(crate) state: PathBuf,
-    pub(crate) cache: PathBuf,
-}
-
-impl Folders {
-    pub(crate) fn chosen(settings: &Settings) -> Result<Self> {
-        let (state, cache) = Self::platform().map(|it| (it.state, it.cache)).unzip();
-        match (settings.state_dir.clone().or(state), settings.cache_dir.clone().or(cache)) {
-            (Some(state), Some(cache)) => Ok(Self { state, cache }),
-            _ => Err(Code::InvalidArgument
-                .because("there is no home folder. Give --state-dir and --cache-dir.")),
-        }
-    }
-
-    pub(crate) fn platform() -> Option<Self> {
-        let base = etcetera::choose_base_strategy().ok()?;
-        Some(Self {
-            state: base.state_dir().unwrap_or_else(|| base.data_dir()).join("holdall"),
-            cache: base.cache_dir().join("holdall"),
-        })
-    }
-
-    pub(crate) fn compiled(&self) -> PathBuf {
-        self.cache.join("compiled")
-    }
-
-    pub(crate) fn documents(&self) -> PathBuf {
-        self.cache.join("documents")
-    }
-
-    pub(crate) fn indexes(&self) -> PathBuf {
-        self.cache.join("indexes")
-    }
-
-    pub(crate) fn model(&self) -> PathBuf {
-        self.state.join("model")
-    }
-
-    pub(crate) fn built_in(&self) -> PathBuf {
-        self.cache.join("built-in")
-    }
-
-    pub(crate) fn mcp(&self) -> PathBuf {
-        self.state.join("mcp")
-    }
-
-    pub(crate) fn audit(&self) -> PathBuf {
-        self.state.join("audit")
-    }
-
-    fn plugins(&self) -> PathBuf {
-        self.state.join("plugins")
-    }
-
-    /// What no tool may reach. The inner folders count if an outer one is itself granted.
-    pub(crate) fn private(&self) -> [PathBuf; 10] {
-        [
-            self.state.clone(),
-            self.cache.clone(),
-            self.compiled(),
-            self.documents(),
-            self.indexes(),
-            self.model(),
-            self.built_in(),
-            self.mcp(),
-            self.audit(),
-            self.plugins(),
-        ]
     }
 }

@@ -77,9 +77,12 @@ impl Workspace {
     pub(crate) fn open(host: Host, policy: Policy) -> Result<Self> {
         let (allows_shell, sources) = (policy.allow_shell, policy.sources.clone());
         let allows_checkers = policy.allow_checkers || policy.allow_shell;
-        let (programs, retention) = (policy.programs.clone(), policy.retention);
-        let inner = Arc::new(holdall_workspace::Workspace::open(policy, &host.0.folders.state)?);
+        let (programs, retention) = (policy.programs.clone(), policy.history());
         let settings = &host.0.settings;
+        let backend = settings.storage.clone().map(|it| it.0);
+        let inner = holdall_workspace::Workspace::open(policy, &host.0.folders.state)?;
+        let inner =
+            Arc::new(inner.shared_through(backend, settings.tenant.as_deref().unwrap_or_default()));
         let runner =
             Arc::new(Runner::new(Arc::clone(&inner), programs, settings.helper.clone(), retention));
         let key = inner.own_dir().file_name().unwrap_or_default();
@@ -132,6 +135,10 @@ impl Workspace {
             allows_shell,
             allows_checkers,
         })
+    }
+
+    pub fn host(&self) -> &Host {
+        &self.host
     }
 
     /// Joins the session of that name, or starts it.

@@ -1,24 +1,30 @@
 //! What Holdall remembers about one workspace.
 //!
-//! [`Store`] is everything that the rest of the host may ask; [`SqliteStore`] answers it from one
-//! file that several processes share. No SQL exists outside this crate.
+//! [`Store`] is everything that the rest of the host may ask. [`open_file`] answers it from SQLite,
+//! and a [`Backend`] from servers that several machines share. No SQL exists outside this crate.
 //!
 //! A [`Change`] enters as a journal entry, before any file is touched. It then either becomes
 //! history or is abandoned. Content is kept once per [`Version`], whoever refers to it.
 
+mod backend;
+#[cfg(feature = "cluster")]
+mod cluster;
 mod lines;
 mod records;
+mod sql;
 mod sqlite;
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use backend::{Backend, Blob, Blobs, Key, Lock};
+#[cfg(feature = "cluster")]
+pub use cluster::{BucketOptions, Cluster};
 pub use records::{
     Attributes, Change, ChangeId, Content, Document, FileState, Query, Reading, Record, Retention,
     SessionSummary, Sighting, Slot, Standing, Step, Version,
 };
-pub use sqlite::SqliteStore;
+pub use sqlite::open_file;
 
 /// The reader that is no session.
 pub const PERSON: &str = "";
@@ -33,6 +39,10 @@ pub enum Error {
     Damaged(String),
     #[error("another process is holding it")]
     Busy,
+    #[error("the {0} is unavailable ({1})")]
+    Unavailable(&'static str, String),
+    #[error("{0}")]
+    Misconfigured(String),
     #[error("{0}")]
     Io(String),
 }
@@ -99,6 +109,7 @@ pub trait Store: Send + Sync {
     fn purge(&self) -> Result<()>;
 }
 
-fn path_of(bytes: &[u8]) -> &Path {
-    Path::new(OsStr::from_bytes(bytes))
+/// Locks a mutex even if a holder panicked: a panic costs one call, not every later one.
+pub fn locked<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

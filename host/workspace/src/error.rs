@@ -95,6 +95,10 @@ impl From<holdall_store::Error> for Error {
                 (Code::Damaged, "Move aside the `state` folder that `holdall status` shows.")
             }
             Busy => (Code::Busy, "Try again."),
+            Unavailable(..) => (Code::Io, "Try again in a moment."),
+            Misconfigured(_) => {
+                (Code::InvalidArgument, "Correct `[storage]` in the configuration.")
+            }
             Io(_) => (Code::Io, "Check that the state folder is writable and has space."),
         };
         code.because(format!("cannot use the store: {error}. {advice}"))

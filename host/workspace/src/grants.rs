@@ -212,12 +212,17 @@ impl OpenRoot {
 
     fn new(root: &Root, policy: &Policy) -> Result<Self> {
         let failed = |error| Error::io(format!("cannot grant {}", root.path.display()), &error);
-        let path = fs::canonicalize(&root.path).map_err(failed)?;
-        let dir = Dir::open_ambient_dir(&path, ambient_authority()).map_err(failed)?;
-        let spellings = spellings(&root.path);
+        let (path, dir, spellings) = match &root.handle {
+            Some(dir) => (root.path.clone(), Arc::clone(dir), vec![root.path.clone()]),
+            None => {
+                let path = fs::canonicalize(&root.path).map_err(failed)?;
+                let dir = Dir::open_ambient_dir(&path, ambient_authority()).map_err(failed)?;
+                (path, dir.into(), spellings(&root.path))
+            }
+        };
         Ok(Self {
             path,
-            dir: Arc::new(dir),
+            dir,
             access: root.access,
             deny: Rules::new(&policy.deny, &spellings)?.into(),
             protected: Rules::new(&policy.protected, &spellings)?,
@@ -233,7 +238,7 @@ pub(crate) fn refused_in_plan_mode(shown: &str) -> Error {
 }
 
 /// The real and the given absolute form of a path, whose end need not exist yet.
-fn spellings(path: &Path) -> Vec<PathBuf> {
+pub fn spellings(path: &Path) -> Vec<PathBuf> {
     let Ok(given) = path::absolute(path) else {
         return Vec::new();
     };

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
-use holdall_store::Slot;
+use holdall_store::{Lock, Slot};
 
 use crate::{Code, Interrupt, Result, Session, create_private_folder, lock};
 
@@ -21,6 +21,7 @@ pub struct Kept<'a> {
 /// No other thread or process holds the same name until this is dropped, or its holder dies.
 pub struct Hold {
     path: PathBuf,
+    _among_machines: Option<Box<dyn Lock>>,
     _locked: File,
 }
 
@@ -36,6 +37,9 @@ impl Kept<'_> {
     }
 
     pub fn put(&self, key: &str, value: Option<&[u8]>) -> Result<()> {
+        if let Some(value) = value {
+            self.session.workspace.reserve_storage(value.len() as u64)?;
+        }
         let is_small =
             key.len() <= MAX_KEY_BYTES && value.map_or(0, <[u8]>::len) <= MAX_VALUE_BYTES;
         if is_small && self.session.workspace.store()?.keep(self.slot(key), value, QUOTA_BYTES)? {
@@ -60,7 +64,8 @@ impl Kept<'_> {
             lock::wait_for(&file, |error| workspace.state_failed(error), interrupt)?;
             // The holder before may have removed the file that was waited for.
             if file.metadata().map_err(failed)?.nlink() > 0 {
-                return Ok(Hold { path, _locked: file });
+                let among_machines = workspace.lock_among_machines(&whole, interrupt)?;
+                return Ok(Hold { path, _among_machines: among_machines, _locked: file });
             }
         }
     }

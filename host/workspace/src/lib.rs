@@ -20,31 +20,36 @@ mod lock;
 mod mount;
 mod policy;
 mod programs;
+mod quotas;
 mod records;
 mod resolve;
 mod rules;
+mod secret;
 mod seen;
 mod session;
 mod stamp;
 mod survey;
 mod workspace;
 
-pub use commit::{Author, Edit, Receipt, version_of};
+pub use commit::{Author, Edit, Preview, Receipt, version_of};
 pub use disk::{create_private_folder, folder_size, remove_folder, replace_file, save_file};
 pub use error::{Code, Error, Interrupt, Result};
 pub use folder::{Entry, Folder, Kind};
-pub use grants::Grants;
+pub use grants::{Grants, spellings};
 pub use handle::{FileHandle, Handle};
 pub use holdall_store::{
-    Change, ChangeId, Query, Reading, Retention, SessionSummary, Sighting, Version,
+    Backend, Blob, Blobs, Change, ChangeId, Key, Query, Reading, Retention, SessionSummary,
+    Sighting, Version, locked,
 };
 pub use kept::{Hold, Kept};
-pub use lock::{lock_file, locked};
+pub use lock::lock_file;
 pub use mount::Mount;
 pub use policy::{Access, Policy, Root, Sources};
 pub use programs::{Checker, Confinement, Limits, ProgramPolicy};
+pub use quotas::Quotas;
 pub use records::{ReadDocument, Records};
 pub use resolve::{Follow, Place};
+pub use secret::secret;
 pub use session::Session;
 pub use stamp::Stamp;
 pub use survey::{Mark, Survey};

@@ -1,10 +1,13 @@
 //! What an operator grants.
 
+use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use cap_std::fs::Dir;
 use holdall_store::Retention;
 
-use crate::ProgramPolicy;
+use crate::{Error, ProgramPolicy, Quotas, Result};
 
 /// Paths that make git, an editor or an agent run code.
 const PROTECTED: &str = include_str!("protected.txt");
@@ -32,6 +35,7 @@ pub struct Policy {
     /// The largest file that can be changed.
     pub max_file_bytes: u64,
     pub retention: Retention,
+    pub quotas: Quotas,
     pub sources: Sources,
 }
 
@@ -53,6 +57,8 @@ pub struct Sources {
 pub struct Root {
     pub path: PathBuf,
     pub access: Access,
+    /// If it was granted open, its path only names it.
+    pub(crate) handle: Option<Arc<Dir>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,6 +80,7 @@ impl Default for Policy {
             programs: ProgramPolicy::default(),
             max_file_bytes: 64 << 20,
             retention: Retention::default(),
+            quotas: Quotas::default(),
             sources: Sources::default(),
         }
     }
@@ -84,7 +91,33 @@ impl Policy {
     #[must_use]
     pub fn grant(mut self, path: impl Into<PathBuf>, access: Access) -> Self {
         let path = path.into();
-        self.roots.push(Root { path, access });
+        self.roots.push(Root { path, access, handle: None });
         self
     }
+
+    /// Adds a root that is open already. Tools work through this handle, and know it by the path
+    /// that it has now. A shell command reaches it by that path.
+    pub fn grant_dir(mut self, dir: Dir, access: Access) -> Result<Self> {
+        let path = path_of(&dir).map_err(|error| Error::io("cannot name the folder", &error))?;
+        self.roots.push(Root { path, access, handle: Some(dir.into()) });
+        Ok(self)
+    }
+
+    /// The retention, within the quota.
+    pub fn history(&self) -> Retention {
+        let share = self.quotas.stored_bytes.map_or(u64::MAX, |bytes| bytes / 2);
+        Retention { max_bytes: self.retention.max_bytes.min(share), ..self.retention }
+    }
+}
+
+#[cfg(target_vendor = "apple")]
+fn path_of(dir: &Dir) -> io::Result<PathBuf> {
+    use std::os::unix::ffi::OsStringExt;
+    Ok(std::ffi::OsString::from_vec(rustix::fs::getpath(dir)?.into_bytes()).into())
+}
+
+#[cfg(not(target_vendor = "apple"))]
+fn path_of(dir: &Dir) -> io::Result<PathBuf> {
+    use std::os::fd::AsRawFd;
+    std::fs::read_link(format!("/proc/self/fd/{}", dir.as_raw_fd()))
 }

@@ -21,6 +21,12 @@ pub struct ProgramPolicy {
     pub holdall: Option<PathBuf>,
 }
 
+impl ProgramPolicy {
+    /// What every confined program may read.
+    pub const SYSTEM_FOLDERS: &[&str] =
+        &["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store"];
+}
+
 /// A program that checks a file without running it. A condition that is `None` always holds.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -57,6 +63,8 @@ pub enum Confinement {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Limits {
+    /// How many may run at once in a workspace, of those that this process started.
+    pub commands: u32,
     /// Processes and threads that one command may add. The kernel exempts root.
     pub processes: u64,
     /// Writable memory for each process.
@@ -67,6 +75,6 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { processes: 2048, memory_bytes: 8 << 30, file_bytes: 8 << 30 }
+        Self { commands: 32, processes: 2048, memory_bytes: 8 << 30, file_bytes: 8 << 30 }
     }
 }

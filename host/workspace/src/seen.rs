@@ -12,6 +12,8 @@ use crate::{FileHandle, Result, Sighting, Workspace, locked, version_of};
 
 /// Reads within this time share one transaction.
 const GATHER: Duration = Duration::from_millis(50);
+/// The thread ends after this long with nothing to do, so that an idle session has none.
+const LINGER: Duration = Duration::from_secs(1);
 /// A file up to this size is copied at once. A larger one is held open and copied later.
 const COPY_NOW_BYTES: u64 = 1 << 20;
 /// Past either bound on the queue, the reader does the writing.
@@ -140,8 +142,12 @@ impl Shared {
     fn write_behind(&self) {
         loop {
             let idle = |queue: &mut Queue| !queue.is_dirty && !queue.is_closed;
-            let queue = self.wake.wait_while(locked(&self.queue), idle);
-            let queue = queue.unwrap_or_else(PoisonError::into_inner);
+            let waited = self.wake.wait_timeout_while(locked(&self.queue), LINGER, idle);
+            let (mut queue, _) = waited.unwrap_or_else(PoisonError::into_inner);
+            if idle(&mut queue) {
+                queue.writer = None;
+                return;
+            }
             let waited = self.wake.wait_timeout_while(queue, GATHER, |queue| !queue.is_closed);
             if waited.unwrap_or_else(PoisonError::into_inner).0.is_closed {
                 return;

@@ -46,6 +46,11 @@ impl Session {
         }
     }
 
+    /// Returns once its reads are in the store, where other machines look for them.
+    pub fn share_reads(&self) -> Result<()> {
+        if self.workspace.is_shared() { self.recorder.flush() } else { Ok(()) }
+    }
+
     /// A file as this session last read or wrote it.
     pub fn last_sighting(&self, file: &FileHandle) -> Result<Option<Sighting>> {
         self.recorder.flush()?;

@@ -2,10 +2,11 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use holdall_store::{Retention, SqliteStore, Store};
+use holdall_store::{Backend, Blobs, Key, Retention, Store};
 
+use crate::quotas::Meter;
 use crate::{
     Change, Error, Grants, Mount, Policy, Query, Result, SessionSummary, create_private_folder,
 };
@@ -22,12 +23,22 @@ pub struct Workspace {
     /// The home folder, in which memory can be changed.
     home: Option<PathBuf>,
     store: OnceLock<Box<dyn Store>>,
+    /// With the tenant's name.
+    backend: Option<(Arc<dyn Backend>, String)>,
+    pub(crate) meter: Meter,
 }
 
 impl Workspace {
+    /// In the state folder: a folder for each workspace.
+    pub const FOLDERS: &str = "workspaces";
+    /// In a workspace's folder.
+    pub const STORE_FILE: &str = "store.sqlite";
+    /// In a workspace's folder. The number is the version of its layout.
+    pub const FILES: &str = "files-1";
+
     /// Opens the roots. Nothing is created under `state_dir` until there is something to keep.
     pub fn open(mut policy: Policy, state_dir: &Path) -> Result<Self> {
-        let all_workspaces = state_dir.join("workspaces");
+        let all_workspaces = state_dir.join(Self::FOLDERS);
         // These two are named as well in case the state folder is itself a root.
         let private = [&all_workspaces, &state_dir.join("commit.lock"), state_dir];
         policy.private.extend(private.map(Path::to_owned));
@@ -38,10 +49,33 @@ impl Workspace {
             grants,
             state_dir: state_dir.to_owned(),
             own_dir: all_workspaces.join(&key[..32]),
-            retention: policy.retention,
+            retention: policy.history(),
+            meter: Meter::new(policy.quotas),
+            backend: None,
             home: policy.sources.home,
             store: OnceLock::new(),
         })
+    }
+
+    /// Keeps the store where other machines share it. `tenant` is empty if there are none.
+    #[must_use]
+    pub fn shared_through(self, backend: Option<Arc<dyn Backend>>, tenant: &str) -> Self {
+        Self { backend: backend.map(|it| (it, tenant.into())), ..self }
+    }
+
+    /// Whether other machines may be working in it.
+    pub fn is_shared(&self) -> bool {
+        self.backend.is_some()
+    }
+
+    /// Where artifacts are kept, if not in [`Workspace::files_dir`].
+    pub fn artifact_blobs(&self) -> Option<Box<dyn Blobs>> {
+        self.backend().and_then(|(backend, key)| backend.artifacts(key))
+    }
+
+    pub(crate) fn backend(&self) -> Option<(&dyn Backend, Key<'_>)> {
+        let (backend, tenant) = self.backend.as_ref()?;
+        Some((&**backend, Key { tenant, workspace: self.own_dir.file_name()?.to_str()? }))
     }
 
     pub fn grants(&self) -> &Grants {
@@ -53,9 +87,9 @@ impl Workspace {
         &self.own_dir
     }
 
-    /// Where the files behind addresses are kept. The number is the version of their layout.
+    /// Where the files behind addresses are kept.
     pub fn files_dir(&self) -> PathBuf {
-        self.own_dir.join("files-1")
+        self.own_dir.join(Self::FILES)
     }
 
     /// Where any session's interrupted change can be.
@@ -94,8 +128,11 @@ impl Workspace {
             return Ok(&**store);
         }
         create_private_folder(&self.own_dir).map_err(|error| self.state_failed(&error))?;
-        let opened = SqliteStore::open(&self.own_dir.join("store.sqlite"), self.retention)?;
-        Ok(&**self.store.get_or_init(|| Box::new(opened)))
+        let opened = match self.backend() {
+            Some((backend, key)) => backend.open(key, self.retention)?,
+            None => holdall_store::open_file(&self.own_dir.join(Self::STORE_FILE), self.retention)?,
+        };
+        Ok(&**self.store.get_or_init(|| opened))
     }
 
     pub(crate) fn state_failed(&self, error: &io::Error) -> Error {

@@ -18,7 +18,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 pub(crate) use self::client::Client;
-pub(crate) use self::http::{StandIn, exchange, respond};
+pub(crate) use self::http::{Reply, StandIn, exchange, respond};
 pub(crate) use self::plugins::{PROBE, REPLACE_ALL, repacked};
 
 pub(crate) const SECRET: &str = "the sentinel's secret";

@@ -19,7 +19,7 @@ use self::compiler::Compiler;
 pub(crate) use self::compiler::compile_if_asked;
 pub(crate) use self::instance::Ready;
 pub(crate) use self::limits::MemoryCap;
-use self::slots::Slots;
+pub(crate) use self::slots::Slots;
 use self::ticker::Ticker;
 use crate::call::Call;
 use crate::imports::{self, State};

@@ -11,24 +11,24 @@ use crate::{Code, Result};
 /// How often a waiting call looks for its cancellation.
 const PATIENCE: Duration = Duration::from_millis(20);
 
-pub(super) struct Slots {
+pub(crate) struct Slots {
     total: u32,
     free: Mutex<u32>,
     freed: Condvar,
 }
 
-pub(super) struct Slot<'a>(&'a Slots);
+pub(crate) struct Slot<'a>(&'a Slots);
 
 impl Slots {
-    pub(super) fn new(total: u32) -> Self {
+    pub(crate) fn new(total: u32) -> Self {
         Self { total, free: Mutex::new(total), freed: Condvar::new() }
     }
 
-    pub(super) fn total(&self) -> u32 {
+    pub(crate) fn total(&self) -> u32 {
         self.total
     }
 
-    pub(super) fn take(&self, call: &Call) -> Result<Slot<'_>> {
+    pub(crate) fn take(&self, call: &Call) -> Result<Slot<'_>> {
         let mut free = locked(&self.free);
         while *free == 0 {
             call.check().map_err(|error| match error.code {

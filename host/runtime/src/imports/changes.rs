@@ -1,10 +1,10 @@
 //! `holdall:host/changes`.
 
-use holdall_workspace::{Author, Edit, Follow, Session, version_of};
+use holdall_workspace::{Author, Edit, Follow, Grants, Preview, Session, version_of};
 
 use super::State;
 use super::wit::changes::{Change, Failure, Host, Receipt};
-use crate::audit::Intent;
+use crate::{Intent, Proposal};
 
 impl Host for State {
     fn size_limit(&mut self) -> u64 {
@@ -17,6 +17,9 @@ impl Host for State {
 
     fn commit(&mut self, changes: Vec<Change>) -> Result<Receipt, Failure> {
         let (paths, edits) = self.edits(changes);
+        let edits = edits.and_then(|edits| {
+            self.approve(|session, grants| session.rehearse(grants, edits.clone())).map(|()| edits)
+        });
         self.commit_with(&paths, |session, author| session.commit(edits?, author))
     }
 
@@ -25,7 +28,7 @@ impl Host for State {
         let result =
             edits.and_then(|edits| self.call.session.inner.rehearse(self.call.grants(), edits));
         paths.iter().for_each(|path| self.call.trail.note(path, Intent::Rehearse, &result));
-        Ok(result?)
+        Ok(result.map(drop)?)
     }
 }
 
@@ -55,6 +58,24 @@ impl State {
             edit.like
                 .iter()
                 .try_for_each(|like| self.locate_to_read(like.as_ref(), Follow::No).map(drop))
+        })
+    }
+
+    /// Asks the embedder, if it wants to be asked.
+    pub(super) fn approve(
+        &mut self,
+        rehearse: impl FnOnce(&Session, &Grants) -> crate::Result<Vec<Preview>>,
+    ) -> crate::Result<()> {
+        if !self.call.settings().hooks.has_approver() {
+            return Ok(());
+        }
+        let files = &rehearse(&self.call.session.inner, self.call.grants())?;
+        self.call.off_the_clock(|call| {
+            call.settings().hooks.approve(&Proposal {
+                session: &call.session,
+                tool: &call.tool,
+                files,
+            })
         })
     }
 

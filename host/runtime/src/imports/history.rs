@@ -34,7 +34,10 @@ impl Host for State {
     fn revert(&mut self, id: u64) -> Result<Receipt, Failure> {
         let files = self.get(id)?.into_iter().flat_map(|entry| entry.files);
         let paths: Vec<_> = files.map(|file| file.path).collect();
-        self.commit_with(&paths, |session, author| session.revert(id, author))
+        let approved = self.approve(|session, grants| session.rehearse_revert(grants, id));
+        self.commit_with(&paths, |session, author| {
+            approved.and_then(|()| session.revert(id, author))
+        })
     }
 }
 

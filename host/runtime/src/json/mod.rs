@@ -4,6 +4,7 @@
 //! the case holds nothing. Flags are an array of names. A missing option is `null`.
 
 mod arguments;
+mod formats;
 mod names;
 mod schema;
 mod value;
@@ -13,6 +14,7 @@ use serde_json::{Value, json};
 use wasmtime::component::Val;
 
 pub(crate) use self::arguments::parameters;
+pub use self::formats::Format;
 pub use self::schema::input_schema;
 
 /// A returned value.

@@ -33,7 +33,7 @@ pub(super) fn open(path: &Path) -> Result<Connection> {
     }
     let mut connection = Connection::open(path)?;
     connection.busy_timeout(PATIENCE)?;
-    connection.set_prepared_statement_cache_capacity(48);
+    connection.set_prepared_statement_cache_capacity(64);
     // A one-shot command should not pay for a checkpoint, and its syncs, as it exits.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 16777216")?;

@@ -6,12 +6,15 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use holdall_store::Lock;
+
 use crate::{Code, Interrupt, Result, Workspace, create_private_folder, lock};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 
 /// The system releases it when its holder dies.
 pub(super) struct CommitLock {
+    among_machines: Option<Box<dyn Lock>>,
     _held: File,
     marker: PathBuf,
 }
@@ -23,7 +26,7 @@ impl CommitLock {
         let path = workspace.state_dir.join("commit.lock");
         let file = create_private_folder(&path).and_then(|()| File::open(path)).map_err(failed)?;
         let started = Instant::now();
-        lock::wait_for(&file, |error| workspace.state_failed(error), &|| {
+        let patient = || {
             interrupt()?;
             if started.elapsed() > PATIENCE {
                 return Err(Code::Busy.because(format!(
@@ -32,8 +35,15 @@ impl CommitLock {
                 )));
             }
             Ok(())
-        })?;
-        Ok(Self { _held: file, marker: marker(workspace) })
+        };
+        lock::wait_for(&file, |error| workspace.state_failed(error), &patient)?;
+        let among_machines = workspace.lock_among_machines("commit", &patient)?;
+        Ok(Self { among_machines, _held: file, marker: marker(workspace) })
+    }
+
+    /// A database that restarts forgets its locks.
+    pub(super) fn check(&self) -> Result<()> {
+        Ok(self.among_machines.iter().try_for_each(|lock| lock.check())?)
     }
 
     /// Leaves a sign that the journal needs a look, for calls that would not otherwise open it.

@@ -32,7 +32,7 @@ use crate::{
 pub(crate) const SCRATCH_PREFIX: &str = ".holdall-commit-";
 
 /// What is to become of one path.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Edit {
     pub path: String,
     /// The content that must be there now; `None` if nothing may be.
@@ -70,6 +70,15 @@ pub struct Receipt {
     pub split_links: Vec<String>,
 }
 
+/// What a commit would do to one path. None means that nothing is there.
+#[derive(Debug)]
+pub struct Preview {
+    /// As results show it.
+    pub path: String,
+    pub before: Option<Vec<u8>>,
+    pub after: Option<Vec<u8>>,
+}
+
 pub fn version_of(content: &[u8]) -> Version {
     blake3::hash(content).to_hex().as_str().into()
 }
@@ -91,21 +100,31 @@ impl Session {
     }
 
     /// Fails as [`Session::commit`] would on policy and on expected content, and changes nothing.
-    pub fn rehearse(&self, grants: &Grants, edits: Vec<Edit>) -> Result<()> {
+    pub fn rehearse(&self, grants: &Grants, edits: Vec<Edit>) -> Result<Vec<Preview>> {
         plan::check_policy(grants, &edits)?;
-        plan::edits(grants, edits).map(drop)
+        Ok(previews(grants, plan::edits(grants, edits)?))
+    }
+
+    /// As [`Session::rehearse`], for [`Session::revert`].
+    pub fn rehearse_revert(&self, grants: &Grants, id: ChangeId) -> Result<Vec<Preview>> {
+        Ok(previews(grants, plan::inverse(&self.workspace, grants, &self.change(id)?)?))
+    }
+
+    fn change(&self, id: ChangeId) -> Result<Change> {
+        self.workspace.changes(&Query { id: Some(id), ..Query::default() })?.pop().ok_or_else(
+            || {
+                Code::NotFound.because(format!(
+                    "there is no change {id}, or it has expired. `holdall log` lists the changes."
+                ))
+            },
+        )
     }
 
     /// Commits the inverse of a change, if its files still hold what it left there.
     pub fn revert(&self, id: ChangeId, author: Author<'_>) -> Result<Receipt> {
         let workspace = &*self.workspace;
         let lock = workspace.lock_and_recover(author.grants, author.interrupt)?;
-        let query = Query { id: Some(id), ..Query::default() };
-        let Some(change) = workspace.changes(&query)?.pop() else {
-            return Err(Code::NotFound.because(format!(
-                "there is no change {id}, or it has expired. `holdall log` lists the changes."
-            )));
-        };
+        let change = self.change(id)?;
         let receipt = self.carry_out(
             &lock,
             &plan::inverse(workspace, author.grants, &change)?,
@@ -134,6 +153,7 @@ impl Session {
         // What this commit may tell the session depends on what the session has seen.
         self.recorder.flush()?;
         (author.interrupt)()?;
+        self.charge(grants, steps)?;
         let mut change = Change {
             id: 0,
             session: self.name.clone(),
@@ -149,7 +169,7 @@ impl Session {
 
         lock.mark_unsettled().map_err(|error| self.workspace.state_failed(&error))?;
         change.id = store.begin(&change, &replaced)?;
-        let applied = apply::apply(grants, &change, steps);
+        let applied = lock.check().and_then(|()| apply::apply(grants, &change, steps));
         let settled = match applied {
             Ok(()) => settle::finish(&self.workspace, grants, &change, &written),
             Err(_) => settle::roll_back(&self.workspace, grants, &change),
@@ -171,6 +191,26 @@ impl Session {
             split_links: split.map(|step| grants.shown(&step.place.path)).collect(),
         })
     }
+
+    fn charge(&self, grants: &Grants, steps: &[Planned]) -> Result<()> {
+        let size = |content: Option<Content<'_>>| content.map_or(0, |it| it.bytes.len() as u64);
+        let is_stored =
+            |step: &&Planned| grants.mount_of(&step.place.path).is_some_and(|it| it.1.is_own);
+        let growth = |step: &Planned| size(step.written()).saturating_sub(size(step.replaced()));
+        if let bytes @ 1.. = steps.iter().filter(is_stored).map(growth).sum() {
+            self.workspace.reserve_storage(bytes)?;
+        }
+        self.workspace.meter.spend_writing(steps.iter().map(|step| size(step.written())).sum())
+    }
+}
+
+fn previews(grants: &Grants, steps: Vec<Planned>) -> Vec<Preview> {
+    let preview = |Planned { place, before, after, .. }| Preview {
+        path: grants.shown(&place.path),
+        before: before.map(|it| it.bytes),
+        after: after.map(|it| it.1),
+    };
+    steps.into_iter().map(preview).collect()
 }
 
 impl Workspace {

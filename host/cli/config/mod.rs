@@ -2,20 +2,32 @@
 //!
 //! Lists are joined, with the command line's items first.
 
-use std::collections::BTreeMap;
+mod file;
+mod storage;
+mod tenants;
+
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
 use clap::ArgMatches;
-use holdall::{
-    Access, Checker, Code, Confinement, Error, McpServer, Policy, ProgramPolicy, PromptOptions,
-    ResearchService, Result, Settings,
-};
-use serde::Deserialize;
+use holdall::{Access, Error, Policy, PromptOptions, ResearchService, Result, Settings};
 
+use self::file::{CheckerRow, File};
+pub(crate) use self::tenants::{Reach, Tenancy};
 use crate::grammar::Options;
-use crate::plugin::load::{Choice, Choices};
+use crate::plugin::load::Choices;
+
+/// A host with tenants runs this many calls at once, unless told otherwise.
+const CALLS_WITH_TENANTS: u32 = 256;
+
+/// The command line and the file's text, from which each tenant's configuration is made.
+pub(crate) struct Source {
+    matches: [ArgMatches; 2],
+    path: Option<PathBuf>,
+    text: String,
+}
 
 pub(crate) struct Config {
     pub(crate) settings: Settings,
@@ -24,99 +36,43 @@ pub(crate) struct Config {
     pub(crate) agent: Option<String>,
     pub(crate) plugins: Choices,
     pub(crate) prompt: PromptOptions,
+    pub(crate) http: holdall_service::Options,
+    pub(crate) requests_per_second: Option<NonZeroU32>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct File {
-    root: List<PathBuf>,
-    #[serde(alias = "root-ro")]
-    root_ro: List<PathBuf>,
-    deny: List<String>,
-    protected: Option<List<String>>,
-    plan: bool,
-    #[serde(alias = "allow-shell")]
-    allow_shell: bool,
-    #[serde(alias = "allow-checkers")]
-    allow_checkers: bool,
-    session: Option<String>,
-    #[serde(alias = "state-dir")]
-    state_dir: Option<PathBuf>,
-    #[serde(alias = "cache-dir")]
-    cache_dir: Option<PathBuf>,
-    #[serde(alias = "max-result-tokens")]
-    max_result_tokens: Option<u32>,
-    media: Option<String>,
-    document_cache_bytes: Option<u64>,
-    ocr_languages: Option<String>,
-    grep_index_min_files: Option<u64>,
-    grep_index_bytes: Option<u64>,
-    embedding_model: Option<PathBuf>,
-    unattended: bool,
-    product_name: Option<String>,
-    suppress_repeat_reads: bool,
-    managed_skills_dir: Option<PathBuf>,
-    shared_dir: Option<PathBuf>,
-    journal_dir: Option<PathBuf>,
-    #[serde(alias = "mcpServers")]
-    mcp_servers: BTreeMap<String, McpServer>,
-    max_file_bytes: Option<u64>,
-    max_concurrent_calls: Option<u32>,
-    call_timeout_ms: Option<u64>,
-    search_timeout_ms: Option<u64>,
-    compile_timeout_ms: Option<u64>,
-    history_max_days: Option<u32>,
-    history_max_bytes: Option<u64>,
-    awr_base_url: Option<String>,
-    awr_api_key: Option<String>,
-    shell: Shell,
-    checkers: Vec<CheckerRow>,
-    plugin: List<PathBuf>,
-    trusted_keys: List<String>,
-    plugins: BTreeMap<String, Choice>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Shell {
-    confinement: Option<String>,
-    network: bool,
-    read: List<PathBuf>,
-    write: List<PathBuf>,
-    env: List<String>,
-    max_processes: Option<u64>,
-    max_memory_bytes: Option<u64>,
-    max_file_bytes: Option<u64>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct CheckerRow {
-    language: Option<String>,
-    suffix: Option<String>,
-    project: Option<String>,
-    command: Vec<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "expected a string or an array of strings")]
-enum List<T> {
-    One(T),
-    Many(Vec<T>),
-}
-
-impl Config {
-    pub(crate) fn of(before: &ArgMatches, after: &ArgMatches) -> Result<Self> {
-        let options = Options([before, after]);
-        let mut policy = Policy::default();
-        let (file, base) = match options.last::<PathBuf>("config") {
-            Some(path) => {
-                // It decides what tools may do, so they must not be able to change it.
-                policy.private.push(path.clone());
-                (File::read(&path)?, path.with_file_name(""))
-            }
-            None => Default::default(),
+impl Source {
+    pub(crate) fn read(before: &ArgMatches, after: &ArgMatches) -> Result<Self> {
+        let path = Options([before, after]).last::<PathBuf>("config");
+        let read = |path: &PathBuf| {
+            fs::read_to_string(path).map_err(|error| Error::io(path.display(), &error))
         };
+        let text = path.as_ref().map(read).transpose()?.unwrap_or_default();
+        Ok(Self { matches: [before.clone(), after.clone()], path, text })
+    }
+
+    /// That of `--tenant`, if it is given.
+    pub(crate) fn config(&self) -> Result<Config> {
+        let file = self.file()?;
+        match self.options().last::<String>("tenant") {
+            Some(name) => self.tenancy()?.require(self, &name),
+            None => self.merge(file),
+        }
+    }
+
+    fn options(&self) -> Options<'_> {
+        Options(self.matches.each_ref())
+    }
+
+    fn file(&self) -> Result<File> {
+        File::parse(&self.text, self.path.as_deref().unwrap_or(Path::new("")))
+    }
+
+    fn merge(&self, file: File) -> Result<Config> {
+        let (options, before) = (self.options(), &self.matches[0]);
+        let base = self.path.as_ref().map(|it| it.with_file_name("")).unwrap_or_default();
+        let mut policy = Policy::default();
+        // It decides what tools may do, so they must not be able to change it.
+        policy.private.extend(self.path.clone());
         let in_file = |path| locate(&base, path);
 
         let writable = options.all("root").into_iter().chain(file.root.items().map(in_file));
@@ -134,6 +90,8 @@ impl Config {
         set(&mut policy.protected, file.protected.map(|rules| rules.items().collect()));
         set(&mut policy.max_file_bytes, file.max_file_bytes);
         set(&mut policy.retention.max_bytes, file.history_max_bytes);
+        policy.quotas.stored_bytes = file.max_stored_bytes;
+        policy.quotas.written_bytes_per_hour = file.max_written_bytes_per_hour;
         let days = |days| Duration::from_secs(24 * 60 * 60) * days;
         set(&mut policy.retention.max_age, file.history_max_days.map(days));
 
@@ -180,11 +138,12 @@ impl Config {
         set(&mut settings.grep_index_bytes, file.grep_index_bytes);
         settings.embedding_model = absolute(file.embedding_model);
         set(&mut settings.ocr_languages, file.ocr_languages);
-        set(&mut settings.max_concurrent_calls, file.max_concurrent_calls);
+        let with_tenants = (!file.tenants.is_empty()).then_some(CALLS_WITH_TENANTS);
+        set(&mut settings.max_concurrent_calls, file.max_concurrent_calls.or(with_tenants));
         set(&mut settings.call_timeout, file.call_timeout_ms.map(Duration::from_millis));
         set(&mut settings.search_timeout, file.search_timeout_ms.map(Duration::from_millis));
         set(&mut settings.compile_timeout, file.compile_timeout_ms.map(Duration::from_millis));
-        let variable = |name| env::var(name).ok().filter(|it| !it.trim().is_empty());
+        settings.storage = file.storage.map(storage::StorageTable::open).transpose()?;
         let service = variable("AWR_BASE_URL")
             .or(file.awr_base_url)
             .zip(variable("AWR_API_KEY").or(file.awr_api_key));
@@ -204,75 +163,9 @@ impl Config {
         let scope = variable(crate::feeds::SCOPE_VARIABLE)
             .filter(|_| before.subcommand_name() == Some("artifacts"));
         let session = options.last("session").or(scope).or(file.session);
-        Ok(Self { settings, policy, plugins, prompt, session, agent: options.last("agent") })
-    }
-}
-
-impl File {
-    fn read(path: &Path) -> Result<Self> {
-        let text = fs::read_to_string(path).map_err(|error| Error::io(path.display(), &error))?;
-        // The error's own text would quote the line, which may hold a key.
-        toml::from_str(&text).map_err(|error| {
-            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            let line = before.matches('\n').count() + 1;
-            Code::InvalidArgument.because(format!(
-                "{}, line {line}: {}",
-                path.display(),
-                error.message()
-            ))
-        })
-    }
-}
-
-impl Shell {
-    fn policy(self, base: &Path) -> Result<ProgramPolicy> {
-        let mut policy = ProgramPolicy::default();
-        policy.confinement = match self.confinement.as_deref() {
-            None | Some("auto") => Confinement::Auto,
-            Some("bubblewrap") => Confinement::Bubblewrap,
-            Some("landlock") => Confinement::Landlock,
-            Some("none") => Confinement::None,
-            Some(_) => {
-                let message = "`shell.confinement` must be auto, bubblewrap, landlock or none.";
-                return Err(Code::InvalidArgument.because(message));
-            }
-        };
-        policy.network = self.network;
-        policy.read = self.read.items().map(|path| locate(base, path)).collect();
-        policy.write = self.write.items().map(|path| locate(base, path)).collect();
-        policy.env = self.env.items().collect();
-        set(&mut policy.limits.processes, self.max_processes);
-        set(&mut policy.limits.memory_bytes, self.max_memory_bytes);
-        set(&mut policy.limits.file_bytes, self.max_file_bytes);
-        Ok(policy)
-    }
-}
-
-impl CheckerRow {
-    fn checker(self) -> Result<Checker> {
-        if self.command.is_empty() || self.language.is_none() && self.suffix.is_none() {
-            let message = "each of [[checkers]] needs a `command`, and a `language` or a `suffix`.";
-            return Err(Code::InvalidArgument.because(message));
-        }
-        let mut checker = Checker::new(self.command);
-        (checker.language, checker.suffix, checker.project) =
-            (self.language, self.suffix, self.project);
-        Ok(checker)
-    }
-}
-
-impl<T> List<T> {
-    fn items(self) -> impl Iterator<Item = T> {
-        match self {
-            Self::One(item) => vec![item].into_iter(),
-            Self::Many(items) => items.into_iter(),
-        }
-    }
-}
-
-impl<T> Default for List<T> {
-    fn default() -> Self {
-        Self::Many(Vec::new())
+        let (agent, http, requests_per_second) =
+            (options.last("agent"), file.http, file.max_requests_per_second);
+        Ok(Config { settings, policy, plugins, prompt, session, agent, http, requests_per_second })
     }
 }
 
@@ -282,6 +175,10 @@ fn locate(base: &Path, path: PathBuf) -> PathBuf {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => base.join(path),
     }
+}
+
+fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|it| !it.trim().is_empty())
 }
 
 fn set<T>(setting: &mut T, chosen: Option<T>) {

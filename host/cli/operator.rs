@@ -1,0 +1,68 @@
+//! `holdall tenant` and `holdall migrate`: what the operator of a service does.
+
+use clap::{Arg, ArgAction, ArgMatches, Command};
+use holdall::{Code, Host, Migrated};
+
+use crate::config::Config;
+use crate::terminal::{self, print};
+use crate::{Outcome, Stop};
+
+pub(crate) fn command() -> Command {
+    let yes = Arg::new("yes")
+        .long("yes")
+        .short('y')
+        .action(ArgAction::SetTrue)
+        .help("Erase without asking");
+    Command::new("tenant")
+        .about("Makes tokens for a service's tenants, and erases their data")
+        .subcommands([
+            Command::new("token").about("Prints a new token, and the line for the configuration"),
+            Command::new("erase")
+                .about("Erases all that is kept for a tenant, except its roots")
+                .args([Arg::new("NAME").required(true), yes]),
+        ])
+}
+
+pub(crate) fn run(action: &str, matches: &ArgMatches, config: Config) -> Outcome {
+    if action == "token" {
+        let token = format!("holdall_{}", holdall_workspace::secret()?);
+        return print(&format!(
+            "{token}\ntoken_sha256 = \"{}\"",
+            holdall_service::token_hash(&token)
+        ));
+    }
+    let (mut settings, name) =
+        (config.settings, matches.get_one::<String>("NAME").cloned().unwrap_or_default());
+    if !matches.get_flag("yes")
+        && !terminal::confirm(&format!("Erase all that is kept for {name}?"))
+    {
+        return Err(Stop::Usage(
+            Code::Cancelled.because("nothing was erased. Confirm, or give --yes."),
+        ));
+    }
+    settings.tenant = Some(name.clone());
+    let had_state = holdall::has_tenant(&settings)?;
+    Host::new(settings)?.erase_tenant()?;
+    if !had_state {
+        return Err(Code::NotFound.because(format!("the state folder has no tenant {name}. Check the name, and give the service's --config.")).into());
+    }
+    print(&format!(
+        "Erased the history, sessions, artifacts, plugins, caches and audit log of {name}. Its roots are as they were."
+    ))
+}
+
+pub(crate) fn migrate(host: &Host) -> Outcome {
+    let (mut copied, mut left) = (0, 0);
+    host.migrate(|Migrated { tenant, workspace, is_copied, artifacts, .. }| {
+        *if is_copied { &mut copied } else { &mut left } += 1;
+        let outcome =
+            if is_copied { "copied" } else { "already has state there, which is left as it is" };
+        let _ = print(&format!(
+            "{}{workspace}  {outcome}; artifacts: {artifacts}",
+            tenant.map(|it| it + "/").unwrap_or_default()
+        ));
+    })?;
+    print(&format!(
+        "Workspaces copied: {copied}. Left: {left}. Nothing was deleted from the state folder."
+    ))
+}

@@ -1,0 +1,101 @@
+//! Where a host keeps things.
+
+use std::path::PathBuf;
+
+use etcetera::BaseStrategy;
+
+use crate::{Code, Result, Settings, tenants};
+
+#[derive(Clone)]
+pub(crate) struct Folders {
+    /// These two are the tenant's own, if there is one.
+    pub(crate) state: PathBuf,
+    pub(crate) cache: PathBuf,
+    /// These two hold every tenant's, and what all of them share.
+    pub(crate) top_state: PathBuf,
+    pub(crate) top_cache: PathBuf,
+}
+
+impl Folders {
+    pub(crate) fn chosen(settings: &Settings) -> Result<Self> {
+        let top = Self::top(settings)?;
+        settings
+            .tenant
+            .as_ref()
+            .map_or_else(|| Ok(top.clone()), |name| tenants::folders(&top, name))
+    }
+
+    pub(crate) fn top(settings: &Settings) -> Result<Self> {
+        let (state, cache) = Self::platform().map(|it| (it.state, it.cache)).unzip();
+        let Some((state, cache)) =
+            settings.state_dir.clone().or(state).zip(settings.cache_dir.clone().or(cache))
+        else {
+            return Err(Code::InvalidArgument
+                .because("there is no home folder. Give --state-dir and --cache-dir."));
+        };
+        Ok(Self::at(state, cache))
+    }
+
+    pub(crate) fn platform() -> Option<Self> {
+        let base = etcetera::choose_base_strategy().ok()?;
+        let state = base.state_dir().unwrap_or_else(|| base.data_dir());
+        Some(Self::at(state.join("holdall"), base.cache_dir().join("holdall")))
+    }
+
+    fn at(state: PathBuf, cache: PathBuf) -> Self {
+        Self { top_state: state.clone(), top_cache: cache.clone(), state, cache }
+    }
+
+    pub(crate) fn compiled(&self) -> PathBuf {
+        self.top_cache.join("compiled")
+    }
+
+    pub(crate) fn model(&self) -> PathBuf {
+        self.top_state.join("model")
+    }
+
+    /// In the state and in the cache: a folder for each tenant.
+    pub(crate) fn tenants(&self) -> [PathBuf; 2] {
+        [&self.top_state, &self.top_cache].map(|it| it.join("tenants"))
+    }
+
+    pub(crate) fn documents(&self) -> PathBuf {
+        self.cache.join("documents")
+    }
+
+    pub(crate) fn indexes(&self) -> PathBuf {
+        self.cache.join("indexes")
+    }
+
+    pub(crate) fn built_in(&self) -> PathBuf {
+        self.cache.join("built-in")
+    }
+
+    pub(crate) fn mcp(&self) -> PathBuf {
+        self.state.join("mcp")
+    }
+
+    pub(crate) fn audit(&self) -> PathBuf {
+        self.state.join("audit")
+    }
+
+    pub(crate) fn plugins(&self) -> PathBuf {
+        self.state.join("plugins")
+    }
+
+    /// What no tool may reach. The inner folders count if an outer one is itself granted.
+    pub(crate) fn private(&self) -> impl Iterator<Item = PathBuf> + use<> {
+        let inner = [
+            Self::compiled,
+            Self::model,
+            Self::documents,
+            Self::indexes,
+            Self::built_in,
+            Self::mcp,
+            Self::audit,
+            Self::plugins,
+        ];
+        let outer = [self.top_state.clone(), self.top_cache.clone()];
+        outer.into_iter().chain(self.tenants()).chain(inner.map(|folder| folder(self)))
+    }
+}

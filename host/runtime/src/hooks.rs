@@ -1,0 +1,97 @@
+//! Where an embedder has a say.
+
+use std::fmt;
+use std::sync::Arc;
+
+use holdall_text::{Diff, DiffLimits};
+use holdall_workspace::Preview;
+
+use crate::{AuditEvent, Code, Result, Session};
+
+const WHOLE: DiffLimits = DiffLimits { bytes: usize::MAX / 2, line_chars: usize::MAX / 2 };
+
+type Approver = dyn Fn(&Proposal<'_>) -> Verdict + Send + Sync;
+type Listener = dyn Fn(&AuditEvent<'_>) + Send + Sync;
+
+/// Each hook runs on the thread of the call that it is about.
+#[derive(Clone, Default)]
+pub struct Hooks {
+    approvers: Vec<Arc<Approver>>,
+    listeners: Vec<Arc<Listener>>,
+}
+
+/// A change that the policy allows, and that has not been made yet.
+#[non_exhaustive]
+pub struct Proposal<'a> {
+    pub session: &'a Session,
+    pub tool: &'a str,
+    pub files: &'a [Preview],
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Verdict {
+    Approve,
+    /// With the reason, which the model reads.
+    Refuse(String),
+}
+
+impl Hooks {
+    /// Asks before each change to a file, by any tool or plugin, `undo` included. What a shell
+    /// command does is not asked about.
+    ///
+    /// It may take its time: no lock is held, and the call's clock stands still. If a file changes
+    /// meanwhile, the commit fails with `stale`, so what is written is always what was approved.
+    pub fn approve_changes(
+        &mut self,
+        decide: impl Fn(&Proposal<'_>) -> Verdict + Send + Sync + 'static,
+    ) {
+        self.approvers.push(Arc::new(decide));
+    }
+
+    /// Hears of every call once it has ended, as the audit log does. It should not block.
+    pub fn on_audit(&mut self, hear: impl Fn(&AuditEvent<'_>) + Send + Sync + 'static) {
+        self.listeners.push(Arc::new(hear));
+    }
+
+    pub(crate) fn has_approver(&self) -> bool {
+        !self.approvers.is_empty()
+    }
+
+    pub(crate) fn approve(&self, proposal: &Proposal<'_>) -> Result<()> {
+        self.approvers.iter().try_for_each(|decide| match decide(proposal) {
+            Verdict::Approve => Ok(()),
+            Verdict::Refuse(reason) => Err(Code::Denied
+                .because(format!("the change was refused, and nothing has changed. {reason}"))),
+        })
+    }
+
+    pub(crate) fn tell(&self, event: &AuditEvent<'_>) {
+        self.listeners.iter().for_each(|hear| hear(event));
+    }
+}
+
+impl Proposal<'_> {
+    /// All of it as a unified diff, for a person to read. The exact bytes are in `files`.
+    pub fn diff(&self) -> String {
+        let of_file = |Preview { path, before, after }: &Preview| {
+            let name = |side, content: &Option<_>| {
+                content
+                    .as_ref()
+                    .map_or("/dev/null".into(), |_| format!("{side}/{}", path.escape_debug()))
+            };
+            let [old, new] = [before, after]
+                .map(|it| String::from_utf8_lossy(it.as_deref().unwrap_or_default()));
+            let hunks = Diff::between(&old, &new, WHOLE).text;
+            let end = if hunks.is_empty() || hunks.ends_with('\n') { "" } else { "\n" };
+            format!("--- {}\n+++ {}\n{hunks}{end}", name('a', before), name('b', after))
+        };
+        self.files.iter().map(of_file).collect()
+    }
+}
+
+impl fmt::Debug for Hooks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Hooks").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,123 @@
+//! `/mcp`.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::{Body, Bytes, HttpBody};
+use axum::extract::{self, Request};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+use holdall::{Code, Session};
+use holdall_mcp::Caller;
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tracing::Instrument;
+
+use crate::metrics::{Busy, Metrics};
+use crate::refusal::Refusal;
+use crate::tenants::Open;
+use crate::{State, blocking};
+
+const SESSION: &str = "Holdall-Session";
+const AGENT: &str = "Holdall-Agent";
+const BODY_PATIENCE: Duration = Duration::from_secs(60);
+
+/// A request that has been let in.
+struct Admitted {
+    open: Arc<Open>,
+    session: Session,
+    metrics: Metrics,
+    _place: OwnedSemaphorePermit,
+    _busy: Busy,
+}
+
+pub(crate) async fn answer(state: extract::State<Arc<State>>, request: Request) -> Response {
+    // A collector can join our spans to the caller's trace by this.
+    let traceparent =
+        request.headers().get("traceparent").and_then(|it| it.to_str().ok()?.get(..55));
+    let span = tracing::info_span!("request", traceparent);
+    let response = admit(&state, request).instrument(span).await.into_response();
+    state.metrics.note_response(response.status());
+    response
+}
+
+async fn admit(state: &Arc<State>, request: Request) -> Result<Response, Refusal> {
+    let (head, body) = request.into_parts();
+    let open = open(state, state.auth.tenant(&head.headers).await?).await?;
+    let limit = state.options.max_body_bytes;
+    let length = body.size_hint().exact().map_or(limit, |it| it.try_into().unwrap_or(usize::MAX));
+    if length > limit {
+        return Err(too_large(limit));
+    }
+    let (place, name) = (open.admit(length)?, header(&head.headers, SESSION)?);
+    let session = open.session(name, header(&head.headers, AGENT)?);
+    let admitted = Admitted {
+        session: session
+            .map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, error.code, error.message))?,
+        metrics: state.metrics.clone(),
+        _place: place,
+        _busy: state.metrics.busy(),
+        open,
+    };
+    let body = read(body, limit).await?;
+    Ok(state.endpoint.answer(Arc::new(admitted), head, body).await.into_response())
+}
+
+async fn open(state: &Arc<State>, tenant: Option<String>) -> Result<Arc<Open>, Refusal> {
+    if let Some(open) = state.tenants.if_open(&tenant) {
+        return Ok(open);
+    }
+    let state = Arc::clone(state);
+    let opened = blocking(move || state.tenants.open(&tenant)).await;
+    opened.map_err(|error| Refusal::for_the_operator(&error))?.ok_or_else(|| {
+        Refusal::new(
+            StatusCode::FORBIDDEN,
+            Code::Denied,
+            "the token names no tenant of this service. Ask its operator to add it.",
+        )
+    })
+}
+
+fn header<'a>(headers: &'a HeaderMap, name: &str) -> Result<Option<&'a str>, Refusal> {
+    let wrong = |_| {
+        Refusal::new(
+            StatusCode::BAD_REQUEST,
+            Code::InvalidArgument,
+            format!("{name} must be UTF-8."),
+        )
+    };
+    headers.get(name).map(|it| str::from_utf8(it.as_bytes()).map_err(wrong)).transpose()
+}
+
+async fn read(body: Body, limit: usize) -> Result<Bytes, Refusal> {
+    match tokio::time::timeout(BODY_PATIENCE, Limited::new(body, limit).collect()).await {
+        Ok(Ok(whole)) => Ok(whole.to_bytes()),
+        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large(limit)),
+        _ => Err(Refusal::new(
+            StatusCode::REQUEST_TIMEOUT,
+            Code::Timeout,
+            "the request did not arrive whole. Send it again.",
+        )),
+    }
+}
+
+fn too_large(limit: usize) -> Refusal {
+    let message = format!(
+        "a request may have {limit} bytes. Send less, or ask the operator to raise `max_body_bytes`."
+    );
+    Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, Code::TooLarge, message)
+}
+
+impl Caller for Admitted {
+    fn session(&self) -> &Session {
+        &self.session
+    }
+
+    fn turns(&self) -> &Semaphore {
+        &self.open.turns
+    }
+
+    fn note(&self, tool: &str, failure: Option<Code>, duration: Duration) {
+        self.metrics.note_call(self.open.name(), tool, failure, duration);
+    }
+}

@@ -1,0 +1,65 @@
+//! Copying a workspace from SQLite, row by row.
+
+use super::tables::Tables;
+use crate::sql::{Database, Db, Mode, Parameter};
+use crate::sqlite::Sqlite;
+use crate::{Content, Result};
+
+/// How a table is read and written, and its number of columns.
+macro_rules! table {
+    ($name:literal, $($column:literal)+) => {
+        (
+            concat!("SELECT * FROM ", $name),
+            concat!("INSERT INTO ", $name, " VALUES (?1", $(", ?", $column,)+ ")"),
+            1 + [$($column),+].len(),
+        )
+    };
+}
+
+/// Each comes after those that it refers to.
+const TABLES: &[(&str, &str, usize)] = &[
+    table!("sessions", 2),
+    table!("versions", 2),
+    table!("changes", 2 3 4 5 6 7),
+    table!("file_states", 2 3 4 5 6 7 8 9 10),
+    table!("extended_attributes", 2 3),
+    table!("new_folders", 2),
+    table!("sightings", 2 3 4 5 6 7),
+    table!("kept", 2 3 4),
+    table!("documents", 2 3 4 5 6),
+    table!("records", 2 3),
+    table!("readings", 2 3 4 5 6 7 8 9),
+    ("SELECT name FROM switches", "INSERT INTO switches VALUES (?1) ON CONFLICT DO NOTHING", 1),
+];
+
+const CONTINUE_IDS: &str = "SELECT
+    setval('changes_id_seq', (SELECT greatest(max(id), ?1) + 1 FROM changes), false),
+    setval('file_states_id_seq', (SELECT coalesce(max(id), 0) + 1 FROM file_states), false),
+    setval('sightings_id_seq', (SELECT coalesce(max(id), 0) + 1 FROM sightings), false),
+    setval('readings_id_seq', (SELECT coalesce(max(id), 0) + 1 FROM readings), false)";
+
+pub(super) fn copy(source: &Sqlite, target: &Tables) -> Result<bool> {
+    source.transact(Mode::Read, |from| {
+        target.transact(Mode::DurableWrite, |to| unless_used(from, to))
+    })
+}
+
+fn unless_used(from: &dyn Db, to: &dyn Db) -> Result<bool> {
+    if to.number("SELECT (SELECT count(*) FROM sessions) + (SELECT count(*) FROM versions) + (SELECT count(*) FROM changes)", &[])? > 0 {
+        return Ok(false);
+    }
+    for &(select, insert, columns) in TABLES {
+        from.each(select, &[], &mut |row| {
+            let values = (0..columns).map(|index| row.value(index)).collect::<Result<Vec<_>>>()?;
+            to.execute(insert, &values.iter().map(|it| it as &dyn Parameter).collect::<Vec<_>>())
+                .map(drop)
+        })?;
+    }
+    from.each("SELECT version, bytes FROM contents", &[], &mut |row| {
+        to.put_content(Content { version: &row.get::<String>(0)?, bytes: row.get(1)? })
+    })?;
+    // The id of an expired change is never used again.
+    let last =
+        from.optional::<u64>("SELECT seq FROM sqlite_sequence WHERE name = 'changes'", &[])?;
+    to.each(CONTINUE_IDS, &[&last.unwrap_or(0)], &mut |_| Ok(())).map(|()| true)
+}

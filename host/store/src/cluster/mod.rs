@@ -1,0 +1,133 @@
+//! PostgreSQL, with an S3 bucket if there is one.
+//!
+//! Each workspace has a schema of its own. So the statements are those that SQLite runs, none of
+//! them can reach another tenant's rows, and erasing is one `DROP`.
+
+mod bucket;
+mod connection;
+mod import;
+mod locks;
+mod pool;
+mod tables;
+
+use std::fmt;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use tokio::runtime::{Builder, Runtime};
+
+use self::bucket::Bucket;
+pub use self::bucket::BucketOptions;
+use self::locks::Locks;
+use self::pool::Pool;
+use self::tables::Tables;
+use crate::sql::SqlStore;
+use crate::sqlite::Sqlite;
+use crate::{Backend, Blobs, Error, Key, Lock, Result, Retention, Store};
+
+/// Making one connects to nothing.
+pub struct Cluster {
+    pool: Arc<Pool>,
+    locks: Locks,
+    bucket: Option<Bucket>,
+}
+
+impl Cluster {
+    /// `database` is a `postgresql://` URL. rustls must have been given its cryptography.
+    pub fn new(
+        database: &str,
+        max_connections: usize,
+        bucket: Option<&BucketOptions>,
+    ) -> Result<Self> {
+        let pool = Arc::new(Pool::new(database, max_connections)?);
+        Ok(Self {
+            locks: Locks::new(Arc::clone(&pool)),
+            pool,
+            bucket: bucket.map(Bucket::new).transpose()?,
+        })
+    }
+
+    fn tables(&self, key: Key<'_>) -> Result<Tables> {
+        let schema = format!("holdall_{}_{}", digest(key.tenant), digest(key.workspace));
+        Tables::open(Arc::clone(&self.pool), schema, self.folder(key, "contents"))
+    }
+
+    fn folder(&self, key: Key<'_>, name: &str) -> Option<Bucket> {
+        let bucket = self.bucket.as_ref()?;
+        Some(bucket.folder(&digest(key.tenant)).folder(&digest(key.workspace)).folder(name))
+    }
+}
+
+impl Backend for Cluster {
+    fn open(&self, key: Key<'_>, retention: Retention) -> Result<Box<dyn Store>> {
+        Ok(Box::new(SqlStore { database: self.tables(key)?, retention }))
+    }
+
+    fn artifacts(&self, key: Key<'_>) -> Option<Box<dyn Blobs>> {
+        Some(Box::new(self.folder(key, "artifacts")?))
+    }
+
+    fn try_lock(&self, name: &str) -> Result<Option<Box<dyn Lock>>> {
+        self.locks.try_take(lock_id(name))
+    }
+
+    fn import(&self, key: Key<'_>, file: &Path) -> Result<bool> {
+        import::copy(&Sqlite::open(file)?, &self.tables(key)?)
+    }
+
+    fn erase(&self, tenant: &str) -> Result<()> {
+        let connection = self.pool.take("")?;
+        let sql = "SELECT nspname::text FROM pg_namespace WHERE starts_with(nspname, ?1)";
+        for row in connection.query(sql, &[&format!("holdall_{}_", digest(tenant))])? {
+            let schema: String = row.try_get(0)?;
+            connection.batch(&format!(
+                r#"DROP SCHEMA IF EXISTS "{}" CASCADE"#,
+                schema.replace('"', r#""""#)
+            ))?;
+        }
+        self.bucket.iter().try_for_each(|bucket| bucket.clear(&digest(tenant)))
+    }
+
+    fn check(&self) -> Result<()> {
+        self.pool.take("SELECT 1")?;
+        self.bucket.iter().try_for_each(|bucket| bucket.list("none").map(drop))
+    }
+}
+
+/// Its addresses hold passwords.
+impl fmt::Debug for Cluster {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Cluster").finish_non_exhaustive()
+    }
+}
+
+/// A schema's name may have 63 bytes, and holds two of these.
+fn digest(name: &str) -> String {
+    blake3::hash(name.as_bytes()).to_hex()[..26].into()
+}
+
+fn lock_id(name: &str) -> i64 {
+    i64::from_le_bytes(blake3::hash(name.as_bytes()).as_bytes().as_chunks().0[0])
+}
+
+/// Runs a future on this thread, which may be anyone's. A thread of ours does the I/O.
+fn wait<T>(future: impl Future<Output = Result<T>>) -> Result<T> {
+    static RUNTIME: OnceLock<std::io::Result<Runtime>> = OnceLock::new();
+    let start = || {
+        Builder::new_multi_thread()
+            .worker_threads(1)
+            .thread_name("holdall-store")
+            .enable_all()
+            .build()
+    };
+    let runtime =
+        RUNTIME.get_or_init(start).as_ref().map_err(|error| Error::Io(error.to_string()))?;
+    let _entered = runtime.enter();
+    pollster::block_on(tokio::task::coop::unconstrained(future))
+}
+
+/// The innermost cause says what went wrong, and names no address.
+fn unavailable(server: &'static str, error: &(dyn std::error::Error + 'static)) -> Error {
+    let innermost = std::iter::successors(Some(error), |&it| it.source()).last();
+    Error::Unavailable(server, innermost.unwrap_or(error).to_string())
+}

@@ -1,0 +1,128 @@
+//! One workspace's schema, and its part of the bucket.
+
+use std::cell::Cell;
+use std::sync::{Arc, Mutex};
+
+use super::bucket::Bucket;
+use super::connection::Connection;
+use super::lock_id;
+use super::pool::Pool;
+use crate::sql::{Database, Db, Mode, Parameters, Visit};
+use crate::{Blobs, Content, Error, Result, locked};
+
+/// Entry `n` leads from version `n` to version `n + 1`. A released entry never changes.
+const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+
+pub(super) struct Tables {
+    pool: Arc<Pool>,
+    /// Letters, digits and `_`.
+    schema: String,
+    bucket: Option<Bucket>,
+    /// A workspace takes one connection at a time, so it cannot drain the pool.
+    turn: Mutex<()>,
+}
+
+struct Transaction<'a> {
+    connection: &'a Connection,
+    bucket: Option<&'a Bucket>,
+    has_dropped_content: Cell<bool>,
+}
+
+impl Tables {
+    pub(super) fn open(pool: Arc<Pool>, schema: String, bucket: Option<Bucket>) -> Result<Self> {
+        let tables = Self { pool, schema, bucket, turn: Mutex::default() };
+        tables.run(Mode::DurableWrite, |it| it.migrate(&tables.schema)).map(|()| tables)
+    }
+
+    fn run<T>(&self, mode: Mode, work: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
+        let schema = &self.schema;
+        let begin = match mode {
+            Mode::Read => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY".into(),
+            _ => format!(
+                "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({})",
+                lock_id(schema)
+            ),
+        };
+        let _turn = locked(&self.turn);
+        let connection = self.pool.take(&format!("{begin}; SET LOCAL search_path = {schema}"))?;
+        let (bucket, has_dropped_content) = (self.bucket.as_ref(), Cell::new(false));
+        let outcome = work(&Transaction { connection: &connection, bucket, has_dropped_content });
+        let ended = connection.batch(if outcome.is_ok() { "COMMIT" } else { "ROLLBACK" });
+        outcome.and_then(|value| ended.map(|()| value))
+    }
+}
+
+impl Database for Tables {
+    fn transact<T>(&self, mode: Mode, work: impl FnOnce(&dyn Db) -> Result<T>) -> Result<T> {
+        let (value, is_due) = self.run(mode, |it| Ok((work(it)?, it.has_dropped_content.get())))?;
+        if is_due {
+            // What fails here stays listed for the next time.
+            let _ = self.scrub();
+        }
+        Ok(value)
+    }
+
+    /// Blobs go only once the deletion of their rows is committed, and under the same lock.
+    fn scrub(&self) -> Result<()> {
+        let Some(bucket) = &self.bucket else { return Ok(()) };
+        self.run(Mode::Write, |it| {
+            bucket.remove(<dyn Db>::all(it, "DELETE FROM orphans RETURNING version", &[], |row| {
+                row.get(0)
+            })?)
+        })
+    }
+}
+
+impl Transaction<'_> {
+    fn migrate(&self, schema: &str) -> Result<()> {
+        let (db, known): (&dyn Db, _) = (self, MIGRATIONS.len() as u32);
+        let found = match db
+            .number("SELECT count(*) FROM pg_namespace WHERE nspname::text = ?1", &[&schema])?
+        {
+            0 => self.connection.batch(&format!("CREATE SCHEMA {schema}")).map(|()| 0)?,
+            _ => db.optional("SELECT format FROM about", &[])?.unwrap_or(u32::MAX),
+        };
+        for migration in MIGRATIONS.get(found as usize..).ok_or(Error::TooNew { found, known })? {
+            self.connection.batch(migration)?;
+        }
+        db.execute("UPDATE about SET format = ?1 WHERE format != ?1", &[&known]).map(drop)
+    }
+}
+
+impl Db for Transaction<'_> {
+    fn execute(&self, sql: &'static str, parameters: Parameters<'_>) -> Result<u64> {
+        let changed = self.connection.execute(sql, parameters)?;
+        self.has_dropped_content
+            .update(|it| it || changed > 0 && sql.starts_with("DELETE FROM versions"));
+        Ok(changed)
+    }
+
+    fn each(&self, sql: &'static str, parameters: Parameters<'_>, visit: Visit<'_>) -> Result<()> {
+        self.connection.query(sql, parameters)?.iter().try_for_each(|row| visit(row))
+    }
+
+    fn put_content(&self, Content { version, bytes }: Content<'_>) -> Result<()> {
+        if let Some(bucket) = self.bucket {
+            self.execute("DELETE FROM orphans WHERE version = ?1", &[&version])?;
+            bucket.put(version, bytes)?;
+        }
+        let (size, inline) = (bytes.len() as u64, self.bucket.is_none().then_some(bytes));
+        self.execute("INSERT INTO contents VALUES (?1, ?2, ?3)", &[&version, &size, &inline])
+            .map(drop)
+    }
+
+    fn content(&self, version: &str) -> Result<Option<Vec<u8>>> {
+        let sql = "SELECT bytes FROM contents WHERE version = ?1";
+        match (<dyn Db>::optional(self, sql, &[&version])?, self.bucket) {
+            (Some(None), Some(bucket)) => bucket.get(version),
+            (Some(None), None) => Err(Error::Misconfigured(
+                "its content is in a bucket, and none is configured".into(),
+            )),
+            (found, _) => Ok(found.flatten()),
+        }
+    }
+
+    fn size(&self) -> Result<u64> {
+        <dyn Db>::number(self, "SELECT used_bytes FROM about", &[])
+    }
+}

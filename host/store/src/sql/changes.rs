@@ -1,0 +1,113 @@
+//! The journal and the history, which are one table.
+
+use super::{Db, Parameters, Row};
+use crate::{Attributes, Change, ChangeId, FileState, Query, Result, Step};
+
+pub(super) fn insert(db: &dyn Db, change: &Change) -> Result<ChangeId> {
+    let id = db.number(
+        "INSERT INTO changes (session, tool, at, reverts) VALUES (?1, ?2, ?3, ?4) RETURNING id",
+        &[&change.session, &change.tool, &change.at, &change.reverts],
+    )?;
+    for (index, step) in (0_u32..).zip(&change.steps) {
+        for (is_after, state) in [(false, &step.before), (true, &step.after)] {
+            let Some(FileState { version, is_link, attributes }) = state else { continue };
+            let number = |of: fn(&Attributes) -> u32| attributes.as_ref().map(of);
+            let (mode, user, group) =
+                (number(|it| it.mode), number(|it| it.user), number(|it| it.group));
+            let state_id = db.number(
+                "INSERT INTO file_states
+                     (change, step, is_after, path, version, is_link, mode, owner, owning_group)
+                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) RETURNING id",
+                &[&id, &index, &is_after, &step.path, version, is_link, &mode, &user, &group],
+            )?;
+            for (name, value) in attributes.iter().flat_map(|it| &it.extended) {
+                db.execute(
+                    "INSERT INTO extended_attributes VALUES (?1, ?2, ?3)",
+                    &[&state_id, name, value],
+                )?;
+            }
+        }
+    }
+    for folder in &change.new_folders {
+        db.execute("INSERT INTO new_folders VALUES (?1, ?2)", &[&id, folder])?;
+    }
+    Ok(id)
+}
+
+pub(super) fn finish(db: &dyn Db, change: &Change) -> Result<()> {
+    db.execute("UPDATE changes SET finished = TRUE WHERE id = ?1", &[&change.id])?;
+    // Undoing an undo puts the first change back in force, and so on down the chain.
+    let (mut target, mut reverted) = (change.reverts, true);
+    while let Some(id) = target {
+        let sql = "UPDATE changes SET reverted = ?1 WHERE id = ?2 RETURNING reverts";
+        target = db.optional(sql, &[&reverted, &id])?.flatten();
+        reverted = !reverted;
+    }
+    Ok(())
+}
+
+pub(super) fn unfinished(db: &dyn Db) -> Result<Vec<Change>> {
+    let sql = "SELECT id, session, tool, at, reverts, reverted FROM changes
+               WHERE NOT finished ORDER BY id DESC";
+    load(db, sql, &[])
+}
+
+pub(super) fn select(db: &dyn Db, query: &Query<'_>) -> Result<Vec<Change>> {
+    let below = query.before.map_or(u64::MAX, |id| id.saturating_sub(1));
+    let (first, last) = (query.id.unwrap_or(0), query.id.unwrap_or(below).min(below));
+    load(
+        db,
+        "SELECT id, session, tool, at, reverts, reverted FROM changes
+         WHERE finished AND id BETWEEN ?1 AND ?2
+           AND (session = ?3 OR ?3 IS NULL)
+           AND (EXISTS (SELECT 1 FROM file_states WHERE change = changes.id AND path = ?4)
+                OR ?4 IS NULL)
+         ORDER BY id DESC LIMIT ?5",
+        &[&first, &last, &query.session, &query.path, &query.limit.unwrap_or(u32::MAX)],
+    )
+}
+
+fn load(db: &dyn Db, sql: &'static str, parameters: Parameters<'_>) -> Result<Vec<Change>> {
+    db.all(sql, parameters, |row| {
+        let id = row.get(0)?;
+        let folders = "SELECT path FROM new_folders WHERE change = ?1 ORDER BY path";
+        Ok(Change {
+            id,
+            session: row.get(1)?,
+            tool: row.get(2)?,
+            at: row.get(3)?,
+            reverts: row.get(4)?,
+            reverted: row.get(5)?,
+            steps: steps(db, id)?,
+            new_folders: db.all(folders, &[&id], |row| row.get(0))?,
+        })
+    })
+}
+
+fn steps(db: &dyn Db, change: ChangeId) -> Result<Vec<Step>> {
+    let sql = "SELECT id, version, is_link, mode, owner, owning_group, step, is_after, path
+               FROM file_states WHERE change = ?1 ORDER BY id";
+    let mut steps: Vec<Step> = Vec::new();
+    db.each(sql, &[&change], &mut |row| {
+        let continued = steps.len() > row.get::<u32>(6)? as usize;
+        let before = steps.pop_if(|_| continued).and_then(|step| step.before);
+        let state = Some(file_state(db, row)?);
+        let (before, after) = if row.get(7)? { (before, state) } else { (state, None) };
+        steps.push(Step { path: row.get(8)?, before, after });
+        Ok(())
+    })?;
+    Ok(steps)
+}
+
+fn file_state(db: &dyn Db, row: &dyn Row) -> Result<FileState> {
+    let attributes = |mode| {
+        let sql = "SELECT name, value FROM extended_attributes WHERE file_state = ?1 ORDER BY name";
+        let extended = db.all(sql, &[&row.get::<u64>(0)?], |row| Ok((row.get(0)?, row.get(1)?)))?;
+        Result::Ok(Attributes { mode, user: row.get(4)?, group: row.get(5)?, extended })
+    };
+    Ok(FileState {
+        version: row.get(1)?,
+        is_link: row.get(2)?,
+        attributes: row.get::<Option<u32>>(3)?.map(attributes).transpose()?,
+    })
+}

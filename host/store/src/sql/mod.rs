@@ -1,0 +1,162 @@
+//! The store as SQL that both SQLite and PostgreSQL speak, so that they cannot drift apart.
+
+mod changes;
+mod contents;
+mod db;
+mod documents;
+mod kept;
+mod sightings;
+mod value;
+
+use std::path::Path;
+
+pub(crate) use self::db::{Database, Db, Mode, Parameters, Visit};
+#[cfg(feature = "cluster")]
+pub(crate) use self::value::Parameter;
+pub(crate) use self::value::{Row, Value};
+use crate::{
+    Change, ChangeId, Content, Document, PERSON, Query, Reading, Record, Result, Retention,
+    SessionSummary, Sighting, Slot, Standing, Store, Version,
+};
+
+pub(crate) struct SqlStore<D> {
+    pub(crate) database: D,
+    pub(crate) retention: Retention,
+}
+
+impl<D: Database> SqlStore<D> {
+    fn read<T>(&self, work: impl FnOnce(&dyn Db) -> Result<T>) -> Result<T> {
+        self.database.transact(Mode::Read, work)
+    }
+
+    fn write<T>(&self, work: impl FnOnce(&dyn Db) -> Result<T>) -> Result<T> {
+        self.database.transact(Mode::Write, work)
+    }
+}
+
+impl<D: Database> Store for SqlStore<D> {
+    fn begin(&self, change: &Change, replaced: &[Content<'_>]) -> Result<ChangeId> {
+        self.database.transact(Mode::DurableWrite, |db| {
+            contents::keep(db, replaced.iter().copied())?;
+            changes::insert(db, change)
+        })
+    }
+
+    fn unfinished(&self) -> Result<Vec<Change>> {
+        self.read(changes::unfinished)
+    }
+
+    fn finish(&self, change: &Change, written: &[Content<'_>]) -> Result<()> {
+        // If this is lost, recovery finds the change in the journal and finishes it again.
+        self.write(|db| {
+            changes::finish(db, change)?;
+            contents::keep(db, written.iter().copied())?;
+            sightings::touch_session(db, &change.session)?;
+            sightings::follow(db, change)?;
+            for mut reading in change.readings() {
+                let seen = sightings::last(db, &change.session, &reading.sighting.path)?;
+                reading.sighting.encoding = seen.and_then(|it| it.encoding);
+                documents::add_reading(db, &change.session, &reading)?;
+            }
+            contents::expire(db, self.retention)
+        })
+    }
+
+    fn abandon(&self, id: ChangeId) -> Result<()> {
+        self.write(|db| db.execute("DELETE FROM changes WHERE id = ?1", &[&id]).map(drop))
+    }
+
+    fn changes(&self, query: &Query<'_>) -> Result<Vec<Change>> {
+        self.read(|db| changes::select(db, query))
+    }
+
+    fn content(&self, version: &Version) -> Result<Option<Vec<u8>>> {
+        // A plugin may ask for anything, and only a hash can be a version.
+        if !version.bytes().all(|it| it.is_ascii_alphanumeric()) {
+            return Ok(None);
+        }
+        self.read(|db| db.content(version))
+    }
+
+    fn record(&self, reader: &str, reads: &[(Reading, Option<Content<'_>>)]) -> Result<()> {
+        self.write(|db| {
+            if reader != PERSON {
+                sightings::touch_session(db, reader)?;
+            }
+            for (reading, _) in reads {
+                if reading.first_part.is_none() {
+                    sightings::insert(db, reader, &reading.sighting)?;
+                }
+                documents::add_reading(db, reader, reading)?;
+            }
+            contents::keep(db, reads.iter().filter_map(|(_, content)| *content))?;
+            contents::expire(db, self.retention)
+        })
+    }
+
+    fn documents(&self, reader: &str, visit: &mut dyn FnMut(Document<'_>)) -> Result<()> {
+        self.read(|db| documents::each(db, reader, visit))
+    }
+
+    fn read_record(&self, reader: &str, path: &Path) -> Result<Option<Record>> {
+        self.read(|db| documents::get(db, reader, path))
+    }
+
+    fn save_record(
+        &self,
+        key: (&str, &Path, u64),
+        bytes: Option<&[u8]>,
+        standing: Option<Standing<'_>>,
+    ) -> Result<()> {
+        self.write(|db| documents::save(db, key, bytes, standing))
+    }
+
+    fn rename_record(&self, reader: &str, from: &Path, to: &Path) -> Result<()> {
+        self.write(|db| documents::rename(db, reader, from, to))
+    }
+
+    fn is_on(&self, switch: &str) -> Result<bool> {
+        self.read(|db| {
+            Ok(db.number("SELECT count(*) FROM switches WHERE name = ?1", &[&switch])? > 0)
+        })
+    }
+
+    fn switch(&self, name: &str, is_on: bool) -> Result<()> {
+        let statement = match is_on {
+            true => "INSERT INTO switches VALUES (?1) ON CONFLICT DO NOTHING",
+            false => "DELETE FROM switches WHERE name = ?1",
+        };
+        self.database.transact(Mode::DurableWrite, |db| db.execute(statement, &[&name]).map(drop))
+    }
+
+    fn last_sighting(&self, session: &str, path: &Path) -> Result<Option<Sighting>> {
+        self.read(|db| sightings::last(db, session, path))
+    }
+
+    fn kept(&self, slot: Slot<'_>) -> Result<Option<Vec<u8>>> {
+        self.read(|db| kept::get(db, slot))
+    }
+
+    fn keep(&self, slot: Slot<'_>, value: Option<&[u8]>, quota: u64) -> Result<bool> {
+        self.write(|db| {
+            sightings::touch_session(db, slot.session)?;
+            match value {
+                Some(value) => kept::put(db, slot, value, quota),
+                None => kept::remove(db, slot).map(|()| true),
+            }
+        })
+    }
+
+    fn sessions(&self) -> Result<Vec<SessionSummary>> {
+        self.read(sightings::sessions)
+    }
+
+    fn size(&self) -> Result<u64> {
+        self.read(|db| db.size())
+    }
+
+    fn purge(&self) -> Result<()> {
+        self.database.transact(Mode::DurableWrite, contents::purge)?;
+        self.database.scrub()
+    }
+}

@@ -1,0 +1,88 @@
+"""The Python package, checked against each provider's own types. It runs in a root with a file `a`."""
+
+import asyncio
+import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import anthropic.types as claude
+import jsonschema
+import openai.types.chat as gpt
+from google.genai import types as gemini
+from holdall import HoldallError, Session
+from PIL import Image
+from pydantic import TypeAdapter
+
+
+def conforms(kind, value):
+    """A TypedDict drops the keys that it does not know, and checks an iterable only when read."""
+    adapter = TypeAdapter(kind)
+    assert json.loads(json.dumps(adapter.validate_python(value), default=list)) == value, value
+
+
+def raises(kind, text, work):
+    try:
+        work()
+    except kind as error:
+        assert text in str(error), error
+    else:
+        raise AssertionError(text)
+
+
+async def cancelled(session):
+    command = "touch started; sleep 600"
+    task = asyncio.create_task(session.call_async("shell", command=command, wait_ms=50_000))
+    while not Path("started").exists():
+        await asyncio.sleep(0.05)
+    task.cancel()
+    return await session.run_async("mcp", {"name": "read", "arguments": {"file_path": "a"}})
+
+
+Image.new("RGB", (8, 8), "red").save("red.png")
+Path("../shell.toml").write_text('shell.confinement = "none"')
+with Session(".", deny="*.key", allow_shell=True, config="../shell.toml") as session:
+    for tool in session.tools("anthropic"):
+        conforms(claude.ToolParam, tool)
+    for tool in session.tools("openai") + session.tools("openai-strict"):
+        conforms(gpt.ChatCompletionFunctionToolParam, tool)
+        jsonschema.Draft202012Validator.check_schema(tool["function"]["parameters"])
+    assert (
+        len(gemini.Tool(function_declarations=session.tools("gemini")).function_declarations) == 16
+    )
+
+    for path, kinds, is_error in [("red.png", {"image"}, False), ("x.key", {"text"}, True)]:
+        use = claude.ToolUseBlock(type="tool_use", id="t", name="read", input={"file_path": path})
+        result = session.run("anthropic", use)
+        conforms(claude.ToolResultBlockParam, result)
+        assert kinds <= {it["type"] for it in result["content"]} and result["is_error"] == is_error
+
+    for text, start in [('{"file_path": "a"}', "1|x"), ('{"file', "invalid-argument: ")]:
+        function = {"name": "read", "arguments": text}
+        call = gpt.ChatCompletionMessageFunctionToolCall(id="c", type="function", function=function)
+        result = session.run("openai", call)
+        conforms(gpt.ChatCompletionToolMessageParam, result)
+        assert result["content"].startswith(start) and result["tool_call_id"] == "c"
+
+    part = gemini.Part.from_function_call(name="read", args={"file_path": "red.png"})
+    response = gemini.Part.model_validate(session.run("gemini", part)).function_response
+    assert response.parts[0].inline_data.data.startswith(b"\x89PNG")
+    unknown = session.run("gemini", {"name": "nothing"})["functionResponse"]["response"]
+    assert unknown["error"].startswith("not-found: ")
+    raises(ValueError, "not a tool call of anthropic", lambda: session.run("anthropic", {}))
+
+    with ThreadPoolExecutor(8) as pool:
+        results = pool.map(lambda n: session.call("read", file_path=Path(str(n))), range(40))
+        assert all(it.is_error and str(n) in it.text for n, it in enumerate(results))
+    assert asyncio.run(cancelled(session))["content"] == [{"type": "text", "text": "1|x"}]
+    deadline = time.monotonic() + 40
+    while json.loads(session._output("status", "--json"))["leases"]:
+        assert time.monotonic() < deadline
+    session.call("write", file_path="work://note", content="kept")
+
+raises(HoldallError, "closed", lambda: session.call("list"))
+raises(HoldallError, "cannot grant nowhere", lambda: Session("nowhere"))
+manual = (Path(__file__).parents[2] / "docs/embedding.md").read_text()
+exec(manual.split("```python")[1].split("```")[0], {})  # noqa: S102
+with Session(".", name=session.name) as again:
+    assert again.call("read", file_path="work://note").text == "1|kept"

@@ -1,0 +1,112 @@
+//! `holdall serve --http`.
+
+mod cluster;
+mod conformance;
+mod http;
+mod jwt;
+mod tenants;
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::support::{Reply, Scratch, exchange};
+
+pub(crate) struct Service {
+    process: Child,
+    /// Of `/mcp`.
+    pub(crate) url: String,
+}
+
+/// One client of it.
+#[derive(Clone)]
+struct Caller {
+    url: String,
+    headers: Vec<String>,
+}
+
+impl Service {
+    pub(crate) fn start(scratch: &Scratch) -> Self {
+        let mut process = scratch
+            .command(&["serve", "--http", "0"])
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let url = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        Self { process, url }
+    }
+
+    fn anyone(&self) -> Caller {
+        Caller { url: self.url.clone(), headers: Vec::new() }
+    }
+
+    fn bearer(&self, token: &str) -> Caller {
+        self.anyone().with(&format!("Authorization: Bearer {token}"))
+    }
+}
+
+impl Drop for Service {
+    fn drop(&mut self) {
+        let _ = self.process.kill().and_then(|()| self.process.wait());
+    }
+}
+
+impl Caller {
+    fn with(&self, header: &str) -> Self {
+        Self { url: self.url.clone(), headers: [&self.headers[..], &[header.into()]].concat() }
+    }
+
+    fn send(&self, method: &str, route: &str, body: Option<Value>) -> Reply {
+        let headers: Vec<_> = self.headers.iter().map(String::as_str).collect();
+        exchange(method, &self.url.replace("/mcp", route), &headers, body)
+    }
+
+    fn get(&self, route: &str) -> Reply {
+        self.send("GET", route, None)
+    }
+
+    fn request(&self, method: &str, params: Value) -> Reply {
+        self.send(
+            "POST",
+            "/mcp",
+            Some(json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})),
+        )
+    }
+
+    fn list(&self) -> Reply {
+        self.request("tools/list", json!({}))
+    }
+
+    #[track_caller]
+    fn call(&self, tool: &str, arguments: Value) -> Result<String, String> {
+        let body = self.request("tools/call", json!({"name": tool, "arguments": arguments})).body;
+        let result = &body.parse::<Value>().unwrap_or_default()["result"];
+        let text = result["content"][0]["text"].as_str().unwrap_or_else(|| panic!("{body}")).into();
+        if result["isError"] == true { Err(text) } else { Ok(text) }
+    }
+
+    #[track_caller]
+    fn json(&self, tool: &str, arguments: Value) -> Value {
+        self.call(tool, arguments).unwrap().parse().unwrap()
+    }
+
+    #[track_caller]
+    fn read(&self, path: &str) -> Result<String, String> {
+        self.call("read", json!({"file_path": path}))
+    }
+
+    #[track_caller]
+    fn write(&self, path: &str, content: &str) -> Result<String, String> {
+        self.call("write", json!({"file_path": path, "content": content}))
+    }
+}
+
+/// Its token is its name, and its root the folder of that name in the scratch root.
+fn tenant(name: &str, more: &str) -> String {
+    format!(
+        "[tenants.{name}]\nroot = 'root/{name}'\ntoken_sha256 = '{}'\n{more}\n",
+        holdall_service::token_hash(name)
+    )
+}
