@@ -26,9 +26,11 @@ lint:
     cargo clippy --locked --workspace --all-targets -- --deny warnings
     cargo run --locked --quiet --package xtask -- lint
     RUSTDOCFLAGS='--deny warnings' cargo doc --locked --no-deps --package holdall
+    cargo fmt --manifest-path fuzz/Cargo.toml --check
+    cargo deny --locked --log-level error check licenses
     ruff format --check .
     ruff check .
-    mypy --strict bench python/holdall
+    mypy --strict bench python/holdall release
     cd examples/typescript && npm ci --silent && npm run --silent check
     for plugin in examples/csv-summary host/plugins/templates/python; do just _type-check $plugin; done
 
@@ -63,3 +65,26 @@ corpus FOLDER=env("HOLDALL_CORPUS", ""):
 ranking FOLDER:
     cargo build --locked --release --package holdall-cli --package holdall-bench-call
     python3 -m bench.ranking "${CARGO_TARGET_DIR:-target}/release/holdall" {{ quote(FOLDER) }}
+
+# Fuzz each parser of our own; needs cargo-fuzz
+fuzz SECONDS="600" *TARGETS=`ls fuzz/seeds`:
+    #!/usr/bin/env bash
+    set -euo pipefail
+    cp Cargo.lock fuzz/
+    for target in {{ replace(TARGETS, "\n", " ") }}; do
+        mkdir -p fuzz/corpus/$target
+        cargo fuzz run --sanitizer none --debug-assertions --release $target fuzz/{corpus,seeds}/$target -- -max_total_time={{ SECONDS }} -timeout=10
+    done
+
+# Make 100,000 mixed calls from 32 clients, and check that memory and open files stay flat
+soak:
+    cargo build --locked --release --package holdall-cli --package holdall-bench-call
+    python3 -m bench.soak "${CARGO_TARGET_DIR:-target}/release/holdall"
+
+# Build the release archive and the wheel, in dist/
+dist:
+    release/build
+
+# Install from git, from the crates, from the archive and from the wheel, and run each
+check-installs: dist
+    release/check

@@ -13,7 +13,9 @@ def changes(harness: Harness) -> Iterator[Row]:
     for path in paths:
         path.parent.mkdir(exist_ok=True)
         path.write_text(f"# Note {path.stem}\n\nIt says a little about {path.stem}.\n")
+    time.sleep(0.1)
     with harness.holdall(root) as server:
+        server.call("changes")
         for path in paths:
             server.call("read", file_path=str(path))
         for path in paths[::1000]:
@@ -43,6 +45,6 @@ def catching_up(harness: Harness) -> Iterator[Row]:
         path.write_text(text)
         answers = server.call("changes")[1] + server.call("reads", path=str(path))[1]
         assert answers.count('"changed"') == 3, answers
-        again = server.call("read", file_path=str(path), offset=1, limit=5000)[1]
+        again = server.read_all(path)[1]
     measure = "Catching up on three lines of 5,000, beside reading them again"
     yield Row(measure, len(answers), len(again), "characters")

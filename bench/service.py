@@ -45,7 +45,7 @@ class Caller:
 @contextmanager
 def service(harness: Harness, tenants: int) -> Iterator[tuple[str, int, Path]]:
     """Its address, its process id, and the folder in which tenant `tN` has the root `tN`."""
-    folder, config = harness.folder(), "grep_index_bytes = 0\n"
+    folder, config = harness.folder(), "grep_index_bytes = 0\nmax_requests_per_second = 100_000\n"
     for name in (f"t{number}" for number in range(tenants)):
         (folder / name).mkdir()
         (folder / name / "page.py").write_text(PAGE)

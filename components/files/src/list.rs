@@ -11,7 +11,6 @@ const MAX_ENTRIES: usize = 1000;
 /// Kept free for the closing note, and on each folder's line for what is left out of it.
 const NOTE_BYTES: usize = 600;
 const FOLDER_NOTE_BYTES: usize = 36;
-const VERSION_CONTROL: [&str; 6] = [".git", ".hg", ".svn", ".bzr", ".jj", ".sl"];
 
 pub(crate) fn list(request: &ListRequest) -> Result<String> {
     let Found { opened: top, name, note } = find(request.path.as_deref().unwrap_or("."))?;
@@ -125,7 +124,7 @@ impl Tree {
                 if entry.kind != Kind::Folder {
                     break;
                 }
-                let below = (!VERSION_CONTROL.contains(&&*entry.name))
+                let below = (!holdall_text::VERSION_CONTROL.contains(&&*entry.name))
                     .then(|| Folder::read(&self.top, folder.path_of(entry)));
                 let line = &mut folder.lines[index];
                 match below {

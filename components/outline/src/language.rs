@@ -126,6 +126,7 @@ impl Language {
     }
 }
 
-fn is_among(word: &str, words: &str) -> bool {
-    words.split(' ').any(|it| it == word)
+/// Whether a word is one of several that white space separates.
+pub fn is_among(word: &str, words: &str) -> bool {
+    words.split_ascii_whitespace().any(|it| it == word)
 }

@@ -23,7 +23,7 @@ use std::ops::Range;
 
 pub use faults::{Fault, Verdict, check_syntax};
 use holdall_sdk::Result;
-pub use language::{Language, Shape};
+pub use language::{Language, Shape, is_among};
 pub use lines::{Lines, indent_of};
 pub use window::is_plainly_sound;
 

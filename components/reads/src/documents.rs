@@ -73,9 +73,8 @@ fn count(reader: Reader, path: &str) -> Result<u32> {
     // Most files are as they were read, and need not be cut into blocks to tell.
     if let Some(stored) = records::open(reader, path)?.filter(|it| it.bytes.is_none()) {
         let bytes = file::bytes_of(&file)?;
-        let (name, may_embed) =
-            (file::name_of(&bytes), String::from_utf8_lossy(&bytes).contains("!["));
-        if !may_embed
+        let name = file::name_of(&bytes);
+        if !holdall_text::may_embed(&bytes)
             && stored.readings.iter().all(|it| it.version == name && it.replaced.is_none())
         {
             return records::save(reader, path, stored.revision, None, 0, &[]).map(|()| 0);

@@ -26,7 +26,7 @@ pub mod host {
 
 mod bindings {
     wit_bindgen::generate!({
-        path: "../../wit",
+        path: "wit",
         world: "holdall:host/imports",
         with: { "wasi:filesystem/types@0.2.12": wasip2::filesystem::types },
     });

@@ -24,3 +24,12 @@ pub use encoding_rs::Encoding;
 pub use format::{Format, encoding_named};
 pub use reader::{Binary, TextReader};
 pub use rewrite::{Rewrite, Rewritten, Unwritable};
+
+/// The folders that listings do not enter, and searches skip.
+pub const VERSION_CONTROL: [&str; 6] = [".git", ".hg", ".svn", ".bzr", ".jj", ".sl"];
+
+/// False only if a file cannot show another inside it, as Markdown does with `![`.
+pub fn may_embed(bytes: &[u8]) -> bool {
+    // The second is UTF-16, in either order.
+    [&b"!["[..], b"!\0["].iter().any(|mark| memchr::memmem::find(bytes, mark).is_some())
+}

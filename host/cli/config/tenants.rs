@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use holdall::{
     Access, Code, Confinement, Error, Policy, ProgramPolicy, Result, tenant_folder_name,
 };
+use holdall_workspace::spellings;
 use toml::{Table, Value};
 
 use super::{Config, Source};
@@ -53,6 +54,8 @@ pub(crate) struct Reach {
     tenant: String,
     folders: Vec<(PathBuf, Access)>,
     runs_programs: bool,
+    /// A folder inside one that it can change, so that a command could put a link in its place.
+    replaceable: Option<PathBuf>,
 }
 
 impl Source {
@@ -82,6 +85,7 @@ impl Source {
                 )));
             }
         }
+        tables.get(ANY).map(check_template).transpose()?;
         inherited.retain(|key, _| !NOT_INHERITED.contains(&key));
         inherited.insert("max_concurrent_calls".into(), USUAL_CALLS.into());
         inherited.get_mut("shell").and_then(Value::as_table_mut).map(|shell| shell.remove("write"));
@@ -195,18 +199,41 @@ impl Reach {
             .chain(&sources.managed_skills)
             .map(|it| (it, Access::ReadOnly));
         let real = |(path, access): (&PathBuf, _)| {
-            holdall_workspace::spellings(path).into_iter().take(1).map(move |it| (it, access))
+            spellings(path).into_iter().take(1).map(move |it| (it, access))
         };
-        let folders = roots.chain(written).chain(read).flat_map(real).collect();
+        let named: Vec<_> = roots.chain(written).chain(read).collect();
+        let writable: Vec<_> = named
+            .iter()
+            .filter(|it| it.1 == Access::ReadWrite)
+            .flat_map(|it| spellings(it.0))
+            .collect();
+        let is_inner = |path: &&PathBuf| {
+            spellings(path)
+                .iter()
+                .any(|it| writable.iter().any(|top| it != top && it.starts_with(top)))
+        };
         Self {
             tenant: tenant.into(),
-            folders,
             runs_programs: policy.allow_shell || policy.allow_checkers,
+            replaceable: named
+                .iter()
+                .map(|it| it.0)
+                .find(is_inner)
+                .filter(|_| policy.allow_shell)
+                .cloned(),
+            folders: named.into_iter().flat_map(real).collect(),
         }
     }
 
     /// What one tenant can change, no other may see.
     pub(crate) fn check_apart(&self, others: &[Self]) -> Result<()> {
+        if let Some(folder) = &self.replaceable {
+            return Err(wrong(format!(
+                "the shell of the tenant {:?} could make {} a link to anywhere. Name no folder inside one that it can change.",
+                self.tenant,
+                folder.display()
+            )));
+        }
         for other in others.iter().filter(|it| it.tenant != self.tenant) {
             if let Some(folder) =
                 self.written_and_seen_by(other).or_else(|| other.written_and_seen_by(self))
@@ -232,6 +259,25 @@ impl Reach {
             seen.clone().any(|theirs| ours.starts_with(theirs) || theirs.starts_with(ours))
         })
     }
+}
+
+/// With `/a/{tenant}-out` or `/a/b/{tenant}` beside `/a/{tenant}`, some two names would share a folder.
+fn check_template(table: &Table) -> Result<()> {
+    let own = ["root", "root_ro", "shared_dir", "journal_dir", "managed_skills_dir"]
+        .map(|key| table.get(key));
+    let shells = ["read", "write"].map(|key| table.get("shell").and_then(|it| it.get(key)));
+    let values: Vec<_> =
+        own.into_iter().chain(shells).flatten().cloned().flat_map(as_list).collect();
+    let split: Vec<_> =
+        values.iter().filter_map(|it| it.as_str()?.split_once(PLACEHOLDER)).collect();
+    let is_sound = |(before, after): &(&str, &str)| {
+        (before.is_empty() || before.ends_with('/'))
+            && (after.is_empty() || after.starts_with('/'))
+            && split.iter().all(|(other, _)| other == before || !other.starts_with(before))
+    };
+    split.iter().all(is_sound).then_some(()).ok_or_else(|| {
+        wrong(format!("in [tenants.\"*\"], {PLACEHOLDER} must be the whole name of a folder, and one such folder's parent must not hold another's."))
+    })
 }
 
 fn with_usual_names(table: Table) -> Table {

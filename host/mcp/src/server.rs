@@ -80,24 +80,24 @@ impl ServerHandler for Server {
         let (tool, arguments) = (&*request.name, request.arguments.unwrap_or_default().into());
         let session = self.session(&context)?;
         let exists = session.workspace().host().tools().any(|known| known.name == tool);
+        let refuse = |error| tokio::task::block_in_place(|| session.refuse(tool, error));
         let result = match self {
             _ if is_repaired(&context) => {
                 let cause = "the request holds a lone surrogate or bytes that are not UTF-8. Send whole characters.";
-                session.refuse(tool, Code::InvalidArgument.because(cause))
+                refuse(Code::InvalidArgument.because(cause))
             }
             Self::Stdio(grant) => match grant.session(&context).await {
                 Ok(session) => call(&session, tool, arguments, &context).await,
-                Err(error) => session.refuse(tool, error),
+                Err(error) => refuse(error),
             },
             Self::Http(running) => {
                 let (caller, started) = (caller(&context)?, Instant::now());
                 let _listed = running.list(session, &context);
                 let result = match context.ct.run_until_cancelled(caller.turns().acquire()).await {
                     Some(_turn) => call(session, tool, arguments, &context).await,
-                    None => session.refuse(
-                        tool,
-                        Code::Cancelled.because("the call was cancelled while it waited."),
-                    ),
+                    None => {
+                        refuse(Code::Cancelled.because("the call was cancelled while it waited."))
+                    }
                 };
                 if exists {
                     caller.note(tool, result.as_ref().err().map(|it| it.code), started.elapsed());

@@ -28,7 +28,7 @@ const OWN: [Files; 3] = [
 const DECLARATION_ENDING: &str = include_str!("../templates/holdall.toml");
 
 /// For a plugin that imports the host's own interfaces.
-const HOST_WIT: Files = embedded!("../../../wit/deps/":
+const HOST_WIT: Files = embedded!("../wit/deps/":
     "wit/deps/host/host.wit" from "host/host.wit",
     "wit/deps/host/changes.wit" from "host/changes.wit",
     "wit/deps/host/finder.wit" from "host/finder.wit",

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 use std::{env, fs};
 
+use crate::shelf::ErrandFolder;
 use holdall_workspace::{Code, Error, Interrupt, Result};
-use tempfile::TempDir;
 
 use crate::view::{Rule, View};
 use crate::{Channel, Launch, ProgramPolicy, Runner, Status};
@@ -43,7 +43,7 @@ pub struct Finished {
 
 impl Runner {
     /// An empty folder that no shell command can reach, by its real path.
-    pub fn errand_folder(&self) -> Result<TempDir> {
+    pub fn errand_folder(&self) -> Result<ErrandFolder> {
         self.shelf.errand_folder().map_err(|error| Error::io("cannot make a folder", &error))
     }
 

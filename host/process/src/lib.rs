@@ -31,5 +31,5 @@ pub use process::{Channel, Process, Recording, State};
 pub use record::Status;
 pub use runner::{Launch, Runner};
 pub use seal::seal;
-pub use shelf::Lease;
+pub use shelf::{ErrandFolder, Lease};
 pub use supervisor::supervise_if_asked;

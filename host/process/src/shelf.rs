@@ -5,9 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use holdall_workspace::{Retention, create_private_folder};
+use holdall_workspace::{Retention, Workspace, create_private_folder, remove_folder};
 use rustix::fs::{CWD, Mode};
-use tempfile::TempDir;
 
 use crate::Process;
 use crate::process::SESSION;
@@ -37,7 +36,7 @@ impl Shelf {
     pub(crate) fn new(state: &Path, retention: Retention, is_shared: bool) -> Self {
         Self {
             commands: state.join("commands"),
-            scratch: state.join("scratch"),
+            scratch: state.join(Workspace::SCRATCH),
             retention,
             is_shared,
         }
@@ -73,9 +72,14 @@ impl Shelf {
         folder.canonicalize()
     }
 
-    pub(crate) fn errand_folder(&self) -> io::Result<TempDir> {
+    pub(crate) fn errand_folder(&self) -> io::Result<ErrandFolder> {
         create_private_folder(&self.scratch)?;
-        tempfile::Builder::new().prefix("errand").tempdir_in(self.scratch.canonicalize()?)
+        Ok(ErrandFolder(
+            tempfile::Builder::new()
+                .prefix("errand")
+                .tempdir_in(self.scratch.canonicalize()?)?
+                .keep(),
+        ))
     }
 
     pub(crate) fn of_sessions(&self, is_wanted: &dyn Fn(&str) -> bool) -> Vec<Process> {
@@ -104,12 +108,12 @@ impl Shelf {
             let is_surplus =
                 newer >= MAX_KEPT || bytes > self.retention.max_bytes || is_old(started);
             if newer > 0 && is_surplus && !process.is_running() {
-                let _ = fs::remove_dir_all(&process.folder);
+                let _ = remove_folder(&process.folder);
             }
         }
         for folder in children(&self.scratch).filter(|folder| modified(folder).is_some_and(is_old))
         {
-            let _ = fs::remove_dir_all(folder);
+            let _ = remove_folder(&folder);
         }
     }
 
@@ -119,7 +123,7 @@ impl Shelf {
             children(&self.commands).map(|it| self.at(it)).filter(|process| !process.is_running());
         let is_idle = self.leases().is_empty();
         let scratch = children(&self.scratch).filter(|_| is_idle);
-        ended.map(|process| process.folder).chain(scratch).try_for_each(fs::remove_dir_all)
+        ended.map(|process| process.folder).chain(scratch).try_for_each(|it| remove_folder(&it))
     }
 
     /// Latest first.
@@ -133,6 +137,21 @@ impl Shelf {
     fn at(&self, folder: PathBuf) -> Process {
         let id = folder.file_name().unwrap_or_default().to_string_lossy().into();
         Process { id, folder, is_shared: self.is_shared }
+    }
+}
+
+/// It is removed when this is dropped.
+pub struct ErrandFolder(PathBuf);
+
+impl ErrandFolder {
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+}
+
+impl Drop for ErrandFolder {
+    fn drop(&mut self) {
+        let _ = remove_folder(&self.0);
     }
 }
 

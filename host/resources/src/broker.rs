@@ -140,7 +140,7 @@ impl Drop for Broker {
     fn drop(&mut self) {
         self.is_over.store(true, Relaxed);
         let _ = rustix::io::ioctl_fionbio(&self.fifo, true).map(|()| (&self.fifo).write(b"\n"));
-        let _ = fs::remove_dir_all(&self.folder);
+        let _ = holdall_workspace::remove_folder(&self.folder);
     }
 }
 

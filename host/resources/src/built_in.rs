@@ -8,7 +8,7 @@ use include_dir::{Dir, include_dir};
 use crate::library::store;
 use crate::{Address, Context, Library, Packed, Resource};
 
-static DOCS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../../docs");
+static DOCS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/docs");
 static SKILLS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/skills");
 
 pub(crate) fn resolve(library: &Library, address: &Address, _: &Context<'_>) -> Result<Resource> {

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Once};
-use std::time::{Duration, SystemTime};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant, SystemTime};
 
 use holdall_workspace::{
     Blob, Blobs, Code, Error, Mount, Result, Sources, Workspace, remove_folder, save_file,
@@ -15,6 +15,8 @@ use crate::{Address, Context, Provider, Resource};
 /// Files that are built into something, by their relative paths.
 pub type Packed = BTreeMap<String, String>;
 type Resolve = fn(&Library, &Address, &Context<'_>) -> Result<Resource>;
+
+const TIDY_EVERY: Duration = Duration::from_secs(3600);
 
 /// Each scheme, whether any of it can be written, and what resolves it.
 const SCHEMES: &[(&str, bool, Resolve)] = &[
@@ -39,7 +41,7 @@ pub struct Library {
     /// A session's commands, each with its log if that has begun.
     pub(crate) logs: Box<Logs>,
     max_age: Duration,
-    tidied: Once,
+    tidied: Mutex<Option<Instant>>,
 }
 
 type Logs = dyn Fn(&str) -> Vec<(String, Option<PathBuf>)> + Send + Sync;
@@ -83,7 +85,7 @@ impl Library {
             plugins,
             logs,
             max_age,
-            tidied: Once::new(),
+            tidied: Mutex::default(),
         }
     }
 
@@ -124,11 +126,14 @@ impl Library {
         self.cache.join("artifacts").join(self.workspace.own_dir().file_name().unwrap_or_default())
     }
 
-    /// Marks a session as in use. The first time, those that have been idle too long are dropped.
+    /// Marks a session as in use. Now and then, those that have been idle too long are dropped.
     pub(crate) fn touch(&self, session: &str) {
         let _ = File::open(self.session_folder(session, ""))
             .and_then(|it| it.set_modified(SystemTime::now()));
-        self.tidied.call_once(|| {
+        let mut tidied = holdall_workspace::locked(&self.tidied);
+        if tidied.is_none_or(|at| at.elapsed() > TIDY_EVERY) {
+            *tidied = Some(Instant::now());
+            drop(tidied);
             let is_idle = |entry: &fs::DirEntry| {
                 entry
                     .metadata()
@@ -147,7 +152,7 @@ impl Library {
                         .and(remove_folder(&self.artifact_copies().join(key)));
                 }
             }
-        });
+        }
     }
 }
 

@@ -142,7 +142,7 @@ impl AuditLog {
             process: std::process::id(),
             workspace: record.workspace.map(Path::to_string_lossy).as_deref(),
             session: record.session,
-            tool: clip(record.tool),
+            tool: record.tool,
             paths: record.paths,
             more_paths: record.more_paths,
             outcome: outcome(record.failure),
@@ -175,6 +175,6 @@ fn outcome(failure: Option<Code>) -> &'static str {
     failure.map_or("ok", Code::name)
 }
 
-pub(crate) fn clip(name: &str) -> &str {
+fn clip(name: &str) -> &str {
     &name[..name.floor_char_boundary(MAX_NAME_BYTES)]
 }

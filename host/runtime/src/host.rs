@@ -108,6 +108,9 @@ impl Host {
 
     /// Opens a policy's roots.
     pub fn open(&self, mut policy: Policy) -> Result<Workspace> {
+        if self.0.settings.tenant.is_some() {
+            crate::tenants::check_roots(&self.0.folders, &policy)?;
+        }
         // Another process may trust the platform's folders, even if this one uses others.
         let platform = Folders::platform();
         policy.private.extend(platform.iter().chain([&self.0.folders]).flat_map(Folders::private));

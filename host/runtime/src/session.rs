@@ -8,12 +8,14 @@ use holdall_render::Job;
 use holdall_resources::{Agents, Artifacts, History, check_name};
 use serde_json::Value;
 
-use crate::audit::{AuditEvent, Trail, clip};
+use crate::audit::{AuditEvent, Trail};
 use crate::call::Call;
 use crate::engine::Family;
 use crate::media::Gate;
 use crate::{CallOptions, Code, Error, Output, Result, Tool, Workspace, json, output, tenants};
 
+/// No tool has a longer name, so no more of one is logged.
+const MAX_TOOL_NAME_BYTES: usize = 128;
 /// Between the names of a session and of its sub-agent.
 pub(crate) const SUBAGENT: &str = " › ";
 
@@ -110,11 +112,20 @@ impl Session {
     fn audited(&self, tool: &str, call: impl FnOnce(&Trail) -> Result<Output>) -> Result<Output> {
         let (host, started, trail) = (&self.workspace.host.0, Instant::now(), Trail::default());
         let tenant = host.settings.tenant.as_deref();
-        let _span =
-            tracing::info_span!("call", tenant, session = self.name(), tool = clip(tool)).entered();
-        self.note_activity();
-        let result = call(&trail).and_then(|output| self.inner.share_reads().map(|()| output));
-        self.note_activity();
+        let tool = &tool[..tool.floor_char_boundary(MAX_TOOL_NAME_BYTES)];
+        let _span = tracing::info_span!("call", tenant, session = self.name(), tool).entered();
+        // With no roots there is no workspace to keep a store for.
+        let has_store = self.workspace.roots().next().is_some();
+        if has_store {
+            self.inner.note_activity();
+        }
+        let mut result = call(&trail);
+        // A call that has had an effect must not seem to have failed.
+        if let Some(Err(error)) = has_store.then(|| self.inner.end_call(started))
+            && host.tools().any(|(_, it)| it.name == tool && it.traits.read_only)
+        {
+            result = result.and(Err(error));
+        }
         let touches = trail.take();
         let event = AuditEvent {
             tenant,
@@ -129,13 +140,6 @@ impl Session {
         host.audit.write(&event);
         host.settings.hooks.tell(&event);
         result
-    }
-
-    /// With no roots there is no workspace to keep a store for.
-    fn note_activity(&self) {
-        if self.workspace.roots().next().is_some() {
-            self.inner.note_activity();
-        }
     }
 
     pub(crate) fn run(

@@ -8,10 +8,10 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{fs, io, panic, thread};
 
-use holdall_workspace::{create_private_folder, remove_folder};
+use holdall_workspace::{create_private_folder, remove_folder, spellings};
 
 use crate::folders::Folders;
-use crate::{Code, Error, Host, Result, Settings};
+use crate::{Code, Error, Host, Policy, Result, Root, Settings};
 
 const MAX_NAME_BYTES: usize = 80;
 const ID: &str = "id";
@@ -50,6 +50,20 @@ pub(crate) fn folders(top: &Folders, tenant: &str) -> Result<Folders> {
     Ok(Folders { state, cache: cache.join(id), ..top.clone() })
 }
 
+/// A folder of the host's is hidden from a root that holds it, but not from one inside it.
+pub(crate) fn check_roots(folders: &Folders, policy: &Policy) -> Result<()> {
+    let ours = [&folders.top_state, &folders.top_cache].map(|it| spellings(it)).concat();
+    let is_inside = |root: &&Root| {
+        spellings(&root.path).iter().any(|it| ours.iter().any(|top| it.starts_with(top)))
+    };
+    policy.roots.iter().find(is_inside).map_or(Ok(()), |root| {
+        Err(Code::InvalidArgument.because(format!(
+            "{} is in the state or the cache folder, which hold every tenant's data. Move it.",
+            root.path.display()
+        )))
+    })
+}
+
 fn id_in(state: &Path) -> io::Result<PathBuf> {
     fs::read_link(state.join(ID))
 }
@@ -69,6 +83,8 @@ impl Host {
             .tenant
             .as_ref()
             .ok_or_else(|| Code::InvalidArgument.because("no tenant is named. Give one."))?;
+        // From here on, a service stops using what it has open.
+        let _ = fs::remove_file(folders.state.join(ID));
         settings.storage.iter().try_for_each(|storage| storage.0.erase(tenant))?;
         remove_folder(&folders.state)
             .map_err(|error| Error::io("cannot erase the tenant's state", &error))?;

@@ -10,7 +10,6 @@ use crate::known::{Node, Print, Screen, State};
 use crate::tree::{Entry, Error, File, Folder, Follow, Grants, Kind, Result, path_of};
 use crate::watch::Watch;
 
-const VERSION_CONTROL: [&str; 6] = [".git", ".hg", ".svn", ".bzr", ".jj", ".sl"];
 /// Longer paths could not be passed back to a tool.
 pub(crate) const MAX_PATH_BYTES: usize = 3800;
 /// A known folder costs less to sift than to hand to a thread, so a job goes on into this many entries.
@@ -244,7 +243,7 @@ impl Scope {
 /// Files and folders are, but for version-control metadata.
 pub(crate) fn is_searched(entry: &Entry) -> bool {
     matches!(entry.kind(), Kind::File | Kind::Folder)
-        && !VERSION_CONTROL.iter().any(|name| entry.name() == *name)
+        && !holdall_text::VERSION_CONTROL.iter().any(|name| entry.name() == *name)
 }
 
 /// Something deleted since it was listed is simply not there.

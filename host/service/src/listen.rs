@@ -20,6 +20,9 @@ use crate::State;
 /// minute that proxies keep theirs for.
 const HEAD_PATIENCE: Duration = Duration::from_secs(75);
 
+/// Further ones wait to be taken.
+const MAX_CONNECTIONS: usize = 10_000;
+
 pub(crate) async fn serve(
     listener: std::net::TcpListener,
     routes: Router,
@@ -34,7 +37,7 @@ pub(crate) async fn serve(
             _ = terminate.recv() => break,
             _ = interrupt.recv() => break,
             Some(_) = connections.join_next() => {}
-            accepted = listener.accept() => match accepted {
+            accepted = listener.accept(), if connections.len() < MAX_CONNECTIONS => match accepted {
                 Ok((stream, _)) => drop(connections.spawn(converse(stream, routes.clone(), state.closing.clone()))),
                 Err(error) => {
                     // Most likely there are no descriptors left, and some will be freed.
@@ -58,6 +61,9 @@ pub(crate) async fn serve(
 
 async fn converse(stream: TcpStream, routes: Router, closing: CancellationToken) {
     let _ = stream.set_nodelay(true);
+    // An answer that is not being read would otherwise stay in memory for ever.
+    #[cfg(target_os = "linux")]
+    let _ = socket2::SockRef::from(&stream).set_tcp_user_timeout(Some(Duration::from_secs(30)));
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEAD_PATIENCE);
     let mut connection =

@@ -1,5 +1,7 @@
 //! `/mcp`.
 
+use std::future::poll_fn;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,6 +13,7 @@ use holdall::{Code, Session};
 use holdall_mcp::Caller;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::task::block_in_place;
 use tracing::Instrument;
 
 use crate::metrics::{Busy, Metrics};
@@ -20,12 +23,14 @@ use crate::{State, blocking};
 
 const SESSION: &str = "Holdall-Session";
 const AGENT: &str = "Holdall-Agent";
+const SMALL_BODY_BYTES: usize = 64 << 10;
+const MAX_VALUES: usize = 100_000;
 const BODY_PATIENCE: Duration = Duration::from_secs(60);
 
 /// A request that has been let in.
 struct Admitted {
     open: Arc<Open>,
-    session: Session,
+    session: Arc<Session>,
     metrics: Metrics,
     _place: OwnedSemaphorePermit,
     _busy: Busy,
@@ -60,7 +65,20 @@ async fn admit(state: &Arc<State>, request: Request) -> Result<Response, Refusal
         open,
     };
     let body = read(body, limit).await?;
-    Ok(state.endpoint.answer(Arc::new(admitted), head, body).await.into_response())
+    let is_large = body.len() > SMALL_BODY_BYTES;
+    let mut answer = pin!(async {
+        check_values(&body)?;
+        Ok(state.endpoint.answer(Arc::new(admitted), head, body).await.into_response())
+    });
+    // Parsing it takes long enough to hold up the other requests of this thread.
+    poll_fn(|context| {
+        if is_large {
+            block_in_place(|| answer.as_mut().poll(context))
+        } else {
+            answer.as_mut().poll(context)
+        }
+    })
+    .await
 }
 
 async fn open(state: &Arc<State>, tenant: Option<String>) -> Result<Arc<Open>, Refusal> {
@@ -99,6 +117,23 @@ async fn read(body: Body, limit: usize) -> Result<Bytes, Refusal> {
             "the request did not arrive whole. Send it again.",
         )),
     }
+}
+
+/// A parsed value takes some fifty times the room of its shortest text.
+fn check_values(json: &[u8]) -> Result<(), Refusal> {
+    let (mut bytes, mut is_in_string, mut values) = (json.iter(), false, 0);
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => _ = bytes.next(),
+            b'"' => is_in_string = !is_in_string,
+            b',' | b'[' | b'{' if !is_in_string => values += 1,
+            _ => {}
+        }
+    }
+    let message = || format!("a request may have {MAX_VALUES} JSON values. Send less.");
+    (values <= MAX_VALUES)
+        .then_some(())
+        .ok_or_else(|| Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, Code::TooLarge, message()))
 }
 
 fn too_large(limit: usize) -> Refusal {

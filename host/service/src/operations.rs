@@ -28,8 +28,7 @@ pub(crate) async fn ready(state: extract::State<Arc<State>>) -> (StatusCode, &'s
     if last.is_none_or(|(at, _)| at.elapsed() > FRESH) {
         let storage = state.host.settings().storage.clone();
         let checked = blocking(move || storage.iter().try_for_each(Storage::check)).await;
-        *last =
-            Some((Instant::now(), checked.inspect_err(|error| tracing::warn!("{error}")).is_ok()));
+        *last = Some((Instant::now(), checked.is_ok()));
     }
     match last.is_some_and(|(_, is_ready)| is_ready) {
         true => (StatusCode::OK, "ok\n"),

@@ -47,13 +47,16 @@ pub(crate) struct Tenants {
     slots: Mutex<HashMap<Option<String>, Slot>>,
 }
 
+/// By name and agent, with the time of the last request.
+type Sessions = HashMap<(String, Option<String>), (Arc<Session>, Instant)>;
+
 pub(crate) struct Open {
     pub(crate) tenant: Tenant,
     pub(crate) turns: Semaphore,
     places: Arc<Semaphore>,
     /// The last request, and how far ahead of its rate the tenant was then, in seconds.
     pace: Mutex<(Instant, f64)>,
-    sessions: Mutex<HashMap<(String, Option<String>), (Session, Instant)>>,
+    sessions: Mutex<Sessions>,
 }
 
 impl Tenants {
@@ -62,7 +65,7 @@ impl Tenants {
         Self { directory, places, slots: Mutex::default() }
     }
 
-    /// It never waits.
+    /// It waits for no lock.
     pub(crate) fn if_open(&self, name: &Option<String>) -> Option<Arc<Open>> {
         let slot = locked(&self.slots).get(name)?.clone();
         let open = slot.try_lock().ok()?.clone();
@@ -90,7 +93,9 @@ impl Tenants {
         for slot in self.slots() {
             let Some(open) = locked(&slot).clone() else { continue };
             let idle: Vec<_> = locked(&open.sessions)
-                .extract_if(|_, (_, used)| used.elapsed() > IDLE_SESSION)
+                .extract_if(|_, (session, used)| {
+                    used.elapsed() > IDLE_SESSION && Arc::strong_count(session) == 1
+                })
                 .collect();
             // Dropping a session waits for the store, so no lock is held.
             drop(idle);
@@ -156,14 +161,14 @@ impl Open {
         &self,
         name: Option<&str>,
         agent: Option<&str>,
-    ) -> holdall::Result<Session> {
+    ) -> holdall::Result<Arc<Session>> {
         let key = (name.unwrap_or(&self.tenant.session).to_owned(), agent.map(String::from));
         let mut sessions = locked(&self.sessions);
         let session = match sessions.get(&key) {
             Some((known, _)) => known.clone(),
             None => {
                 let session = self.tenant.workspace.session(&key.0)?;
-                agent.map_or_else(|| Ok(session.clone()), |name| session.subagent(name))?
+                agent.map_or_else(|| Ok(session.clone()), |name| session.subagent(name))?.into()
             }
         };
         sessions.insert(key, (session.clone(), Instant::now()));

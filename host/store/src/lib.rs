@@ -21,8 +21,8 @@ pub use backend::{Backend, Blob, Blobs, Key, Lock};
 #[cfg(feature = "cluster")]
 pub use cluster::{BucketOptions, Cluster};
 pub use records::{
-    Attributes, Change, ChangeId, Content, Document, FileState, Query, Reading, Record, Retention,
-    SessionSummary, Sighting, Slot, Standing, Step, Version,
+    Attributes, Change, ChangeId, Content, Document, FileState, Query, Read, Reading, Record,
+    Retention, SessionSummary, Sighting, Slot, Standing, Step, Version,
 };
 pub use sqlite::open_file;
 
@@ -66,7 +66,7 @@ pub trait Store: Send + Sync {
     fn content(&self, version: &Version) -> Result<Option<Vec<u8>>>;
 
     /// Records what a reader has read. A session is marked as active.
-    fn record(&self, reader: &str, reads: &[(Reading, Option<Content<'_>>)]) -> Result<()>;
+    fn record(&self, reader: &str, reads: &[Read<'_>]) -> Result<()>;
 
     /// Visits all that a reader has read, by path.
     fn documents(&self, reader: &str, visit: &mut dyn FnMut(Document<'_>)) -> Result<()>;

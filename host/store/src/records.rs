@@ -90,6 +90,14 @@ pub struct Reading {
     pub at: SystemTime,
 }
 
+/// A reading on its way into the store.
+pub struct Read<'a> {
+    pub reading: Reading,
+    pub content: Option<Content<'a>>,
+    /// If this is the reader's first, nothing is marked for as long as this [`Standing::watched`] holds.
+    pub watched: Option<Vec<u8>>,
+}
+
 /// What one reader has read of one file.
 #[derive(Debug, PartialEq)]
 pub struct Record {

@@ -90,7 +90,8 @@ fn read(store: &dyn Store, path: &str, lines: (u64, u64)) -> Reading {
     let (version, encoding) = (Some("v".into()), Some("\0".into()));
     let sighting = Sighting { path: path.into(), version, encoding, lines: vec![lines] };
     let reading = Reading { sighting, first_part: None, replaced: None, at: now() };
-    store.record("s", &[(reading.clone(), Some(Content { version: "v", bytes: b"" }))]).unwrap();
+    let content = Some(Content { version: "v", bytes: b"" });
+    store.record("s", &[Read { reading: reading.clone(), content, watched: None }]).unwrap();
     reading
 }
 

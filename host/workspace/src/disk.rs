@@ -37,14 +37,6 @@ pub fn save_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     })
 }
 
-/// Removes a folder with all that it holds, if it is there.
-pub fn remove_folder(path: &Path) -> io::Result<()> {
-    match fs::remove_dir_all(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        other => other,
-    }
-}
-
 /// The bytes of the files in a folder, at any depth.
 pub fn folder_size(path: &Path) -> u64 {
     let size = |entry: fs::DirEntry| match entry.metadata() {

@@ -95,7 +95,11 @@ impl From<holdall_store::Error> for Error {
                 (Code::Damaged, "Move aside the `state` folder that `holdall status` shows.")
             }
             Busy => (Code::Busy, "Try again."),
-            Unavailable(..) => (Code::Io, "Try again in a moment."),
+            // The cause may name a user, a host or a schema, which is no tenant's business.
+            Unavailable(server, _) => {
+                tracing::warn!("{error}");
+                return Code::Io.because(format!("the {server} is unavailable. Try again in a moment. Holdall's log has the cause."));
+            }
             Misconfigured(_) => {
                 (Code::InvalidArgument, "Correct `[storage]` in the configuration.")
             }

@@ -74,8 +74,10 @@ impl Workspace {
     }
 
     fn count_storage(&self) -> Result<u64> {
-        // The files beside the folders are the store's.
+        // The files beside the folders are the store's. Only the shell could empty its scratch folder,
+        // so that must not keep it from running.
         let entries = fs::read_dir(self.own_dir()).into_iter().flatten().flatten();
+        let entries = entries.filter(|it| it.file_name() != Self::SCRATCH);
         let files: u64 = entries.map(|it| folder_size(&it.path())).sum();
         let blobs = self.artifact_blobs().map(|it| it.list("")).transpose()?;
         Ok(files + self.stored_bytes()? + blobs.iter().flatten().map(|it| it.bytes).sum::<u64>())

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 use std::{fs, thread};
 
-use holdall_store::{Content, Document, PERSON, Reading, Record, Sighting, Standing, Store};
+use holdall_store::{Content, Document, PERSON, Read, Reading, Record, Sighting, Standing, Store};
 
 use crate::stamp::file_clock;
 use crate::{Code, FileHandle, Result, Session, Stamp, Workspace, version_of};
@@ -68,7 +68,8 @@ impl Workspace {
             lines,
         };
         let reading = Reading { sighting, first_part: Some(0), replaced: None, at: file_clock() };
-        Ok(self.store()?.record(PERSON, &[(reading, Some(Content { version, bytes: &bytes }))])?)
+        let content = Some(Content { version, bytes: &bytes });
+        Ok(self.store()?.record(PERSON, &[Read { reading, content, watched: None }])?)
     }
 
     /// Whether the person has stopped sharing what they have read.
@@ -145,6 +146,11 @@ impl Records<'_> {
     pub fn rename(&self, from: &Path, to: &Path) -> Result<()> {
         Ok(self.store.rename_record(self.reader, from, to)?)
     }
+}
+
+/// What a document that depends on no other file is watched by.
+pub(crate) fn watching_alone(document: Stamp) -> Vec<u8> {
+    [&document.to_bytes()[..], &[0]].concat()
 }
 
 /// `watched` is stamps, each followed by its file's path and a NUL. An empty path is the document's.

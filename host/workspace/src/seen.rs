@@ -1,24 +1,40 @@
 //! Recording reads behind the reader's back, so that a read does not wait for the store.
 
 use std::mem;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use holdall_store::{Content, Reading};
+use holdall_text::may_embed;
 
+use crate::records::watching_alone;
 use crate::stamp::file_clock;
-use crate::{FileHandle, Result, Sighting, Workspace, locked, version_of};
+use crate::{Error, FileHandle, Result, Sighting, Stamp, Workspace, locked, version_of};
 
 /// Reads within this time share one transaction.
 const GATHER: Duration = Duration::from_millis(50);
 /// The thread ends after this long with nothing to do, so that an idle session has none.
-const LINGER: Duration = Duration::from_secs(1);
+const LINGER: Duration = Duration::from_millis(200);
+/// For a workspace. A session that gets no thread writes at the end of its call.
+const MAX_WRITERS: usize = 16;
 /// A file up to this size is copied at once. A larger one is held open and copied later.
 const COPY_NOW_BYTES: u64 = 1 << 20;
 /// Past either bound on the queue, the reader does the writing.
 const MAX_QUEUED_BYTES: u64 = 64 << 20;
+/// A copy counts this many times towards that, since it takes memory.
+const COPY_WEIGHT: u64 = 8;
 const MAX_QUEUED_READS: usize = 256;
+
+/// What the recorders of one workspace share, so that many sessions cost no more than a few.
+#[derive(Default)]
+pub(crate) struct Recorders {
+    writers: AtomicUsize,
+    /// Held while large files are in memory.
+    loading: Mutex<()>,
+}
 
 pub(crate) struct Recorder {
     shared: Arc<Shared>,
@@ -39,12 +55,16 @@ struct Queue {
     bytes: u64,
     is_dirty: bool,
     is_closed: bool,
+    /// When reads were last lost, and why.
+    loss: Option<(Instant, Error)>,
     writer: Option<JoinHandle<()>>,
 }
 
 struct Read {
     reading: Reading,
     snapshot: Snapshot,
+    /// None if a change just before the snapshot could have left it the same.
+    stamp: Option<Stamp>,
 }
 
 enum Snapshot {
@@ -81,6 +101,7 @@ impl Recorder {
         let sighting = Sighting { path: file.path().to_owned(), version: None, encoding, lines };
         let read = Read {
             reading: Reading { sighting, first_part, replaced: None, at: file_clock() },
+            stamp: Some(Stamp::of(file.metadata())).filter(|it| it.was_settled(Duration::ZERO)),
             snapshot: if size <= COPY_NOW_BYTES {
                 Snapshot::Taken(file.snapshot().ok().flatten())
             } else {
@@ -90,7 +111,7 @@ impl Recorder {
         let mut queue = locked(&self.shared.queue);
         if !queue.reads.last_mut().is_some_and(|last| last.absorb(&read)) {
             queue.reads.push(read);
-            queue.bytes += size;
+            queue.bytes += if size <= COPY_NOW_BYTES { size * COPY_WEIGHT } else { size };
         }
         self.schedule(&mut queue);
         if queue.bytes > MAX_QUEUED_BYTES || queue.reads.len() > MAX_QUEUED_READS {
@@ -104,15 +125,33 @@ impl Recorder {
         self.shared.flush(Activity::CanWait)
     }
 
+    /// Writes what no thread will.
+    pub(crate) fn catch_up(&self) {
+        if locked(&self.shared.queue).writer.is_none() {
+            self.shared.flush_or_warn();
+        }
+    }
+
+    /// As `flush`, and fails too if another thread has lost reads since then.
+    pub(crate) fn flush_since(&self, start: Instant) -> Result<()> {
+        self.flush()?;
+        let loss = locked(&self.shared.queue).loss.clone();
+        loss.filter(|(at, _)| *at >= start).map_or(Ok(()), |(_, error)| Err(error))
+    }
+
     fn schedule(&self, queue: &mut Queue) {
         if mem::replace(&mut queue.is_dirty, true) {
             return;
         }
-        if queue.writer.is_none() {
-            // Without a thread, the queue is still written when it fills or is needed.
+        let writers = &self.shared.workspace.recorders.writers;
+        let one_more = |count| (count < MAX_WRITERS).then_some(count + 1);
+        if queue.writer.is_none() && writers.fetch_update(Relaxed, Relaxed, one_more).is_ok() {
             let shared = Arc::clone(&self.shared);
-            let builder = thread::Builder::new().name("holdall-seen".into());
-            queue.writer = builder.spawn(move || shared.write_behind()).ok();
+            let started = thread::Builder::new().name("holdall-seen".into()).spawn(move || {
+                shared.write_behind();
+                shared.workspace.recorders.writers.fetch_sub(1, Relaxed);
+            });
+            queue.writer = started.inspect_err(|_| _ = writers.fetch_sub(1, Relaxed)).ok();
         }
         self.shared.wake.notify_one();
     }
@@ -172,16 +211,29 @@ impl Shared {
         let reads = mem::take(&mut queue.reads);
         drop(queue);
 
+        let is_large = reads.iter().any(|it| matches!(it.snapshot, Snapshot::Later(_)));
+        let _loading = is_large.then(|| locked(&self.workspace.recorders.loading));
         let reads: Vec<_> = reads.into_iter().map(Read::settle).collect();
         let records: Vec<_> = reads
             .iter()
-            .map(|(reading, bytes)| {
+            .map(|(reading, bytes, stamp)| {
                 let content = reading.sighting.version.as_deref().zip(bytes.as_deref());
                 let content = content.map(|(version, bytes)| Content { version, bytes });
-                (reading.clone(), content)
+                // This spares `changes` a look inside each file that has only been read.
+                let stamp = stamp.filter(|_| content.is_some_and(|it| !may_embed(it.bytes)));
+                holdall_store::Read {
+                    reading: reading.clone(),
+                    content,
+                    watched: stamp.map(watching_alone),
+                }
             })
             .collect();
-        Ok(self.workspace.store()?.record(&self.session, &records)?)
+        let recorded =
+            self.workspace.store().and_then(|it| Ok(it.record(&self.session, &records)?));
+        if let (Err(error), [_, ..]) = (&recorded, &records[..]) {
+            locked(&self.queue).loss = Some((Instant::now(), error.clone()));
+        }
+        recorded
     }
 }
 
@@ -199,12 +251,12 @@ impl Read {
         same
     }
 
-    fn settle(mut self) -> (Reading, Option<Vec<u8>>) {
+    fn settle(mut self) -> (Reading, Option<Vec<u8>>, Option<Stamp>) {
         let bytes = match self.snapshot {
             Snapshot::Taken(bytes) => bytes,
             Snapshot::Later(file) => file.snapshot().ok().flatten(),
         };
         self.reading.sighting.version = bytes.as_deref().map(version_of);
-        (self.reading, bytes)
+        (self.reading, bytes, self.stamp)
     }
 }

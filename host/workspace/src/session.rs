@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Instant;
 
 use crate::seen::Recorder;
 use crate::{Change, ChangeId, FileHandle, Query, Result, Sighting, Workspace};
@@ -41,14 +42,20 @@ impl Session {
         encoding: Option<String>,
         first_part: Option<u32>,
     ) {
-        if file.path().is_absolute() && file.size() <= self.workspace.grants().max_file_bytes() {
+        if file.path().is_absolute()
+            && self.workspace.can_store(file.path())
+            && file.size() <= self.workspace.grants().max_file_bytes()
+        {
             self.recorder.note_read(file, lines, encoding, first_part);
         }
     }
 
-    /// Returns once its reads are in the store, where other machines look for them.
-    pub fn share_reads(&self) -> Result<()> {
-        if self.workspace.is_shared() { self.recorder.flush() } else { Ok(()) }
+    /// Ends a call. Where other machines will look for its reads, this returns once they are in the
+    /// store, and fails if they are not.
+    pub fn end_call(&self, started: Instant) -> Result<()> {
+        self.recorder.note_activity();
+        self.recorder.catch_up();
+        if self.workspace.is_shared() { self.recorder.flush_since(started) } else { Ok(()) }
     }
 
     /// A file as this session last read or wrote it.

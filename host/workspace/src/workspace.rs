@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use holdall_store::{Backend, Blobs, Key, Retention, Store};
 
 use crate::quotas::Meter;
+use crate::seen::Recorders;
 use crate::{
     Change, Error, Grants, Mount, Policy, Query, Result, SessionSummary, create_private_folder,
 };
@@ -26,13 +27,17 @@ pub struct Workspace {
     /// With the tenant's name.
     backend: Option<(Arc<dyn Backend>, String)>,
     pub(crate) meter: Meter,
+    pub(crate) recorders: Recorders,
 }
 
 impl Workspace {
+    pub(crate) const MAX_SHARED_PATH_BYTES: usize = 2000;
     /// In the state folder: a folder for each workspace.
     pub const FOLDERS: &str = "workspaces";
     /// In a workspace's folder.
     pub const STORE_FILE: &str = "store.sqlite";
+    /// In a workspace's folder: the shell's temporary files.
+    pub const SCRATCH: &str = "scratch";
     /// In a workspace's folder. The number is the version of its layout.
     pub const FILES: &str = "files-1";
 
@@ -51,6 +56,7 @@ impl Workspace {
             own_dir: all_workspaces.join(&key[..32]),
             retention: policy.history(),
             meter: Meter::new(policy.quotas),
+            recorders: Recorders::default(),
             backend: None,
             home: policy.sources.home,
             store: OnceLock::new(),
@@ -66,6 +72,11 @@ impl Workspace {
     /// Whether other machines may be working in it.
     pub fn is_shared(&self) -> bool {
         self.backend.is_some()
+    }
+
+    /// PostgreSQL cannot index a longer path.
+    pub(crate) fn can_store(&self, path: &Path) -> bool {
+        !self.is_shared() || path.as_os_str().len() <= Self::MAX_SHARED_PATH_BYTES
     }
 
     /// Where artifacts are kept, if not in [`Workspace::files_dir`].

@@ -55,6 +55,13 @@ fn an_edit_begun_on_a_replica_that_is_killed_is_committed_on_another() {
     let (_running, cluster) = (DATABASE.read(), Cluster::new(""));
     let ((first, one), (_second, other)) = (cluster.replica(), cluster.replica());
     assert_eq!(one.get("/readyz").status, 200);
+    let long: Vec<_> = (0..12)
+        .map(|_| std::iter::repeat_with(fastrand::alphanumeric).take(250).collect::<String>())
+        .collect();
+    assert_has(
+        &one.write(&long.join("/"), "").unwrap_err(),
+        "too-large: a path may have 2000 bytes",
+    );
     one.write("notes", "old").unwrap();
     cluster.scratch.put(format!("{}/notes", cluster.tenant), "theirs");
     assert_has(&other.write("notes", "new").unwrap_err(), "stale: ");

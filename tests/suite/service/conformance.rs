@@ -19,7 +19,7 @@ fn every_scenario_of_an_advertised_capability_passes() {
     ]);
     let service = Service::start(&scratch);
     // Compiling it would take a scenario's time.
-    service.anyone().call("test_image_content", json!({})).unwrap();
+    service.anyone().call("test_multiple_content_types", json!({})).unwrap();
     for revision in ["2025-11-25", "2026-07-28"] {
         let mut suite = scratch.program("conformance");
         suite.args([

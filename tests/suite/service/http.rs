@@ -68,6 +68,18 @@ fn a_large_body_and_a_fast_client_are_refused() {
 }
 
 #[test]
+fn a_body_of_many_values_is_refused_and_one_of_many_commas_is_not() {
+    let scratch = Scratch::new().with(&["--root", "."]);
+    let (service, text) = (Service::start(&scratch), "\\\",".repeat(100_001));
+    assert_has(
+        &service.anyone().request("tools/list", json!({"x": vec![0; 100_001]})).body,
+        "100000 JSON values",
+    );
+    service.anyone().write("a", &text).unwrap();
+    assert_eq!(scratch.text("a"), text);
+}
+
+#[test]
 fn a_lone_surrogate_gets_a_reply_and_changes_nothing() {
     let scratch = Scratch::new().with(&["--root", "."]);
     let (service, mut reply) = (Service::start(&scratch), String::new());

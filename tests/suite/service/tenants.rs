@@ -182,6 +182,9 @@ fn a_configuration_that_would_let_tenants_meet_is_refused() {
             tenant("a", "") + &tenant("a", "").replace("s.a]", "s.b]").replace("/a", "/b"),
             "listed twice",
         ),
+        (tenant("a", "allow_shell = true\nshell.write = 'root/a/.cache'"), "a link to anywhere"),
+        (tenant("a", "") + any + "shell.write = 'root/{tenant}-out'", "whole name of a folder"),
+        (tenant("a", "") + any + "shell.write = 'root/out/{tenant}'", "whole name of a folder"),
         (any.into(), "no tenant could sign in"),
         ("[tenants.a]\ntoken_sha256 = 'a'".into(), "no `root`"),
     ] {
@@ -192,4 +195,13 @@ fn a_configuration_that_would_let_tenants_meet_is_refused() {
             cause,
         );
     }
+}
+
+#[test]
+fn a_root_among_the_tenants_state_is_refused() {
+    let scratch = Scratch::new().configured("[tenants.'*']\nroot = 'state/{tenant}'");
+    assert_has(
+        &scratch.refused("invalid-argument", &["--tenant", "tenants", "list"]),
+        "every tenant's data",
+    );
 }

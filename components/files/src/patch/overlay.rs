@@ -4,7 +4,8 @@ use holdall_sdk::host::changes::Change;
 use holdall_sdk::{Code, Failure, Found, Opened, Result, find, is_link, show};
 use holdall_text::Encoding;
 
-use super::{Action, Section, splice};
+use super::splice;
+use super::syntax::{Action, Section};
 use crate::plan::Plan;
 use crate::report::{Report, Side};
 use crate::source::{Content, Source};

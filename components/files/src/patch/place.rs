@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use holdall_sdk::{Code, Failure, Result};
 
-use super::Hunk;
+use super::syntax::Hunk;
 use crate::nearest::{describe_nearest, list_lines};
 
 /// Ways for two lines to match, strictest first. The first that finds a place is used.

@@ -5,7 +5,7 @@ use holdall_text::lines::{ending_near, split_ending};
 use holdall_text::{Document, Rewrite, Rewritten};
 
 use super::place::place;
-use super::{Hunk, Line, Sign};
+use super::syntax::{Hunk, Line, Sign};
 use crate::source::encode;
 
 pub(super) fn apply(

@@ -15,6 +15,7 @@ mod project;
 mod python;
 mod rust;
 
+pub(crate) use holdall_outline::is_among;
 use holdall_outline::{Language, Lines, Shape};
 use holdall_sdk::host::syntax::{self, Feature};
 use holdall_sdk::{Result, show};
@@ -206,10 +207,6 @@ pub(crate) fn escape(text: &str) -> String {
 pub(crate) fn first_quoted(text: &str) -> Option<&str> {
     let start = text.find(['"', '\'', '`'])?;
     text[start + 1..].split_once(&text[start..=start]).map(|(inside, _)| inside)
-}
-
-pub(crate) fn is_among(word: &str, words: &str) -> bool {
-    words.split_ascii_whitespace().any(|it| it == word)
 }
 
 fn is_word_char(character: char) -> bool {

@@ -9,8 +9,10 @@ mod slots;
 mod ticker;
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
+use std::time::{Duration, Instant};
 
+use holdall_workspace::locked;
 use wasmtime::Engine;
 use wasmtime::component::InstancePre;
 
@@ -25,15 +27,20 @@ use crate::call::Call;
 use crate::imports::{self, State};
 use crate::{Code, Error, Plugin, Result, Settings};
 
+/// A failure to compile may be the machine's, and pass.
+const RETRY_AFTER: Duration = Duration::from_secs(30);
+
 /// A plugin, and its code once a call has needed it.
 pub(crate) struct Family {
     pub(crate) plugin: Plugin,
-    linked: OnceLock<Result<InstancePre<State>>>,
+    linked: OnceLock<InstancePre<State>>,
+    /// Why it last failed to load. It is locked during an attempt.
+    failure: Mutex<Option<(Instant, Error)>>,
 }
 
 impl Family {
     pub(crate) fn new(plugin: Plugin) -> Self {
-        Self { plugin, linked: OnceLock::new() }
+        Self { plugin, linked: OnceLock::new(), failure: Mutex::default() }
     }
 }
 
@@ -61,8 +68,18 @@ impl Runner {
         announce: &dyn Fn(),
     ) -> Result<&'a InstancePre<State>> {
         let (engine, _) = self.started()?;
-        let linked = family.linked.get_or_init(|| self.link(engine, &family.plugin, announce));
-        linked.as_ref().map_err(Error::clone)
+        if let Some(linked) = family.linked.get() {
+            return Ok(linked);
+        }
+        let mut failure = locked(&family.failure);
+        match (family.linked.get(), &*failure) {
+            (Some(linked), _) => Ok(linked),
+            (_, Some((at, error))) if at.elapsed() < RETRY_AFTER => Err(error.clone()),
+            _ => match self.link(engine, &family.plugin, announce) {
+                Ok(linked) => Ok(family.linked.get_or_init(|| linked)),
+                Err(error) => Err(failure.insert((Instant::now(), error)).1.clone()),
+            },
+        }
     }
 
     /// Loads a family if this is its first call, and waits for a turn.

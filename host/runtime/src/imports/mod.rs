@@ -46,7 +46,7 @@ use crate::{Plugin, Result};
 
 mod bindings {
     wasmtime::component::bindgen!({
-        path: "../../wit",
+        path: "wit",
         world: "holdall:host/imports",
         require_store_data_send: true,
         imports: {

@@ -6,15 +6,23 @@ use super::{Db, Parameters, Row};
 use crate::lines::{decode, encode};
 use crate::{Document, Reading, Record, Result, Sighting, Standing};
 
-pub(super) fn add_reading(db: &dyn Db, reader: &str, reading: &Reading) -> Result<()> {
+pub(super) fn add_reading(
+    db: &dyn Db,
+    reader: &str,
+    reading: &Reading,
+    watched: Option<&[u8]>,
+) -> Result<()> {
     let Reading { sighting: Sighting { path, version, encoding, lines }, first_part, replaced, at } =
         reading;
     let Some(version) = version else { return Ok(()) };
+    // Reading more of a file that has no marks, and has not changed, gives it none.
     db.execute(
-        "INSERT INTO documents (reader, path, read_at) VALUES (?1, ?2, ?3)
+        "INSERT INTO documents (reader, path, read_at, marked, watched) VALUES (?1, ?2, ?3, ?4, ?5)
          ON CONFLICT (reader, path) DO UPDATE
-         SET read_at = excluded.read_at, revision = documents.revision + 1, marked = NULL",
-        &[&reader, path, at],
+         SET read_at = excluded.read_at, revision = documents.revision + 1, marked = CASE
+             WHEN documents.marked = 0 AND documents.watched = excluded.watched THEN excluded.marked
+         END",
+        &[&reader, path, at, &watched.map(|_| 0_u32), &watched.unwrap_or_default()],
     )?;
     let row: Parameters<'_> =
         &[&reader, path, version, &encode(lines.clone()), first_part, replaced, encoding, at];
@@ -103,5 +111,5 @@ pub(super) fn rename(db: &dyn Db, reader: &str, from: &Path, to: &Path) -> Resul
          WHERE reader = ?1 AND path = ?2",
         &[&reader, &from, &to],
     )?;
-    later.iter().try_for_each(|reading| add_reading(db, reader, reading))
+    later.iter().try_for_each(|reading| add_reading(db, reader, reading, None))
 }

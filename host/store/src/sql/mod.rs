@@ -15,7 +15,7 @@ pub(crate) use self::db::{Database, Db, Mode, Parameters, Visit};
 pub(crate) use self::value::Parameter;
 pub(crate) use self::value::{Row, Value};
 use crate::{
-    Change, ChangeId, Content, Document, PERSON, Query, Reading, Record, Result, Retention,
+    Change, ChangeId, Content, Document, PERSON, Query, Read, Record, Result, Retention,
     SessionSummary, Sighting, Slot, Standing, Store, Version,
 };
 
@@ -56,7 +56,7 @@ impl<D: Database> Store for SqlStore<D> {
             for mut reading in change.readings() {
                 let seen = sightings::last(db, &change.session, &reading.sighting.path)?;
                 reading.sighting.encoding = seen.and_then(|it| it.encoding);
-                documents::add_reading(db, &change.session, &reading)?;
+                documents::add_reading(db, &change.session, &reading, None)?;
             }
             contents::expire(db, self.retention)
         })
@@ -78,18 +78,18 @@ impl<D: Database> Store for SqlStore<D> {
         self.read(|db| db.content(version))
     }
 
-    fn record(&self, reader: &str, reads: &[(Reading, Option<Content<'_>>)]) -> Result<()> {
+    fn record(&self, reader: &str, reads: &[Read<'_>]) -> Result<()> {
         self.write(|db| {
             if reader != PERSON {
                 sightings::touch_session(db, reader)?;
             }
-            for (reading, _) in reads {
+            for Read { reading, watched, .. } in reads {
                 if reading.first_part.is_none() {
                     sightings::insert(db, reader, &reading.sighting)?;
                 }
-                documents::add_reading(db, reader, reading)?;
+                documents::add_reading(db, reader, reading, watched.as_deref())?;
             }
-            contents::keep(db, reads.iter().filter_map(|(_, content)| *content))?;
+            contents::keep(db, reads.iter().filter_map(|it| it.content))?;
             contents::expire(db, self.retention)
         })
     }

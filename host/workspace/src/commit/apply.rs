@@ -13,13 +13,19 @@ use holdall_store::FileState;
 use rustix::fs::{RenameFlags, renameat_with};
 use rustix::io::Errno;
 
+use super::lock::CommitLock;
 use super::plan::Planned;
 use super::{Scratch, attributes, fault};
 use crate::folder::reopen;
 use crate::{Change, Code, Error, Grants, Result};
 
 /// Fails only before the commit point, and leaves the clearing up to the caller.
-pub(super) fn apply(grants: &Grants, change: &Change, steps: &[Planned]) -> Result<()> {
+pub(super) fn apply(
+    grants: &Grants,
+    change: &Change,
+    steps: &[Planned],
+    lock: &CommitLock,
+) -> Result<()> {
     let failed = |step: &Planned, error: io::Error| {
         let shown = grants.shown(&step.place.path);
         if error.kind() == ErrorKind::AlreadyExists {
@@ -38,6 +44,7 @@ pub(super) fn apply(grants: &Grants, change: &Change, steps: &[Planned]) -> Resu
         return Ok(());
     };
     for it in earlier {
+        lock.check()?;
         it.swap_in().map_err(|error| failed(it.step, error))?;
     }
     // The commit point must not reach the disk before the steps that it vouches for.
@@ -45,6 +52,7 @@ pub(super) fn apply(grants: &Grants, change: &Change, steps: &[Planned]) -> Resu
     for it in earlier.iter().filter(|it| synced.insert(it.step.place.path.parent())) {
         sync(&it.dir).map_err(|error| failed(it.step, error))?;
     }
+    lock.check()?;
     last.swap_in().map_err(|error| failed(last.step, error))?;
     if let Err(error) = sync(&last.dir) {
         tracing::warn!("change {} may not survive a power cut: {error}", change.id);

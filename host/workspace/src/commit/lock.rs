@@ -24,7 +24,12 @@ impl CommitLock {
         let failed = |error| workspace.state_failed(&error);
         // A folder, like all else of ours that the shell may have to make in order to hide it.
         let path = workspace.state_dir.join("commit.lock");
-        let file = create_private_folder(&path).and_then(|()| File::open(path)).map_err(failed)?;
+        // A network file system shares the lock only of a file that is open for writing.
+        let open = |()| match workspace.is_shared() {
+            true => File::options().append(true).create(true).open(path.join("shared")),
+            false => File::open(&path),
+        };
+        let file = create_private_folder(&path).and_then(open).map_err(failed)?;
         let started = Instant::now();
         let patient = || {
             interrupt()?;

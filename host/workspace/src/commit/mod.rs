@@ -169,7 +169,7 @@ impl Session {
 
         lock.mark_unsettled().map_err(|error| self.workspace.state_failed(&error))?;
         change.id = store.begin(&change, &replaced)?;
-        let applied = lock.check().and_then(|()| apply::apply(grants, &change, steps));
+        let applied = apply::apply(grants, &change, steps, lock);
         let settled = match applied {
             Ok(()) => settle::finish(&self.workspace, grants, &change, &written),
             Err(_) => settle::roll_back(&self.workspace, grants, &change),
@@ -192,7 +192,14 @@ impl Session {
         })
     }
 
+    /// Refuses what the store cannot hold, and counts the rest against the quotas.
     fn charge(&self, grants: &Grants, steps: &[Planned]) -> Result<()> {
+        if !steps.iter().all(|it| self.workspace.can_store(&it.place.path)) {
+            let most = Workspace::MAX_SHARED_PATH_BYTES;
+            return Err(Code::TooLarge.because(format!(
+                "a path may have {most} bytes here, with its root. Use a shorter one."
+            )));
+        }
         let size = |content: Option<Content<'_>>| content.map_or(0, |it| it.bytes.len() as u64);
         let is_stored =
             |step: &&Planned| grants.mount_of(&step.place.path).is_some_and(|it| it.1.is_own);

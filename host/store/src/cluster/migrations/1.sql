@@ -135,3 +135,15 @@ BEGIN
 END $$;
 CREATE TRIGGER orphaned AFTER DELETE ON contents
     FOR EACH ROW WHEN (OLD.bytes IS NULL) EXECUTE FUNCTION list_orphan();
+
+-- The other rows that a caller can add count as about what they take.
+CREATE FUNCTION count_row() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    UPDATE about SET used_bytes = used_bytes + CASE TG_OP WHEN 'INSERT' THEN 256 ELSE -256 END;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER counted AFTER INSERT OR DELETE ON sessions FOR EACH ROW EXECUTE FUNCTION count_row();
+CREATE TRIGGER counted AFTER INSERT OR DELETE ON sightings FOR EACH ROW EXECUTE FUNCTION count_row();
+CREATE TRIGGER counted AFTER INSERT OR DELETE ON documents FOR EACH ROW EXECUTE FUNCTION count_row();
+CREATE TRIGGER counted AFTER INSERT OR DELETE ON readings FOR EACH ROW EXECUTE FUNCTION count_row();
+CREATE TRIGGER counted AFTER INSERT OR DELETE ON file_states FOR EACH ROW EXECUTE FUNCTION count_row();
