@@ -50,6 +50,12 @@ pub(crate) fn report(
     let checkers = if *allow_checkers { "granted" } else { "not granted (--allow-checkers)" };
     rows.push(("checkers", checkers.into()));
     rows.push(("web tools", web.into()));
+    if let Some(storage) = &settings.storage {
+        rows.push((
+            "storage",
+            storage.check().map_or_else(|it| it.message, |()| "it answers".into()),
+        ));
+    }
     rows.extend(PROGRAMS.iter().map(|&(name, purpose)| match find_program(name) {
         Some(path) => (name, path.display().to_string()),
         None => (name, format!("not found; it {purpose}")),

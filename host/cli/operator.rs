@@ -1,7 +1,7 @@
 //! `holdall tenant` and `holdall migrate`: what the operator of a service does.
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use holdall::{Code, Host, Migrated};
+use holdall::{Code, Host, Import, Migrated};
 
 use crate::config::Config;
 use crate::terminal::{self, print};
@@ -52,17 +52,27 @@ pub(crate) fn run(action: &str, matches: &ArgMatches, config: Config) -> Outcome
 }
 
 pub(crate) fn migrate(host: &Host) -> Outcome {
-    let (mut copied, mut left) = (0, 0);
-    host.migrate(|Migrated { tenant, workspace, is_copied, artifacts, .. }| {
-        *if is_copied { &mut copied } else { &mut left } += 1;
-        let outcome =
-            if is_copied { "copied" } else { "already has state there, which is left as it is" };
+    if host.settings().storage.is_none() || host.settings().tenant.is_some() {
+        let message = "migrate copies every tenant's state to [storage]. Configure that, and give no --tenant.";
+        return Err(Stop::Usage(Code::InvalidArgument.because(message)));
+    }
+    let mut left = 0;
+    host.migrate(|Migrated { tenant, workspace, store, artifacts, .. }| {
+        let outcome = match store {
+            Import::Copied => "copied",
+            Import::CopiedBefore => "copied before",
+            _ => "NOT copied",
+        };
+        left += usize::from(store == Import::InTheWay);
         let _ = print(&format!(
             "{}{workspace}  {outcome}; artifacts: {artifacts}",
             tenant.map(|it| it + "/").unwrap_or_default()
         ));
     })?;
-    print(&format!(
-        "Workspaces copied: {copied}. Left: {left}. Nothing was deleted from the state folder."
-    ))
+    if left > 0 {
+        return Err(Code::Exists.because(format!(
+            "{left} of the workspaces have been used in the database already. To replace that, run `holdall purge` for each, which also erases its work:// files and artifacts, and migrate again."
+        )).into());
+    }
+    print("Done. Nothing was deleted from the state folder.")
 }

@@ -80,6 +80,7 @@ pub(crate) fn status(host: &Host, workspace: &Workspace, as_json: bool) -> Outco
             "roots": roots.collect::<Value>(),
             "state_dir": state.to_string(),
             "stored_bytes": bytes,
+            "quota": workspace.storage_quota()?.map(|(used, limit)| json!({"used_bytes": used, "max_stored_bytes": limit})),
             "cache_dir": cache.to_string(),
             "audit_log": audit.to_string(),
             "last_active": activity.last_active.map(time),
@@ -95,6 +96,13 @@ pub(crate) fn status(host: &Host, workspace: &Workspace, as_json: bool) -> Outco
     print(&format!("cache    {cache}\naudit    {audit}\nstate    {state}"))?;
     let (sessions, bytes, activity) = stored()?;
     print(&format!("stored   {}", crate::terminal::size(bytes)))?;
+    if let Some((used, limit)) = workspace.storage_quota()? {
+        print(&format!(
+            "quota    {} of {}",
+            crate::terminal::size(used),
+            crate::terminal::size(limit)
+        ))?;
+    }
     print(&format!("active   {}", activity.last_active.map_or("never".into(), time)))?;
     for Lease { process_id, session, started, .. } in &activity.leases {
         print(&format!("lease    {process_id}  {session}  since {}", time(*started)))?;

@@ -59,10 +59,16 @@ fn over_http(address: SocketAddr, host: Host, config: Config, source: Source) ->
         tenancy,
         source,
     };
+    let mut warnings: Vec<_> =
+        directory.reaches.iter().filter_map(|it| directory.tenancy.warning(it)).collect();
     if directory.tenancy.is_empty() {
         directory.open(None)?;
+        if directory.config.policy.roots.is_empty() {
+            warnings.push("no folder is granted, so every file is refused. Give --root.".into());
+        }
     }
     let service = Service::bind(address, host, options, directory)?;
+    warnings.iter().for_each(|it| tracing::warn!("{it}"));
     // Nobody need be reading it.
     let _ = terminal::print(&format!("http://{}/mcp", service.address()?));
     service.run()

@@ -14,6 +14,7 @@ from importlib import metadata
 
 from ._result import Json
 
+_MAX_DEPTH = 100
 _HELLO = {
     "protocolVersion": "2025-11-25",
     "capabilities": {},
@@ -27,12 +28,16 @@ class HoldallError(Exception):
 
 def find_binary() -> str:
     """`HOLDALL_BINARY`, or the command that was installed with this package, or one on the path."""
-    candidates = [os.environ.get("HOLDALL_BINARY")]
+    if chosen := os.environ.get("HOLDALL_BINARY"):
+        if found := shutil.which(chosen):
+            return os.path.abspath(found)
+        raise HoldallError(f"HOLDALL_BINARY is {chosen}, which is no program.")
+    candidates = []
     with contextlib.suppress(metadata.PackageNotFoundError):
         files = metadata.files("holdall") or []
         candidates += [str(file.locate()) for file in files if file.name == "holdall"]
     candidates += [os.path.join(sysconfig.get_path("scripts"), "holdall"), "holdall"]
-    for candidate in filter(None, candidates):
+    for candidate in candidates:
         if found := shutil.which(candidate):
             return os.path.abspath(found)
     raise HoldallError("the holdall command is missing. Install the wheel, or set HOLDALL_BINARY.")
@@ -118,5 +123,24 @@ class Connection:
             reply.set_exception(HoldallError(self._ending))
 
 
+def encode(value: object) -> bytes:
+    """Refuses what the server could not parse, since its reply would then name no request."""
+    if _depth(value) > _MAX_DEPTH:
+        raise ValueError(f"arguments may be nested {_MAX_DEPTH} deep at most")
+    return json.dumps(value, default=_path_text, allow_nan=False).encode()
+
+
+def _depth(value: object) -> int:
+    if isinstance(value, dict):
+        value = list(value.values())
+    return 1 + max(map(_depth, value), default=0) if isinstance(value, list | tuple) else 0
+
+
+def _path_text(value: object) -> str:
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    raise TypeError(f"an argument cannot be of the type {type(value).__name__}")
+
+
 def _line(message: Json) -> bytes:
-    return json.dumps({"jsonrpc": "2.0", **message}, default=os.fspath).encode() + b"\n"
+    return encode({"jsonrpc": "2.0", **message}) + b"\n"

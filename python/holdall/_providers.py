@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from ._connection import encode
 from ._result import Attachment, Json, Result
 
 Provider = Literal["mcp", "anthropic", "openai", "openai-strict", "gemini"]
@@ -20,7 +21,8 @@ class Call:
         """None if they are no JSON object."""
         try:
             value = json.loads(self.given) if isinstance(self.given, str) else self.given
-        except ValueError:
+            encode({"params": {"arguments": value}})
+        except (ValueError, RecursionError):
             return None
         return value if isinstance(value, dict) else None
 

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import shlex
 import subprocess
 import uuid
 from collections.abc import Iterable, Mapping
@@ -36,7 +37,7 @@ class Session:
         name: str | None = None,
         allow_shell: bool = False,
         config: Path | None = None,
-        options: Iterable[str] = (),
+        options: str | Iterable[str] = (),
     ) -> None:
         self.name = name or uuid.uuid4().hex
         self._folder = os.getcwd()
@@ -48,7 +49,7 @@ class Session:
             *_each("deny", deny),
             *_each("config", config or ()),
             *(["--allow-shell"] if allow_shell else []),
-            *options,
+            *(shlex.split(options) if isinstance(options, str) else options),
         ]
         self._connection = Connection([*self._command, "serve"])
 
@@ -57,6 +58,12 @@ class Session:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await asyncio.to_thread(self.close)
 
     def close(self) -> None:
         """Ends the server, and the commands that it started."""

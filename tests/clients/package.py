@@ -57,7 +57,8 @@ with Session(".", deny="*.key", allow_shell=True, config="../shell.toml") as ses
         conforms(claude.ToolResultBlockParam, result)
         assert kinds <= {it["type"] for it in result["content"]} and result["is_error"] == is_error
 
-    for text, start in [('{"file_path": "a"}', "1|x"), ('{"file', "invalid-argument: ")]:
+    unusable = ['{"file', '{"limit": 1e999}', '{"a":' * 200 + "1" + "}" * 200]
+    for text, start in [('{"file_path": "a"}', "1|x"), *((it, "invalid-arg") for it in unusable)]:
         function = {"name": "read", "arguments": text}
         call = gpt.ChatCompletionMessageFunctionToolCall(id="c", type="function", function=function)
         result = session.run("openai", call)

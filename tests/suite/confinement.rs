@@ -349,6 +349,6 @@ fn all_of_this_holds_without_openat2() {
             .output()
             .unwrap()
     };
-    let report = crate::support::succeeded(std::thread::spawn(run).join().unwrap());
+    let report = succeeded(std::thread::spawn(run).join().unwrap());
     assert!(!report.contains(" 0 passed"), "{report}");
 }

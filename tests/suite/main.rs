@@ -12,6 +12,7 @@ mod clients;
 mod confinement;
 mod crashes;
 mod edit;
+mod frozen;
 mod glob;
 mod grants;
 mod grep;

@@ -294,3 +294,38 @@ fn catching_up_on_a_long_file_costs_a_small_part_of_it() {
         assert!(["(7)", "(2501)", "(4990)"].iter().all(|it| answer.contains(it)), "{answer}");
     }
 }
+
+#[test]
+fn an_own_edit_does_not_hide_what_someone_else_changed_in_that_block() {
+    let code = format!("def f():\n    a = 1\n{}    b = 2\n", "    pass\n".repeat(20));
+    let mut agent = Agent::having_read(&[("s.py", &code)]);
+    agent.replace("s.py", "a = 1", "a = 6");
+    let edit = |old, new| json!({"file_path": "s.py", "old_string": old, "new_string": new});
+    agent.client.call("edit", edit("b = 2", "b = 3")).unwrap();
+    assert_eq!(agent.changes(), ["s.py 1"]);
+
+    agent.read(json!({"file_path": "s.py"}));
+    agent.replace("s.py", "a = 6", "a = 7");
+    agent.client.call("edit", edit("a = 7", "a = 8")).unwrap();
+    assert_eq!(agent.changes(), [""; 0]);
+}
+
+#[test]
+fn a_patch_that_moves_and_edits_is_no_news() {
+    let mut agent =
+        Agent::having_read(&[("m.py", "def a():\n    return 1\n\n\ndef b():\n    return 2\n")]);
+    let patch = "*** Begin Patch\n*** Update File: m.py\n*** Move to: n.py\n@@\n-    return 1\n+    return 11\n*** End Patch\n";
+    agent.client.call("apply_patch", json!({"patch": patch})).unwrap();
+    assert_eq!(agent.news("n.py"), [""; 0]);
+    agent.replace("n.py", "return 2", "return 3");
+    assert_eq!(agent.changes(), ["n.py 1"]);
+}
+
+#[test]
+fn a_long_line_is_read_with_its_last_piece() {
+    let mut agent = Agent::having_read(&[("g.md", &format!("first {}", "word ".repeat(600)))]);
+    assert!(agent.reads("g.md")["blocks"][0]["read"].is_null());
+    agent.read(json!({"file_path": "g.md", "char_offset": 2000}));
+    agent.replace("g.md", "first", "other");
+    assert_eq!(agent.changes(), ["g.md 1"]);
+}

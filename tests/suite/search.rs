@@ -28,7 +28,7 @@ fn a_hit_has_a_snippet_and_the_call_that_opens_it() {
         Scratch::new().file("terms.txt", text.replace('\n', "\r\n")).file("other.txt", "a week");
     let result = scratch.ok("search", json!({"query": "When is a refund paid?"}));
     let expected = "1. terms.txt:901\n   Refunds are paid within a week. line 1 line 2 line 3\n   \
-        read {\"file_path\":\"terms.txt\",\"offset\":901}\n[Ranked by words. ";
+        read {\"file_path\":\"terms.txt\",\"offset\":901,\"limit\":24}\n[Ranked by words. ";
     assert!(result.starts_with(expected), "{result}");
     assert!(!scratch.ok("search", json!({"query": "refund"})).contains("Ranked by words"));
     assert_has(
@@ -133,13 +133,20 @@ fn addresses_are_searched_within_their_session() {
 
 #[test]
 fn an_answer_without_time_is_partial_and_a_server_goes_on_by_itself() {
-    let scratch = (0..3000)
-        .fold(Scratch::new(), |it, n| it.file(n.to_string(), format!("topic{n} ").repeat(20)));
-    let mut client = Client::ready(&scratch.configured("search_timeout_ms = 150"));
-    let question = json!({"query": "topic2999"});
-    eventually(|| client.call("search", question.clone()).unwrap().contains("not indexed yet"));
-    eventually(|| scratch.run(&["index", "--status"]).contains("3000 of 3000 files"));
-    finds(&scratch, "topic2999", &["2999"]);
+    let scratch = Scratch::new().file("a", "topic");
+    let another_writer =
+        holdall_workspace::lock_file(&scratch.cached("indexes").join("search/lock"), &|| Ok(()))
+            .unwrap();
+    let mut client = Client::ready(&scratch.configured("search_timeout_ms = 1000"));
+    eventually(|| {
+        client
+            .call("search", json!({"query": "topic"}))
+            .unwrap()
+            .contains("1 of 1 files are not indexed yet")
+    });
+    drop(another_writer);
+    eventually(|| scratch.run(&["index", "--status"]).contains("1 of 1 file"));
+    finds(&scratch, "topic", &["a"]);
 }
 
 #[test]
@@ -175,4 +182,19 @@ fn a_model_finds_what_shares_no_word() {
     assert_has(&scratch.run(&["index", "--status"]), "2 of them by meaning too");
     scratch.run(&["model", "remove"]);
     finds(&scratch, "doctor gave medicine", &[]);
+}
+
+#[test]
+fn a_phrase_is_found_wherever_it_lies_and_inches_are_no_quotes() {
+    let words: Vec<_> = (0..900).map(|it| format!("w{it}")).collect();
+    let scratch = Scratch::new().file("a.md", words.join(" ")).file("tv.md", "A 27 inch screen.");
+    let mut client = Client::ready(&scratch);
+    for phrase in words[380..460].windows(3).map(|it| it.join(" ")) {
+        assert_eq!(
+            paths(&client.call("search", json!({"query": format!("\"{phrase}\"")})).unwrap()),
+            ["a.md"],
+            "{phrase}"
+        );
+    }
+    finds(&scratch, r#"a 27" or 32" screen"#, &["tv.md"]);
 }

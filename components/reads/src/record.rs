@@ -66,6 +66,13 @@ impl Entry {
         let read = self.read.as_ref().filter(|it| self.is_gone || it.version != self.version)?;
         Some(read.text.as_ref().unwrap_or(&self.text))
     }
+
+    /// Whether a later text still has a line that came into this block unseen.
+    fn has_news_in(&self, later: &str) -> bool {
+        let Some(seen) = self.superseded().or(self.is_new.then_some("")) else { return false };
+        let [seen, later] = [seen, later].map(|it| it.lines().collect::<HashSet<_>>());
+        self.text.lines().any(|line| !seen.contains(line) && later.contains(line))
+    }
 }
 
 impl Record {
@@ -165,12 +172,14 @@ impl Record {
             first_past(&now, it.lines.start).is_some_and(|shown| shown.start < it.lines.end)
         };
         let replaced: Option<BTreeMap<_, _>> = seen.replaced.map(|all| {
-            all.into_iter().filter(|it| !it.is_gone).map(|it| (it.id, it.version)).collect()
+            all.into_iter().filter(|it| !it.is_gone).map(|it| (it.id.clone(), it)).collect()
         });
 
         for (entry, block) in self.entries.iter_mut().filter(|it| !it.is_gone).zip(blocks) {
-            let is_own =
-                replaced.as_ref().is_some_and(|it| it.get(&entry.id) != Some(&entry.version));
+            let is_own = replaced.as_ref().is_some_and(|all| {
+                all.get(&entry.id)
+                    .is_none_or(|was| was.version != entry.version && !was.has_news_in(&entry.text))
+            });
             if is_own || is_touched(block) && is_whole(block) {
                 let read = Read {
                     version: entry.version.clone(),

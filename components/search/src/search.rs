@@ -13,6 +13,8 @@ use crate::snippet::snippet;
 
 const DEFAULT_LIMIT: u64 = 10;
 const MAX_BYTES: usize = 60 * 1024;
+/// How far past its passage a hit's call reads.
+const LINES_AFTER: u64 = 20;
 const MAX_NAMED: usize = 3;
 const MAX_REASON_BYTES: usize = 160;
 
@@ -34,7 +36,11 @@ pub(crate) fn search(request: &SearchRequest) -> Result<String> {
         let (path, (line, excerpt)) = (show::join(&target.path, &hit.path), snippet(hit));
         let place =
             hit.place.as_ref().map(|it| format!(" ({})", show::path(it))).unwrap_or_default();
-        let read = Call::to("read").text("file_path", &*path).number("offset", line);
+        let lines = hit.line + hit.text.lines().count() as u64 + LINES_AFTER - line;
+        let read = Call::to("read")
+            .text("file_path", &*path)
+            .number("offset", line)
+            .number("limit", lines);
         let shown = show::path(&path);
         if !page
             .add(|text| writeln!(text, "{rank}. {shown}:{line}{place}\n   {excerpt}\n   {read}"))
@@ -52,11 +58,11 @@ pub(crate) fn search(request: &SearchRequest) -> Result<String> {
         first_unreadable: None,
     };
     let searched = show::count(ranking.files - ranking.unindexed, "file");
-    page.finish(
-        &target.path,
-        &coverage,
-        &format!("Nothing matches in {searched}. Try other words, or fewer quotes."),
-    )
+    let nothing = match (ranking.files, &request.glob) {
+        (0, Some(_)) => "No file matches `glob`. Widen it, or leave it out.".into(),
+        _ => format!("Nothing matches in {searched}. Try other words, or fewer quotes."),
+    };
+    page.finish(&target.path, &coverage, &nothing)
 }
 
 fn notes(folder: &str, ranking: &Ranking) -> String {

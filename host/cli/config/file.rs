@@ -107,10 +107,24 @@ impl File {
             Code::InvalidArgument.because(format!(
                 "{}, line {line}: {}",
                 path.display(),
-                error.message()
+                shortened(error.message())
             ))
         })
     }
+}
+
+/// An unknown key's error lists every known one. This names the one that was probably meant.
+fn shortened(message: &str) -> String {
+    let mut names = message.split('`').skip(1).step_by(2);
+    let Some(unknown) = names.next().filter(|_| message.starts_with("unknown field")) else {
+        return message.into();
+    };
+    let nearest =
+        names.map(|it| (strsim::damerau_levenshtein(unknown, it), it)).min().filter(|it| it.0 <= 3);
+    nearest.map_or_else(
+        || message.into(),
+        |(_, meant)| format!("unknown field `{unknown}`. Did you mean `{meant}`?"),
+    )
 }
 
 impl Shell {

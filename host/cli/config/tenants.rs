@@ -54,6 +54,7 @@ pub(crate) struct Reach {
     tenant: String,
     folders: Vec<(PathBuf, Access)>,
     runs_programs: bool,
+    missing_root: Option<PathBuf>,
     /// A folder inside one that it can change, so that a command could put a link in its place.
     replaceable: Option<PathBuf>,
 }
@@ -167,6 +168,13 @@ impl Tenancy {
         })
     }
 
+    /// What will keep a tenant that has a table of its own from working.
+    pub(crate) fn warning(&self, Reach { tenant, missing_root, .. }: &Reach) -> Option<String> {
+        let root =
+            missing_root.as_ref().filter(|_| tenant != ANY && self.tables.contains_key(tenant))?;
+        Some(format!("the tenant {tenant} cannot work until its root {} exists", root.display()))
+    }
+
     /// Checks every table, and gives what each tenant can reach. Two stand in for those of `*`.
     pub(crate) fn survey(&self, source: &Source) -> Result<Vec<Reach>> {
         let mut all = Vec::new();
@@ -214,6 +222,7 @@ impl Reach {
         };
         Self {
             tenant: tenant.into(),
+            missing_root: policy.roots.iter().map(|it| it.path.clone()).find(|it| !it.is_dir()),
             runs_programs: policy.allow_shell || policy.allow_checkers,
             replaceable: named
                 .iter()

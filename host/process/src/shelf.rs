@@ -22,6 +22,8 @@ pub struct Lease {
     pub process_id: String,
     pub session: String,
     pub started: SystemTime,
+    /// Another replica runs it.
+    pub is_elsewhere: bool,
 }
 
 #[derive(Clone)]
@@ -92,7 +94,12 @@ impl Shelf {
     pub(crate) fn leases(&self) -> Vec<Lease> {
         let running = self.all().into_iter().filter(|(_, process)| process.is_running());
         let lease = |(started, process): (_, Process)| {
-            Some(Lease { session: process.session()?, process_id: process.id, started })
+            Some(Lease {
+                is_elsewhere: process.runs_elsewhere(),
+                session: process.session()?,
+                process_id: process.id,
+                started,
+            })
         };
         running.filter_map(lease).collect()
     }

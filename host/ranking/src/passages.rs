@@ -4,6 +4,8 @@
 const ENOUGH_BYTES: usize = 1000;
 /// About as much as a sentence-embedding model takes in.
 const MAX_BYTES: usize = 2000;
+/// One that has to end elsewhere runs on by this much, so that a phrase across the cut is found.
+const OVERLAP_BYTES: usize = 160;
 const MAX_TITLE_BYTES: usize = 300;
 
 /// A part of a file's text. No passage spans two, and line numbers run on from one to the next.
@@ -58,8 +60,11 @@ pub(crate) fn cut(sections: &[Section]) -> Vec<Passage<'_>> {
                 (piece.trim().is_empty(), open.as_ref().map_or(0, |it| end - it.0));
             let is_break = is_blank && length >= ENOUGH_BYTES
                 || own_heading.is_some() && length >= ENOUGH_BYTES / 4;
-            if is_break || length + piece.len() > MAX_BYTES {
+            if is_break {
                 close(open.take(), end);
+            } else if length + piece.len() > MAX_BYTES {
+                let more = &text[end..text.floor_char_boundary(end + OVERLAP_BYTES)];
+                close(open.take(), end + more.rfind(char::is_whitespace).unwrap_or(more.len()));
             }
             latest_heading = own_heading.unwrap_or(latest_heading);
             if open.is_none() && !is_blank {
@@ -97,16 +102,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_word_is_in_one_passage_that_knows_its_line() {
+    fn no_word_is_left_out_and_a_passage_knows_its_line() {
         let text: String = (1..=400)
             .map(|line| format!("{}\n", format!("é{line} ").repeat([3, 0, 40, 900][line % 4])))
             .collect();
         let sections = [Section { place: String::new(), text, is_markdown: false }];
         let passages = cut(&sections);
-        let words = passages.iter().flat_map(|it| it.text.split_whitespace());
-        assert!(words.eq(sections[0].text.split_whitespace()));
+        let (text, mut covered) = (&sections[0].text, 0);
+        for passage in &passages {
+            let start = passage.text.as_ptr().addr() - text.as_ptr().addr();
+            assert_eq!(text[covered.min(start)..start].trim(), "");
+            covered = start + passage.text.len();
+        }
+        assert_eq!(text[covered..].trim(), "");
         for passage in passages {
-            assert!(passage.text.len() <= MAX_BYTES);
+            assert!(passage.text.len() <= MAX_BYTES + OVERLAP_BYTES);
             assert!(passage.text.starts_with(&format!("é{} ", passage.line)));
         }
     }

@@ -40,7 +40,13 @@ impl<'a> Question<'a> {
             return Err(Code::InvalidArgument
                 .because("the query has no words. To find punctuation, use grep."));
         }
-        let quotes: Vec<_> = text.match_indices(['"', '“', '”', '„']).map(|it| it.0).collect();
+        let mut quotes = Vec::new();
+        for (at, _) in text.match_indices(['"', '“', '”', '„']) {
+            // After a digit it means inches, unless it closes a phrase.
+            if quotes.len() % 2 == 1 || !text[..at].ends_with(|it: char| it.is_ascii_digit()) {
+                quotes.push(at);
+            }
+        }
         let phrases = quotes.chunks_exact(2).map(|ends| {
             let inside = tokens.iter().filter(|it| (ends[0]..ends[1]).contains(&it.offset_from));
             inside.filter(|it| !is_compound(it)).map(|it| it.text.clone()).collect::<Vec<_>>()

@@ -19,10 +19,10 @@ pub(crate) struct Folders {
 impl Folders {
     pub(crate) fn chosen(settings: &Settings) -> Result<Self> {
         let top = Self::top(settings)?;
-        settings
-            .tenant
-            .as_ref()
-            .map_or_else(|| Ok(top.clone()), |name| tenants::folders(&top, name))
+        settings.tenant.as_ref().map_or_else(
+            || Ok(top.clone()),
+            |name| tenants::folders(&top, name, settings.storage.is_some()),
+        )
     }
 
     pub(crate) fn top(settings: &Settings) -> Result<Self> {

@@ -55,8 +55,8 @@ pub use holdall_store::BucketOptions;
 pub use holdall_upstream::McpServer;
 pub use holdall_web::ResearchService;
 pub use holdall_workspace::{
-    Access, Checker, Code, Confinement, Error, Limits, Policy, Preview, ProgramPolicy, Quotas,
-    Result, Retention, Root, Sources,
+    Access, Checker, Code, Confinement, Error, Import, Limits, Policy, Preview, ProgramPolicy,
+    Quotas, Result, Retention, Root, Sources,
 };
 pub use hooks::{Hooks, Proposal, Verdict};
 pub use host::Host;

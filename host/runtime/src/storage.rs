@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use holdall_workspace::{Backend, Key, Workspace};
+use holdall_workspace::{Backend, Import, Key, Workspace};
 use percent_encoding::percent_decode_str;
 
 use crate::tenants::children;
@@ -21,8 +21,7 @@ pub struct Migrated {
     pub tenant: Option<String>,
     /// The name of its folder.
     pub workspace: String,
-    /// False if the database had state for it already, which was left alone.
-    pub is_copied: bool,
+    pub store: Import,
     pub artifacts: usize,
 }
 
@@ -69,9 +68,9 @@ impl Host {
                     holdall_resources::upload_artifacts(&folder.join(Workspace::FILES), &*blobs)
                 };
                 let artifacts = backend.artifacts(key).map_or(Ok(0), upload)?;
-                if file.exists() || artifacts > 0 {
-                    let is_copied = !file.exists() || backend.import(key, &file)?;
-                    report(Migrated { tenant: tenant.clone(), workspace, is_copied, artifacts });
+                if file.exists() {
+                    let store = backend.import(key, &file)?;
+                    report(Migrated { tenant: tenant.clone(), workspace, store, artifacts });
                 }
             }
         }

@@ -15,6 +15,8 @@ use crate::{Code, Error, Host, Policy, Result, Root, Settings};
 
 const MAX_NAME_BYTES: usize = 80;
 const ID: &str = "id";
+/// Marks a tenant that has more in a database.
+const SHARED: &str = "shared";
 const NICENESS: i32 = 19;
 
 /// A tenant's name as that of a folder: its letters, digits, `-` and `_`, and the rest as `%XX`.
@@ -37,7 +39,7 @@ pub fn has_tenant(settings: &Settings) -> Result<bool> {
     Ok(states.join(tenant_folder_name(settings.tenant.as_deref().unwrap_or_default())?).exists())
 }
 
-pub(crate) fn folders(top: &Folders, tenant: &str) -> Result<Folders> {
+pub(crate) fn folders(top: &Folders, tenant: &str, is_shared: bool) -> Result<Folders> {
     let name = tenant_folder_name(tenant)?;
     let [state, cache] = top.tenants().map(|it| it.join(&name));
     let id = id_in(&state).or_else(|_| {
@@ -46,7 +48,10 @@ pub(crate) fn folders(top: &Folders, tenant: &str) -> Result<Folders> {
         let made = symlink(format!("{:016x}", RandomState::new().hash_one(())), state.join(ID));
         id_in(&state).map_err(|error| made.err().unwrap_or(error))
     });
-    let id = id.map_err(|error| Error::io("cannot make the tenant's state folder", &error))?;
+    let mark = || if is_shared { create_private_folder(&state.join(SHARED)) } else { Ok(()) };
+    let id = id
+        .and_then(|id| mark().map(|()| id))
+        .map_err(|error| Error::io("cannot make the tenant's state folder", &error))?;
     Ok(Folders { state, cache: cache.join(id), ..top.clone() })
 }
 
@@ -83,6 +88,9 @@ impl Host {
             .tenant
             .as_ref()
             .ok_or_else(|| Code::InvalidArgument.because("no tenant is named. Give one."))?;
+        if settings.storage.is_none() && folders.state.join(SHARED).exists() {
+            return Err(Code::InvalidArgument.because("the tenant has state in a database too. Give the configuration with its [storage]."));
+        }
         // From here on, a service stops using what it has open.
         let _ = fs::remove_file(folders.state.join(ID));
         settings.storage.iter().try_for_each(|storage| storage.0.erase(tenant))?;

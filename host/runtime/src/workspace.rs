@@ -257,6 +257,11 @@ impl Workspace {
         self.inner.sessions()
     }
 
+    /// The bytes that count against the policy's quota of stored bytes, and that quota, if it has one.
+    pub fn storage_quota(&self) -> Result<Option<(u64, u64)>> {
+        self.inner.storage_quota()
+    }
+
     pub fn stored_bytes(&self) -> Result<u64> {
         self.inner.stored_bytes()
     }

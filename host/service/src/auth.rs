@@ -35,11 +35,13 @@ impl Auth {
         let wrong = |message: &str| Err(Code::InvalidArgument.because(message));
         let (tokens, mut by_hash) = (directory.tokens(), HashMap::new());
         let operator = options.operator_token_sha256.as_ref().map(|it| it.to_ascii_lowercase());
-        let mut hashes = tokens.iter().flatten().map(|it| &it.0).chain(&operator);
-        if hashes.any(|it| it.len() != 64 || !it.bytes().all(|it| it.is_ascii_hexdigit())) {
-            return wrong(
-                "the hash of a token must be 64 hex digits. `holdall tenant token` makes one.",
-            );
+        let holders = tokens.iter().flatten().map(|(hash, tenant)| (hash, &**tenant));
+        let mut holders = holders.chain(operator.iter().map(|hash| (hash, "the operator")));
+        let is_hash = |it: &str| it.len() == 64 && it.bytes().all(|it| it.is_ascii_hexdigit());
+        if let Some((_, holder)) = holders.find(|it| !is_hash(it.0)) {
+            return wrong(&format!(
+                "the hash of a token of {holder} is not 64 hex digits. `holdall tenant token` makes one."
+            ));
         }
         for (hash, tenant) in
             tokens.iter().flatten().map(|(hash, tenant)| (hash.to_ascii_lowercase(), tenant))

@@ -86,7 +86,16 @@ async fn open(state: &Arc<State>, tenant: Option<String>) -> Result<Arc<Open>, R
         return Ok(open);
     }
     let state = Arc::clone(state);
-    let opened = blocking(move || state.tenants.open(&tenant)).await;
+    let opened = blocking(move || {
+        state.tenants.open(&tenant).map_err(|it| {
+            it.code.because(format!(
+                "for the tenant {:?}, {}",
+                tenant.unwrap_or_default(),
+                it.message
+            ))
+        })
+    })
+    .await;
     opened.map_err(|error| Refusal::for_the_operator(&error))?.ok_or_else(|| {
         Refusal::new(
             StatusCode::FORBIDDEN,

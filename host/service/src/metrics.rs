@@ -97,11 +97,7 @@ impl Metrics {
                 "Sessions used here in the last minute",
                 tenants.iter().map(|it| it.session_count()).sum(),
             ),
-            (
-                "leases",
-                "Running commands of those tenants",
-                tenants.iter().map(|it| it.tenant.workspace.leases().len()).sum(),
-            ),
+            ("leases", "Commands that run here", tenants.iter().map(|it| it.leases().len()).sum()),
         ] {
             let gauge = <Gauge>::default();
             gauge.set(count as i64);

@@ -54,7 +54,7 @@ pub(crate) async fn activity(
     for_operator(state.0, &headers, |state| {
         let mut leases = Vec::new();
         for open in state.tenants.all() {
-            leases.extend(open.tenant.workspace.leases().into_iter().map(|Lease { process_id, session, started, .. }| {
+            leases.extend(open.leases().into_iter().map(|Lease { process_id, session, started, .. }| {
                 let started = format!("{:.0}", Timestamp::try_from(started).unwrap_or_default());
                 json!({"tenant": open.name(), "session": session, "process_id": process_id, "started": started})
             }));

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use axum::http::StatusCode;
 use axum::http::header::RETRY_AFTER;
-use holdall::{Code, Session, Workspace};
+use holdall::{Code, Lease, Session, Workspace};
 use holdall_workspace::locked;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
@@ -99,8 +99,7 @@ impl Tenants {
                 .collect();
             // Dropping a session waits for the store, so no lock is held.
             drop(idle);
-            let is_idle = locked(&open.pace).0.elapsed() > IDLE_TENANT
-                && open.tenant.workspace.leases().is_empty();
+            let is_idle = locked(&open.pace).0.elapsed() > IDLE_TENANT && open.leases().is_empty();
             if is_idle || open.is_erased() {
                 locked(&slot).take_if(|it| Arc::ptr_eq(it, &open));
             }
@@ -173,6 +172,11 @@ impl Open {
         };
         sessions.insert(key, (session.clone(), Instant::now()));
         Ok(session)
+    }
+
+    /// The commands that would end with this replica.
+    pub(crate) fn leases(&self) -> Vec<Lease> {
+        self.tenant.workspace.leases().into_iter().filter(|it| !it.is_elsewhere).collect()
     }
 
     pub(crate) fn session_count(&self) -> usize {

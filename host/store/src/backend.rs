@@ -23,14 +23,24 @@ pub trait Backend: Debug + Send + Sync {
     /// None if another process has it. Threads of one process must take turns by other means.
     fn try_lock(&self, name: &str) -> Result<Option<Box<dyn Lock>>>;
 
-    /// Copies a store's file in, whole or not at all. False if the workspace has state here already.
-    fn import(&self, key: Key<'_>, file: &Path) -> Result<bool>;
+    /// Copies a store's file in, whole or not at all.
+    fn import(&self, key: Key<'_>, file: &Path) -> Result<Import>;
 
     /// Erases every workspace of a tenant.
     fn erase(&self, tenant: &str) -> Result<()>;
 
     /// Fails unless its servers answer.
     fn check(&self) -> Result<()>;
+}
+
+/// What became of a store that was to be copied in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Import {
+    Copied,
+    CopiedBefore,
+    /// Nothing was copied, since the workspace has changes or buffers of its own here.
+    InTheWay,
 }
 
 /// Dropping it releases it. So does the death of its holder, or of its server.

@@ -17,7 +17,7 @@ mod sqlite;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use backend::{Backend, Blob, Blobs, Key, Lock};
+pub use backend::{Backend, Blob, Blobs, Import, Key, Lock};
 #[cfg(feature = "cluster")]
 pub use cluster::{BucketOptions, Cluster};
 pub use records::{

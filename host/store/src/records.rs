@@ -124,10 +124,16 @@ pub struct Standing<'a> {
 impl Change {
     /// What its session has seen by making it. A file that it moves is not read by that.
     pub(crate) fn readings(&self) -> impl Iterator<Item = Reading> {
-        self.steps.iter().filter_map(|Step { path, before, after }| {
-            let after = after
-                .as_ref()
-                .filter(|it| !it.is_link && (before.is_some() || it.attributes.is_none()))?;
+        let deleted: Vec<_> =
+            self.steps.iter().filter(|it| it.after.is_none()).flat_map(|it| &it.before).collect();
+        self.steps.iter().filter_map(move |Step { path, before, after }| {
+            let after = after.as_ref().filter(|it| !it.is_link)?;
+            // A new file that has attributes took them from the one that it was moved or copied from.
+            let before = match (before, &after.attributes, &deleted[..]) {
+                (None, Some(_), [moved]) if moved.version != after.version => Some(*moved),
+                (None, Some(_), _) => return None,
+                _ => before.as_ref(),
+            };
             let is_whole = before.is_none() || self.tool == "write";
             let lines = Vec::from_iter(is_whole.then_some((1, u64::MAX)));
             let sighting = Sighting {
@@ -136,7 +142,7 @@ impl Change {
                 encoding: None,
                 lines,
             };
-            let replaced = before.as_ref().map(|it| it.version.clone());
+            let replaced = before.map(|it| it.version.clone());
             Some(Reading { sighting, first_part: None, replaced, at: self.at })
         })
     }

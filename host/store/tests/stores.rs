@@ -306,7 +306,7 @@ mod cluster {
         for tenant in [&ours, &theirs] {
             assert_eq!(
                 [(), ()].map(|()| tenant.cluster.import(tenant.key(), &path).unwrap()),
-                [true, false]
+                [Import::Copied, Import::CopiedBefore]
             );
             assert_eq!(all(&*tenant.open(Retention::default())), all(file));
         }

@@ -97,7 +97,7 @@ impl From<holdall_store::Error> for Error {
             Busy => (Code::Busy, "Try again."),
             // The cause may name a user, a host or a schema, which is no tenant's business.
             Unavailable(server, _) => {
-                tracing::warn!("{error}");
+                tracing::warn!("{error}. If that lasts, check [storage] in the configuration.");
                 return Code::Io.because(format!("the {server} is unavailable. Try again in a moment. Holdall's log has the cause."));
             }
             Misconfigured(_) => {

@@ -39,7 +39,7 @@ pub use folder::{Entry, Folder, Kind};
 pub use grants::{Grants, spellings};
 pub use handle::{FileHandle, Handle};
 pub use holdall_store::{
-    Backend, Blob, Blobs, Change, ChangeId, Key, Query, Reading, Retention, SessionSummary,
+    Backend, Blob, Blobs, Change, ChangeId, Import, Key, Query, Reading, Retention, SessionSummary,
     Sighting, Version, locked,
 };
 pub use kept::{Hold, Kept};

@@ -73,6 +73,11 @@ impl Workspace {
         Ok(())
     }
 
+    /// What counts against [`Quotas::stored_bytes`], and that quota, if there is one.
+    pub fn storage_quota(&self) -> Result<Option<(u64, u64)>> {
+        self.meter.quotas.stored_bytes.map(|limit| Ok((self.count_storage()?, limit))).transpose()
+    }
+
     fn count_storage(&self) -> Result<u64> {
         // The files beside the folders are the store's. Only the shell could empty its scratch folder,
         // so that must not keep it from running.

@@ -93,6 +93,15 @@ fn an_edit_begun_on_a_replica_that_is_killed_is_committed_on_another() {
         "{on_volume:?}"
     );
 
+    let mut forgetful = cluster.scratch.program(env!("CARGO_BIN_EXE_holdall"));
+    assert!(
+        !forgetful
+            .args(["tenant", "erase", &cluster.tenant, "--yes"])
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
     cluster.scratch.run(&["tenant", "erase", &cluster.tenant, "--yes"]);
     assert_has(&other.read("artifact://").unwrap(), "no artifacts");
     assert_eq!(cluster.command_line().run(&["log"]), "No changes.");
@@ -137,8 +146,13 @@ fn local_state_is_migrated_and_can_then_be_undone() {
     };
     run_locally(&["edit", "app.py", "return 1", "return 2"]);
     run_locally(&["artifacts", "push", "../local.toml"]);
+    local.run(&["write", "early", ""]);
+    cluster.scratch.refused("exists", &["migrate"]);
+    local.run(&["purge"]);
+    run_locally(&["artifacts", "push", "../local.toml"]);
+    local.run(&["read", "app.py"]);
     assert_has(&cluster.scratch.run(&["migrate"]), "copied; artifacts: 1");
-    assert_has(&cluster.scratch.run(&["migrate"]), "copied: 0. Left: 1.");
+    assert_has(&cluster.scratch.run(&["migrate"]), "copied before");
     assert_eq!(local.run(&["log"]), run_locally(&["log"]));
     fs::remove_dir_all(cluster.scratch.state_dir()).unwrap();
     let (_service, caller) = cluster.replica();

@@ -124,6 +124,9 @@ fn writing_and_storing_stop_at_their_quotas() {
         &a.write("two", &text).unwrap_err(),
         "busy: the quota of 1000 written bytes an hour",
     );
+    for change in [1, 2] {
+        a.call("undo", json!({"change": change})).unwrap();
+    }
     assert!(
         !scratch.root.join("a/two").exists() && service.bearer("b").write("two", &text).is_ok()
     );
@@ -185,6 +188,12 @@ fn a_configuration_that_would_let_tenants_meet_is_refused() {
         (tenant("a", "allow_shell = true\nshell.write = 'root/a/.cache'"), "a link to anywhere"),
         (tenant("a", "") + any + "shell.write = 'root/{tenant}-out'", "whole name of a folder"),
         (tenant("a", "") + any + "shell.write = 'root/out/{tenant}'", "whole name of a folder"),
+        (tenant("a", "alow_shell = true"), "Did you mean `allow_shell`?"),
+        (
+            "[storage]\ndatabase_url = 'host=db'\nbucket = 's3://b'\nendpoint = '127.0.0.1:1'"
+                .into(),
+            "must be a URL",
+        ),
         (any.into(), "no tenant could sign in"),
         ("[tenants.a]\ntoken_sha256 = 'a'".into(), "no `root`"),
     ] {

@@ -95,13 +95,14 @@ impl<R: BufRead> Pager<R> {
             }
             shown += 1;
             match whole_lines.last_mut() {
-                _ if char_offset > 0 || end < length => {}
+                // A line that is cut counts with its last piece.
+                _ if end < length => {}
                 Some((_, last)) if *last + 1 == number => *last = number,
                 _ => whole_lines.push((number, number)),
             }
         }
         // Someone who asks for one long line wants the rest of that line, not the next.
-        let is_one_cut_line = limit == 1 && whole_lines.is_empty();
+        let is_one_cut_line = limit == 1 && (char_offset > 0 || whole_lines.is_empty());
         if !is_one_cut_line && (is_full || !self.lines.is_at_end()?) {
             self.write_continuation(&mut text, shown)?;
         }

@@ -9,6 +9,7 @@ mod trace;
 use holdall_sdk::host::seen;
 use holdall_sdk::{Code, Found, Result, budget, find, show};
 
+use crate::address::Selection;
 use crate::display::{self, Displayed};
 use crate::draft::Draft;
 use crate::file::{File, Saved, numbers};
@@ -43,7 +44,12 @@ pub(crate) fn read_segments(request: &ReadSegmentsRequest) -> Result<String> {
         show::count(file.lines.count() as u64, "line"),
         if draft.is_some() { ", as in the edit buffer" } else { "" }
     );
-    match view {
+    // The skeleton of what has no parts would say nothing new.
+    let is_leaf =
+        |it: &Selection<'_>| it.siblings[it.run.clone()].iter().all(|it| it.children.is_empty());
+    let wants_text =
+        request.view.is_none() && query.is_none() && selection.as_ref().is_some_and(is_leaf);
+    match if wants_text { View::Segment } else { view } {
         View::Search => search::search(&file, heading, selection.as_ref(), request),
         View::Trace => trace::trace(&file, heading, *offset),
         View::Segment => {

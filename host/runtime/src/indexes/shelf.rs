@@ -114,6 +114,7 @@ fn converted(
     let job = holdall_render::Job { deadline: job.deadline, interrupt: job.interrupt };
     let mut document = renderer.open(file.file(), name)?;
     let parts = renderer.parts(&mut document, job)?;
+    let mut unread = 0;
     let section = |index: u32| {
         let place = match &parts {
             Parts::Whole => String::new(),
@@ -121,10 +122,23 @@ fn converted(
             Parts::Slides(_) => format!("slide {}", index + 1),
             Parts::Sheets(names) => format!("sheet {}", names[index as usize]),
         };
-        let text = renderer.part(&mut document, index, job)?.markdown.clone();
+        let part = renderer.part(&mut document, index, job)?;
+        // All that it holds is a note of ours, and only its lines count.
+        let text = if part.is_unread {
+            part.markdown.matches('\n').collect()
+        } else {
+            part.markdown.clone()
+        };
+        unread += u32::from(part.is_unread);
         Ok(Section { place, text, is_markdown: true })
     };
-    (0..parts.count()).map(section).collect()
+    let sections = (0..parts.count()).map(section).collect::<Result<_>>()?;
+    if unread > 0 && unread == parts.count() {
+        return Err(
+            Code::Unsupported.because("it is a scan, and tesseract is missing or finds no text.")
+        );
+    }
+    Ok(sections)
 }
 
 /// Up to so many bytes. The handle's own position is left alone.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use object_store::aws::AmazonS3Builder;
+use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
 use object_store::path::Path;
 use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt, RetryConfig};
 use percent_encoding::percent_decode_str;
@@ -53,6 +53,20 @@ impl Bucket {
         }
         if let Some(region) = &options.region {
             builder = builder.with_region(region);
+        }
+        let endpoint = builder.get_config_value(&AmazonS3ConfigKey::Endpoint);
+        let is_url = |it: &String| {
+            it.parse::<http::Uri>()
+                .is_ok_and(|it| matches!(it.scheme_str(), Some("http" | "https")))
+        };
+        if !endpoint.iter().all(is_url) {
+            return Err(wrong(
+                "its `endpoint` must be a URL that starts with https:// or http://".into(),
+            ));
+        } else if name.is_empty()
+            || !name.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_.".contains(&it))
+        {
+            return Err(wrong("its name may have only letters, digits, `-`, `_` and `.`".into()));
         }
         let store = Arc::new(builder.build().map_err(|error| wrong(error.to_string()))?);
         Ok(Self { store, folder: Path::from(folder) }.folder(TOP))

@@ -1,9 +1,9 @@
 //! Copying a workspace from SQLite, row by row.
 
 use super::tables::Tables;
-use crate::sql::{Database, Db, Mode, Parameter};
+use crate::sql::{Database, Db, Mode, Parameter, purge};
 use crate::sqlite::Sqlite;
-use crate::{Content, Result};
+use crate::{Content, Import, Result};
 
 /// How a table is read and written, and its number of columns.
 macro_rules! table {
@@ -38,16 +38,20 @@ const CONTINUE_IDS: &str = "SELECT
     setval('sightings_id_seq', (SELECT coalesce(max(id), 0) + 1 FROM sightings), false),
     setval('readings_id_seq', (SELECT coalesce(max(id), 0) + 1 FROM readings), false)";
 
-pub(super) fn copy(source: &Sqlite, target: &Tables) -> Result<bool> {
+pub(super) fn copy(source: &Sqlite, target: &Tables) -> Result<Import> {
     source.transact(Mode::Read, |from| {
         target.transact(Mode::DurableWrite, |to| unless_used(from, to))
     })
 }
 
-fn unless_used(from: &dyn Db, to: &dyn Db) -> Result<bool> {
-    if to.number("SELECT (SELECT count(*) FROM sessions) + (SELECT count(*) FROM versions) + (SELECT count(*) FROM changes)", &[])? > 0 {
-        return Ok(false);
+fn unless_used(from: &dyn Db, to: &dyn Db) -> Result<Import> {
+    if to.execute("UPDATE about SET is_imported = TRUE WHERE NOT is_imported
+         AND NOT EXISTS (SELECT FROM changes) AND NOT EXISTS (SELECT FROM kept WHERE length(value) > 0)", &[])? == 0 {
+        let is_imported = to.optional("SELECT is_imported FROM about", &[])? == Some(true);
+        return Ok(if is_imported { Import::CopiedBefore } else { Import::InTheWay });
     }
+    // Trying the new configuration may have recorded some reads.
+    purge(to)?;
     for &(select, insert, columns) in TABLES {
         from.each(select, &[], &mut |row| {
             let values = (0..columns).map(|index| row.value(index)).collect::<Result<Vec<_>>>()?;
@@ -61,5 +65,5 @@ fn unless_used(from: &dyn Db, to: &dyn Db) -> Result<bool> {
     // The id of an expired change is never used again.
     let last =
         from.optional::<u64>("SELECT seq FROM sqlite_sequence WHERE name = 'changes'", &[])?;
-    to.each(CONTINUE_IDS, &[&last.unwrap_or(0)], &mut |_| Ok(())).map(|()| true)
+    to.each(CONTINUE_IDS, &[&last.unwrap_or(0)], &mut |_| Ok(())).map(|()| Import::Copied)
 }

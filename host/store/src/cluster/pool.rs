@@ -31,6 +31,10 @@ impl Pool {
         let wrong = |_| {
             Error::Misconfigured("the database's address must be like postgresql://USER:PASSWORD@HOST/NAME?sslmode=require".into())
         };
+        // `require` checks the certificate and its name here.
+        let url = url
+            .replace("sslmode=verify-full", "sslmode=require")
+            .replace("sslmode=verify-ca", "sslmode=require");
         let mut config: Config = url.parse().map_err(wrong)?;
         config.application_name("holdall");
         Ok(Self { config, free: Mutex::new(vec![None; size.max(1)]), freed: Condvar::new() })

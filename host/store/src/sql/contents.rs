@@ -49,7 +49,7 @@ pub(super) fn expire(db: &dyn Db, retention: Retention) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn purge(db: &dyn Db) -> Result<()> {
+pub(crate) fn purge(db: &dyn Db) -> Result<()> {
     let statements = [
         "DELETE FROM changes WHERE finished",
         "DELETE FROM sightings",

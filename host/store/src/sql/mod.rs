@@ -10,6 +10,7 @@ mod value;
 
 use std::path::Path;
 
+pub(crate) use self::contents::purge;
 pub(crate) use self::db::{Database, Db, Mode, Parameters, Visit};
 #[cfg(feature = "cluster")]
 pub(crate) use self::value::Parameter;
@@ -156,7 +157,7 @@ impl<D: Database> Store for SqlStore<D> {
     }
 
     fn purge(&self) -> Result<()> {
-        self.database.transact(Mode::DurableWrite, contents::purge)?;
+        self.database.transact(Mode::DurableWrite, purge)?;
         self.database.scrub()
     }
 }

@@ -153,7 +153,10 @@ impl Session {
         // What this commit may tell the session depends on what the session has seen.
         self.recorder.flush()?;
         (author.interrupt)()?;
-        self.charge(grants, steps)?;
+        // Putting damage right must not wait for a quota.
+        if reverts.is_none() {
+            self.charge(grants, steps)?;
+        }
         let mut change = Change {
             id: 0,
             session: self.name.clone(),

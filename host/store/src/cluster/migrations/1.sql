@@ -1,8 +1,8 @@
 -- The tables of version 3 of the SQLite store, whose migrations explain them. Columns are in the
 -- same order, except in `contents`. Text that a plugin chooses may hold a NUL, and is BYTEA.
 
-CREATE TABLE about (format BIGINT NOT NULL, used_bytes BIGINT NOT NULL);
-INSERT INTO about VALUES (1, 0);
+CREATE TABLE about (format BIGINT NOT NULL, used_bytes BIGINT NOT NULL, is_imported BOOLEAN NOT NULL);
+INSERT INTO about VALUES (1, 0, FALSE);
 
 CREATE TABLE sessions (name TEXT PRIMARY KEY, active_at BIGINT NOT NULL);
 CREATE INDEX ON sessions (active_at);
