@@ -1,5 +1,7 @@
 # `eval "$(.ci/install)"` provides every program that these recipes need.
 
+binary := quote(env("CARGO_TARGET_DIR", "target") / "release/holdall")
+
 _list:
     @just --list --unsorted
 
@@ -51,20 +53,20 @@ components:
 stress SOURCES=(env("CARGO_HOME", home_directory() / ".cargo") + ":/usr/include:/usr/lib:/usr/share"):
     HOLDALL_SOURCES={{ quote(SOURCES) }} cargo test --locked --release stress_ -- --ignored --nocapture
 
-# Measure beside the peers; docs/performance.md has the method
-bench *OPTIONS:
+_optimised:
     cargo build --locked --release --package holdall-cli --package holdall-bench-call
-    python3 -m bench "${CARGO_TARGET_DIR:-target}/release/holdall" {{ OPTIONS }}
+
+# Measure beside the peers; docs/performance.md has the method
+bench *OPTIONS: _optimised
+    python3 -m bench {{ binary }} {{ OPTIONS }}
 
 # Score reading against a folder of public files and its manifest.json
-corpus FOLDER=env("HOLDALL_CORPUS", ""):
-    cargo build --locked --release --package holdall-cli --package holdall-bench-call
-    python3 -m bench.corpus "${CARGO_TARGET_DIR:-target}/release/holdall" {{ quote(FOLDER) }}
+corpus FOLDER=env("HOLDALL_CORPUS", ""): _optimised
+    python3 -m bench.corpus {{ binary }} {{ quote(FOLDER) }}
 
 # Score search against a folder with documents.jsonl and queries.jsonl
-ranking FOLDER:
-    cargo build --locked --release --package holdall-cli --package holdall-bench-call
-    python3 -m bench.ranking "${CARGO_TARGET_DIR:-target}/release/holdall" {{ quote(FOLDER) }}
+ranking FOLDER: _optimised
+    python3 -m bench.ranking {{ binary }} {{ quote(FOLDER) }}
 
 # Fuzz each parser of our own; needs cargo-fuzz
 fuzz SECONDS="600" *TARGETS=`ls fuzz/seeds`:
@@ -77,14 +79,21 @@ fuzz SECONDS="600" *TARGETS=`ls fuzz/seeds`:
     done
 
 # Make 100,000 mixed calls from 32 clients, and check that memory and open files stay flat
-soak:
-    cargo build --locked --release --package holdall-cli --package holdall-bench-call
-    python3 -m bench.soak "${CARGO_TARGET_DIR:-target}/release/holdall"
+soak: _optimised
+    python3 -m bench.soak {{ binary }}
+
+# Step past each limit of docs/limits.md, and check that cost grows no faster than a job
+limits *ONLY: _optimised
+    python3 -m bench.limits {{ binary }} {{ ONLY }}
 
 # Build the release archive and the wheel, in dist/
 dist:
     release/build
 
 # Install from git, from the crates, from the archive and from the wheel, and run each
-check-installs: dist
+check-installs: dist check-bundle
     release/check
+
+# Run the bundle of the archive in dist/ under the stock wasmtime
+check-bundle:
+    release/check-bundle

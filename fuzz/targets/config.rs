@@ -10,7 +10,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let lines = Lines::new(text);
     for shape in SHAPES {
         let (opener, closer) = if shape == Shape::Markdown { ("<!--", "-->") } else { ("#", "") };
-        let language = &Language { name: String::new(), shape, comment: (opener.into(), closer.into()) };
+        let language =
+            &Language { name: String::new(), shape, comment: (opener.into(), closer.into()) };
         assert_tiles(&segments(language, &lines).unwrap(), 0..lines.count());
         check_syntax(language, "", text).unwrap();
     }

@@ -78,7 +78,9 @@ fn run() -> Outcome {
     start_logging(if name == "serve" { Level::INFO } else { Level::WARN });
     // A commit holds a folder open for each file, and the usual soft limit is 1,024.
     let limit = getrlimit(Resource::Nofile);
-    let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
+    // macOS has no hard limit, and refuses a soft one above this.
+    let current = limit.maximum.or(Some(10_240));
+    let _ = setrlimit(Resource::Nofile, Rlimit { current, ..limit });
 
     let among_unknown = grammar::options_among_unknown(own);
     let innermost = own.subcommand().map_or(among_unknown.as_ref().unwrap_or(own), |(_, it)| it);

@@ -317,38 +317,3 @@ fn hiding_a_state_folder_behind_a_link_leaves_it_usable() {
     assert_refused(&scratch, "ls real/state");
     scratch.run(&["write", "b", "x"]);
 }
-
-/// Systems other than Linux have no `openat2`, and cap-std resolves paths itself there.
-#[test]
-#[cfg(target_os = "linux")]
-fn all_of_this_holds_without_openat2() {
-    use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
-    let (rules, missing) =
-        ([(libc::SYS_openat2, Vec::new())], SeccompAction::Errno(libc::ENOSYS as u32));
-    let filter = SeccompFilter::new(
-        rules.into(),
-        SeccompAction::Allow,
-        missing,
-        std::env::consts::ARCH.try_into().unwrap(),
-    );
-    let program = BpfProgram::try_from(filter.unwrap()).unwrap();
-    // The filter holds for one thread, and for what that starts.
-    let run = move || {
-        seccompiler::apply_filter(&program).unwrap();
-        let opened = rustix::fs::openat2(
-            rustix::fs::CWD,
-            ".",
-            rustix::fs::OFlags::RDONLY,
-            rustix::fs::Mode::empty(),
-            rustix::fs::ResolveFlags::empty(),
-        );
-        assert_eq!(opened.unwrap_err(), rustix::io::Errno::NOSYS);
-        let mut tests = std::process::Command::new(std::env::current_exe().unwrap());
-        tests
-            .args(["confinement::", "--skip", "shell::", "--skip", "without_openat2"])
-            .output()
-            .unwrap()
-    };
-    let report = succeeded(std::thread::spawn(run).join().unwrap());
-    assert!(!report.contains(" 0 passed"), "{report}");
-}

@@ -253,3 +253,30 @@ fn history_shows_nothing_that_is_denied_now() {
     scratch.run(&["write", "a", "gone"]);
     scratch.with(&["--deny", "a"]).fails("denied", "undo", json!({"change": 1}));
 }
+
+/// Systems other than Linux have no `openat2`, and cap-std resolves paths itself there.
+#[test]
+#[cfg(target_os = "linux")]
+fn all_of_this_holds_without_openat2() {
+    use std::env::{consts::ARCH, current_exe};
+
+    use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
+    use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
+
+    let (rules, missing) =
+        ([(libc::SYS_openat2, Vec::new())], SeccompAction::Errno(libc::ENOSYS as u32));
+    let filter =
+        SeccompFilter::new(rules.into(), SeccompAction::Allow, missing, ARCH.try_into().unwrap());
+    let program = BpfProgram::try_from(filter.unwrap()).unwrap();
+    // The filter holds for one thread, and for what that starts.
+    let run = move || {
+        seccompiler::apply_filter(&program).unwrap();
+        let opened = openat2(CWD, ".", OFlags::RDONLY, Mode::empty(), ResolveFlags::empty());
+        assert_eq!(opened.unwrap_err(), rustix::io::Errno::NOSYS);
+        let mut tests = std::process::Command::new(current_exe().unwrap());
+        tests.args(["grants::", "sandbox::wasi", "capabilities::", "--skip", "without_openat2"]);
+        tests.output().unwrap()
+    };
+    let report = crate::support::succeeded(thread::spawn(run).join().unwrap());
+    assert_has(&report, "no_link_leads_out_of_the_root ... ok");
+}

@@ -31,6 +31,7 @@ fn files_with(client: &mut Client, pattern: &str) -> String {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn a_server_indexes_a_large_tree_by_itself_and_sees_every_change_at_once() {
     let (small, scratch) = (many(5), many(40));
     let (mut other, mut client) = (Client::ready(&small), Client::ready(&scratch));

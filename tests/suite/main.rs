@@ -9,6 +9,7 @@ mod bundle;
 mod capabilities;
 mod cli;
 mod clients;
+#[cfg(target_os = "linux")]
 mod confinement;
 mod crashes;
 mod edit;
@@ -19,6 +20,7 @@ mod grep;
 mod index;
 mod library;
 mod list;
+mod manual;
 mod mcp;
 mod media;
 mod oracle;
@@ -33,6 +35,7 @@ mod sandbox;
 mod search;
 mod segments;
 mod service;
+#[cfg(target_os = "linux")]
 mod shell;
 mod support;
 mod undo;

@@ -32,6 +32,21 @@ mod bindings {
     });
 }
 
+/// Declares the type that implements a world, and exports it. A native build, which is for tests,
+/// exports nothing. It follows `wit_bindgen::generate!`.
+#[macro_export]
+macro_rules! guest {
+    ($name:ident) => {
+        pub struct $name;
+
+        #[cfg(target_family = "wasm")]
+        #[allow(unsafe_code, reason = "generated glue")]
+        const _: () = {
+            export!($name);
+        };
+    };
+}
+
 pub type Result<T> = std::result::Result<T, Failure>;
 
 impl Code {

@@ -27,13 +27,7 @@ wit_bindgen::generate!({
     with: { "holdall:host/types@1.0.0": holdall_sdk::host::types },
 });
 
-pub struct Family;
-
-#[cfg(target_family = "wasm")]
-#[allow(unsafe_code, reason = "generated glue")]
-const _: () = {
-    export!(Family);
-};
+holdall_sdk::guest!(Family);
 
 impl Guest for Family {
     fn read_segments(request: ReadSegmentsRequest) -> Result<String> {

@@ -24,13 +24,7 @@ wit_bindgen::generate!({
 const DEFAULT_WAIT_MS: u32 = 5000;
 const MAX_WAIT_MS: u32 = 50_000;
 
-pub struct Family;
-
-#[cfg(target_family = "wasm")]
-#[allow(unsafe_code, reason = "generated glue")]
-const _: () = {
-    export!(Family);
-};
+holdall_sdk::guest!(Family);
 
 impl Guest for Family {
     fn shell(request: ShellRequest) -> Result<Report> {

@@ -95,7 +95,7 @@ impl Source {
         let days = |days| Duration::from_secs(24 * 60 * 60) * days;
         set(&mut policy.retention.max_age, file.history_max_days.map(days));
 
-        policy.programs.holdall = Some("/proc/self/exe".into());
+        policy.programs.holdall = this_program();
         let real_base = Path::new(".").join(&base).canonicalize().unwrap_or_default();
         let absolute = |path: Option<PathBuf>| Some(without_dots(&locate(&real_base, path?)));
         policy.sources.home = env::home_dir().filter(|home| home.is_absolute());
@@ -111,8 +111,7 @@ impl Source {
             options.last(option).or_else(from_env).or_else(|| configured.map(in_file))
         };
         let mut settings = Settings::default();
-        // The running program itself, even if a tool has since replaced the file that it came from.
-        settings.helper = Some("/proc/self/exe".into());
+        settings.helper = this_program();
         settings.state_dir = folder("state-dir", "HOLDALL_STATE_DIR", file.state_dir);
         settings.cache_dir = folder("cache-dir", "HOLDALL_CACHE_DIR", file.cache_dir);
         let tokens = options.last("max-result-tokens").or(file.max_result_tokens);
@@ -196,4 +195,9 @@ fn without_dots(path: &Path) -> PathBuf {
         }
     }
     plain
+}
+
+/// On Linux it is the running program, even if a tool has since replaced the file that it came from.
+fn this_program() -> Option<PathBuf> {
+    if cfg!(target_os = "linux") { Some("/proc/self/exe".into()) } else { env::current_exe().ok() }
 }

@@ -6,8 +6,11 @@
 //!
 //! All that is known about a [`Process`] is in its folder, so any process of the workspace can wait
 //! for it or cancel it, and its log outlasts a restart.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only a supervisor uses it"))]
 
 mod checkers;
+#[cfg(not(target_os = "linux"))]
+mod elsewhere;
 mod environment;
 mod errand;
 mod job;
@@ -16,8 +19,10 @@ mod process;
 mod record;
 mod replica;
 mod runner;
+#[cfg(target_os = "linux")]
 mod seal;
 mod shelf;
+#[cfg(target_os = "linux")]
 mod supervisor;
 mod supervisors;
 mod view;
@@ -25,11 +30,15 @@ mod view;
 use holdall_workspace::{Confinement, Limits, ProgramPolicy};
 
 pub use checkers::{Check, Report};
+#[cfg(not(target_os = "linux"))]
+pub use elsewhere::{seal, supervise_if_asked};
 pub use errand::{Errand, Finished};
 pub use mechanism::{Mechanism, find_as_named, find_program};
 pub use process::{Channel, Process, Recording, State};
 pub use record::Status;
 pub use runner::{Launch, Runner};
+#[cfg(target_os = "linux")]
 pub use seal::seal;
 pub use shelf::{ErrandFolder, Lease};
+#[cfg(target_os = "linux")]
 pub use supervisor::supervise_if_asked;

@@ -101,8 +101,7 @@ impl Stream<'_> {
         let word = &text[..text.find(|it| !is_inside(it)).unwrap_or(text.len())];
         self.taken = start + word.len();
         let (first, mut from, mut previous) = (self.position, 0, '_');
-        let mut letters = word.char_indices().chain([(word.len(), '_')]).peekable();
-        while let Some((at, letter)) = letters.next() {
+        for (at, letter) in word.char_indices().chain([(word.len(), '_')]) {
             let starts_a_word = letter.is_uppercase()
                 && (previous.is_lowercase()
                     || previous.is_numeric()

@@ -38,7 +38,7 @@ impl Search<'_> {
                 } else if entry.is_folder {
                     return steps.push(Next::Job((Arc::clone(&scope), index)));
                 }
-                let stat = || scope.folder(self.grants)?.stamp(scope.entry(index));
+                let stat = || scope.folder()?.stamp(scope.entry(index));
                 match entry.print().map_or_else(stat, |print| Ok(print.stamp)) {
                     Ok(stamp) => files.push((path.to_owned(), stamp)),
                     Err(error) => note_failure(&watch, path, &error),

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::ignores::Ignores;
 use crate::known::{Node, Print, Screen, State};
-use crate::tree::{Entry, Error, File, Folder, Follow, Grants, Kind, Result, path_of};
+use crate::tree::{Entry, Error, File, Folder, Follow, Kind, Result, path_of};
 use crate::watch::Watch;
 
 /// Longer paths could not be passed back to a tool.
@@ -107,7 +107,7 @@ impl Scope {
     pub(crate) fn enter(self: &Arc<Self>, watch: &Watch<'_>, index: usize) -> Option<Arc<Self>> {
         self.enter_known(watch, index, &mut Reach::default()).or_else(|| {
             let grants = watch.search.grants;
-            let listed = self.folder(grants).and_then(|it| grants.enter(it, self.entry(index)));
+            let listed = self.folder().and_then(|it| grants.enter(it, self.entry(index)));
             let opened = listed.and_then(|it| {
                 Self::listed(watch, it, self.prefix_below(index), self.base, self.ignores())
             });
@@ -136,7 +136,7 @@ impl Scope {
     /// Opens an ignored folder at any depth below this one, which is the start.
     pub(crate) fn enter_ignored(&self, watch: &Watch<'_>, path: &Path) -> Option<Arc<Self>> {
         let grants = watch.search.grants;
-        let folder = grants.locate_under(self.folder(grants).ok()?, path, Follow::No);
+        let folder = grants.locate_under(self.folder().ok()?, path, Follow::No);
         let folder = folder.ok()?.as_folder()?;
         let prefix = [&self.prefix, path.as_os_str().as_encoded_bytes(), b"/"].concat();
         let opened = grants
@@ -202,17 +202,17 @@ impl Scope {
         path_of(&self.prefix[self.base..]).join(self.entry(index).name())
     }
 
-    pub(crate) fn open_file(&self, grants: &Grants, index: usize) -> io::Result<(File, u64)> {
-        self.folder(grants)?.open_file(self.entry(index))
+    pub(crate) fn open_file(&self, index: usize) -> io::Result<(File, u64)> {
+        self.folder()?.open_file(self.entry(index))
     }
 
-    pub(crate) fn folder(&self, grants: &Grants) -> io::Result<&Folder> {
+    pub(crate) fn folder(&self) -> io::Result<&Folder> {
         let (cell, above) = match &self.source {
             Source::Listed { folder, .. } => return Ok(folder),
             Source::Known { folder, above, .. } => (folder, above),
         };
         if let (None, Some((parent, index))) = (cell.get(), above) {
-            let _ = cell.set(parent.folder(grants)?.open_folder(parent.entry(*index))?);
+            let _ = cell.set(parent.folder()?.open_folder(parent.entry(*index))?);
         }
         cell.get().ok_or_else(|| io::ErrorKind::NotFound.into())
     }

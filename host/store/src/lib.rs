@@ -6,6 +6,12 @@
 //! A [`Change`] enters as a journal entry, before any file is touched. It then either becomes
 //! history or is abandoned. Content is kept once per [`Version`], whoever refers to it.
 
+// Every other crate of the host is built after this one.
+#[cfg(not(unix))]
+compile_error!(
+    "unsupported: Holdall's host needs Linux or macOS. On Windows, use WSL 2, or run holdall.wasm under wasmtime."
+);
+
 mod backend;
 #[cfg(feature = "cluster")]
 mod cluster;

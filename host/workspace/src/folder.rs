@@ -3,14 +3,13 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io;
-use std::mem::MaybeUninit;
 use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cap_std::fs::Dir;
-use rustix::fs::{AtFlags, FileType, Mode, OFlags, RawDir};
+use rustix::fs::{AtFlags, FileType, Mode, OFlags};
 
 use crate::Grants;
 use crate::handle::open_regular;
@@ -53,8 +52,14 @@ impl Grants {
 
     /// `unread` is a handle to `folder` that has not been listed before.
     fn list(&self, folder: &Folder, unread: impl AsFd) -> io::Result<Vec<Entry>> {
-        let mut buffer = [MaybeUninit::uninit(); 32 * 1024];
-        let (mut listing, mut entries) = (RawDir::new(unread, &mut buffer), Vec::new());
+        #[cfg(target_os = "linux")]
+        let mut buffer = [std::mem::MaybeUninit::uninit(); 32 * 1024];
+        #[cfg(target_os = "linux")]
+        let mut listing = rustix::fs::RawDir::new(unread, &mut buffer);
+        #[cfg(not(target_os = "linux"))]
+        let mut listing = rustix::fs::Dir::read_from(unread)?;
+        let mut entries = Vec::new();
+        #[allow(clippy::while_let_on_iterator, reason = "a `RawDir` is no iterator")]
         while let Some(entry) = listing.next() {
             let entry = entry?;
             let name = OsStr::from_bytes(entry.file_name().to_bytes());

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cap_std::fs::{Dir, FileType, FileTypeExt};
-use rustix::fs::{MemfdFlags, Mode, OFlags};
+use rustix::fs::{Mode, OFlags};
 
 use crate::{Code, Error, Folder, Grants, Place, Result};
 
@@ -90,7 +90,7 @@ impl FileHandle {
     /// Content that is on no disk. `name` stands for its path, and must not be absolute.
     pub fn in_memory(name: String, bytes: &[u8]) -> Result<Self> {
         let made = || {
-            let file = File::from(rustix::fs::memfd_create("holdall", MemfdFlags::CLOEXEC)?);
+            let file = nameless_file()?;
             file.write_all_at(bytes, 0)?;
             io::Result::Ok((file.metadata()?, file))
         };
@@ -137,6 +137,16 @@ pub(crate) fn open_regular(dir: &Dir, name: &OsStr) -> io::Result<(File, Metadat
         return Err(io::Error::other("it is no longer a regular file"));
     }
     Ok((file, metadata))
+}
+
+#[cfg(target_os = "linux")]
+fn nameless_file() -> io::Result<File> {
+    Ok(rustix::fs::memfd_create("holdall", rustix::fs::MemfdFlags::CLOEXEC)?.into())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn nameless_file() -> io::Result<File> {
+    tempfile::tempfile()
 }
 
 fn describe(kind: FileType) -> &'static str {

@@ -5,13 +5,7 @@ use wasip2::clocks::monotonic_clock::subscribe_duration;
 
 wit_bindgen::generate!({ world: "conformance" });
 
-pub struct Fixture;
-
-#[cfg(target_family = "wasm")]
-#[allow(unsafe_code, reason = "generated glue")]
-const _: () = {
-    export!(Fixture);
-};
+holdall_sdk::guest!(Fixture);
 
 const RED_PIXEL: &str =
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC";

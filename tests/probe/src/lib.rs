@@ -12,13 +12,7 @@ use wasip2::filesystem::types::{
 
 wit_bindgen::generate!({ world: "probe" });
 
-pub struct Probe;
-
-#[cfg(target_family = "wasm")]
-#[allow(unsafe_code, reason = "generated glue")]
-const _: () = {
-    export!(Probe);
-};
+holdall_sdk::guest!(Probe);
 
 const FOLLOW: PathFlags = PathFlags::SYMLINK_FOLLOW;
 

@@ -20,6 +20,7 @@ fn worker_of(client: &Client) -> Option<Pid> {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn it_is_sealed_stays_warm_and_is_replaced_when_it_dies() {
     let scratch = Scratch::new().file("a", fixture("cmyk.jpg")).file("b", b"\xFF\xD8\xFF\0");
     assert_has(&scratch.run(&["doctor"]), "sealed by seccomp");
@@ -38,6 +39,7 @@ fn it_is_sealed_stays_warm_and_is_replaced_when_it_dies() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn a_file_that_takes_for_ever_costs_one_call() {
     let blur = "<feMorphology radius=\"700\"/>".repeat(500);
     let slow = format!(

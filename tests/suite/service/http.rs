@@ -101,6 +101,7 @@ fn with_shell() -> (Scratch, Service) {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn a_call_is_cancelled_by_a_later_request_and_counted() {
     let (scratch, service) = with_shell();
     let client = json!({"name": "test", "version": "1"});
@@ -132,6 +133,7 @@ fn a_call_is_cancelled_by_a_later_request_and_counted() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn a_signal_lets_running_calls_finish() {
     let (scratch, mut service) = with_shell();
     let (caller, address) = (service.anyone(), service.url.split('/').nth(2).unwrap());

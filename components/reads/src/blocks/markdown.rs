@@ -84,9 +84,13 @@ fn meaning(events: &[Event<'_>]) -> String {
         let _ = match event {
             Event::Text(words) if is_exact => write!(text, "{}", words.replace('\r', "")),
             Event::Text(words) | Event::Html(words) | Event::InlineHtml(words) => {
-                Ok(add_words(&mut text, words))
+                add_words(&mut text, words);
+                continue;
             }
-            Event::SoftBreak => Ok(add_words(&mut text, " ")),
+            Event::SoftBreak => {
+                add_words(&mut text, " ");
+                continue;
+            }
             Event::Code(code) => write!(text, "\0`{code}\0"),
             Event::Start(Tag::CodeBlock(_) | Tag::MetadataBlock(_)) => {
                 is_exact = true;
@@ -96,7 +100,10 @@ fn meaning(events: &[Event<'_>]) -> String {
                 };
                 write!(text, "\0code {language}\0")
             }
-            Event::End(TagEnd::CodeBlock | TagEnd::MetadataBlock(_)) => Ok(is_exact = false),
+            Event::End(TagEnd::CodeBlock | TagEnd::MetadataBlock(_)) => {
+                is_exact = false;
+                continue;
+            }
             Event::Start(Tag::Link { dest_url, title, .. }) => {
                 write!(text, "\0link {dest_url} {title}\0")
             }

@@ -12,16 +12,16 @@ use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
 use crate::view::{Rule, View};
 
 #[derive(Clone, Copy)]
-pub(crate) struct Own<'a> {
+pub(super) struct Own<'a> {
     /// The session's, which the program may write.
-    pub(crate) scratch: &'a Path,
+    pub(super) scratch: &'a Path,
     /// The command's, which it cannot reach.
-    pub(crate) folder: &'a Path,
+    pub(super) folder: &'a Path,
 }
 
 /// A command that lacks only its program, and the descriptors that must stay open until it starts.
 /// Without `own` folders it is a trial, with no folder for temporary files.
-pub(crate) fn command(
+pub(super) fn command(
     bwrap: &Path,
     view: &View,
     network: bool,

@@ -16,7 +16,7 @@ const WANTED: ABI = ABI::V9;
 const READABLE: &[&str] = &["/proc", "/sys/devices/system/cpu", "/sys/fs/cgroup"];
 const WRITABLE: &[&str] = &["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
 
-pub(crate) fn landlock_has(abi: ABI) -> bool {
+pub(super) fn landlock_has(abi: ABI) -> bool {
     let strict = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
     strict.handle_access(AccessFs::from_all(abi)).is_ok()
 }

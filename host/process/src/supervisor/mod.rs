@@ -3,7 +3,8 @@
 //! Its stdin brings its job and is then the host's lifeline, and its stdout is the command's FIFO.
 //! Input or an end on either cancels. It adopts every orphan, so that nothing can leave the tree that it will end.
 
-pub(crate) mod bubblewrap;
+mod bubblewrap;
+mod choose;
 mod confine;
 mod landlock;
 mod log;
@@ -19,7 +20,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use rustix::process::{Pid, PidfdFlags, getpid, pidfd_open, set_child_subreaper, setsid};
 
-pub(crate) use self::landlock::landlock_has;
+use self::landlock::landlock_has;
 use self::log::Log;
 use crate::job::{Job, ROLE};
 use crate::{Mechanism, Status};

@@ -5,8 +5,9 @@ mod encode;
 mod inspect;
 mod vector;
 
-use fast_image_resize::images::{Image, ImageRef};
-use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer};
+use fast_image_resize::images::{TypedImage, TypedImageRef};
+use fast_image_resize::pixels::{U8, U8x2, U8x3, U8x4};
+use fast_image_resize::{FilterType, PixelTrait, ResizeAlg, ResizeOptions, Resizer};
 use holdall_text::signature::Kind;
 use holdall_workspace::{Code, Result};
 use image::metadata::Orientation;
@@ -124,6 +125,18 @@ fn scaled((width, height): Size, scale: f64) -> Size {
     (side(width), side(height))
 }
 
+/// With the type named, no code is built for the kinds of pixel that never come here.
+fn resized<P: PixelTrait>(from: &DynamicImage, (width, height): Size) -> Result<Vec<u8>> {
+    let source = TypedImageRef::<P>::from_buffer(from.width(), from.height(), from.as_bytes());
+    let mut bytes = vec![0; width as usize * height as usize * size_of::<P>()];
+    let mut target = TypedImage::<P>::from_buffer(width, height, &mut bytes).map_err(damaged)?;
+    let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::CatmullRom));
+    Resizer::new()
+        .resize_typed(&source.map_err(damaged)?, &mut target, &options)
+        .map_err(damaged)?;
+    Ok(bytes)
+}
+
 fn turned((width, height): Size, orientation: Orientation) -> Size {
     // EXIF numbers the orientations that lie on their side from 5.
     if orientation.to_exif() >= 5 { (height, width) } else { (width, height) }
@@ -167,18 +180,12 @@ impl Frame {
     fn finish(&mut self, size: Size) -> Result<()> {
         let (from, (width, height)) = (&self.pixels, turned(size, self.orientation));
         let channels = from.color().channel_count();
-        let kind = [PixelType::U8, PixelType::U8x2, PixelType::U8x3, PixelType::U8x4]
-            [usize::from(channels) - 1];
-        let mut bytes = if (width, height) == (from.width(), from.height()) {
-            from.as_bytes().to_vec()
-        } else {
-            let source = ImageRef::new(from.width(), from.height(), from.as_bytes(), kind)
-                .map_err(damaged)?;
-            let mut target = Image::new(width, height, kind);
-            let options =
-                ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::CatmullRom));
-            Resizer::new().resize(&source, &mut target, &options).map_err(damaged)?;
-            target.into_vec()
+        let mut bytes = match channels {
+            _ if (width, height) == (from.width(), from.height()) => from.as_bytes().to_vec(),
+            1 => resized::<U8>(from, (width, height))?,
+            2 => resized::<U8x2>(from, (width, height))?,
+            3 => resized::<U8x3>(from, (width, height))?,
+            _ => resized::<U8x4>(from, (width, height))?,
         };
         if let Some(profile) = self.profile.take().filter(|_| channels >= 3) {
             let layout = if channels == 3 { Layout::Rgb } else { Layout::Rgba };

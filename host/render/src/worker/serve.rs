@@ -15,6 +15,10 @@ use crate::{WORKER_MEMORY_BYTES, damaged, document, picture};
 
 /// Decoders recurse as deeply as their files nest.
 const STACK_BYTES: usize = 64 << 20;
+#[cfg(target_os = "linux")]
+const HUNG_UP: PollFlags = PollFlags::RDHUP;
+#[cfg(not(target_os = "linux"))]
+const HUNG_UP: PollFlags = PollFlags::HUP;
 
 /// If a [`Renderer`](crate::Renderer) started this process, serves it and exits.
 pub fn render_if_asked() {
@@ -34,8 +38,7 @@ fn run() -> io::Result<()> {
     })?;
     // A decoder that is stuck must not outlive a host that was killed.
     let stdin = io::stdin();
-    while poll(&mut [PollFd::new(&stdin, PollFlags::RDHUP)], None) == Err(rustix::io::Errno::INTR) {
-    }
+    while poll(&mut [PollFd::new(&stdin, HUNG_UP)], None) == Err(rustix::io::Errno::INTR) {}
     Ok(())
 }
 

@@ -8,12 +8,14 @@ use holdall_workspace::{Stamp, locked};
 
 use crate::{Host, Result};
 
+type Loaded = Result<Arc<Model>>;
+
 pub(crate) struct ModelSlot {
     folder: PathBuf,
     /// The user named the folder, so it is a fault if nothing is there.
     is_expected: bool,
     /// With the folder's stamp, so that a model that is pulled later is used at once.
-    loaded: Mutex<Option<(Option<Stamp>, Result<Arc<Model>>)>>,
+    loaded: Mutex<Option<(Option<Stamp>, Loaded)>>,
 }
 
 impl ModelSlot {

@@ -231,7 +231,7 @@ impl Grep<'_> {
             }
         };
         let failed = |error: &io::Error| note_failure(self.watch, &scope.path(index), error);
-        let found = scope.open_file(self.watch.search.grants, index).and_then(search);
+        let found = scope.open_file(index).and_then(search);
         let mut found = found.inspect_err(failed).ok()??;
         found.path = scope.path(index).to_string_lossy().into();
         Some(found)

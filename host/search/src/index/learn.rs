@@ -80,7 +80,7 @@ impl Learner {
         let due = with_tree(index, |tree| {
             (tree.shelf.is_due() || must && tree.shelf.has_changed()).then(|| {
                 tree.tidy();
-                tree.shelf.to_store()
+                tree.shelf.begin_storing()
             })
         });
         due.flatten().map_or(Ok(()), |prints| shelf::save(&index.folder, &prints))

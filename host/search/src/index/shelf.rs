@@ -78,7 +78,7 @@ impl Shelf {
         self.changes > self.prints.len() / DUE_SHARE
     }
 
-    pub(super) fn to_store(&mut self) -> Vec<Arc<Print>> {
+    pub(super) fn begin_storing(&mut self) -> Vec<Arc<Print>> {
         self.changes = 0;
         self.prints.values().cloned().collect()
     }
