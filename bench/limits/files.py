@@ -51,6 +51,17 @@ def shared_document(it: Capped) -> str:
     return it.call("read", file_path="shared://a", limit=1)
 
 
+def whiteboard(it: Capped) -> str:
+    canvas = {"nodes": [{"type": "group", "id": str(number)} for number in range(1001)]}
+    it.file("shared/a.canvas", json.dumps(canvas).encode()).set(f"shared_dir = '{it.root}/shared'")
+    return it.call("read", file_path="shared://a")
+
+
+def nested_skill(it: Capped) -> str:
+    text = f"---\nname: a\ndescription: b\nc:\n  {'- ' * 32}d\n---\n"
+    return it.file(".agents/skills/a/SKILL.md", text.encode()).call("read", file_path="skill://")
+
+
 TRIALS: Trials = {
     "Time for a search": ("(?i)partial", slow_search),
     "A path": (
@@ -108,4 +119,6 @@ TRIALS: Trials = {
     "A session's published artifacts": ("^too-large.*2 GiB", many_artifacts),
     "A live conversation": ("^too-large.*256 MiB", long_conversation),
     "A shared document": ("^too-large.*16 MiB", shared_document),
+    "Groups on a whiteboard": ("^too-large.*1,?000", whiteboard),
+    "Nesting of a skill's or a record's front matter": ("32 levels", nested_skill),
 }

@@ -1,6 +1,7 @@
 //! `holdall doctor`: what is enforced on this machine, under these options.
 
-use holdall::{Mechanism, Policy, ProgramPolicy, Settings, Workspace, find_program};
+use holdall::{Mechanism, Policy, ProgramPolicy, Settings, Workspace};
+use holdall_process::find_program;
 
 use crate::Outcome;
 use crate::terminal::print;
@@ -73,7 +74,7 @@ fn enforced(mechanism: &Mechanism, policy: &ProgramPolicy) -> [(&'static str, St
             "only the grants can be opened; other files' modes and times are not guarded",
             "NOT enforced",
         ),
-        Mechanism::None => ("NOT confined", "NOT enforced"),
+        _ => ("NOT confined", "NOT enforced"),
     };
     let network = if policy.network || *mechanism == Mechanism::None { "open" } else { "none" };
     let limits = policy.limits;

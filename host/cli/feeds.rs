@@ -6,14 +6,12 @@ use std::io::{self, Read, Write};
 use std::path::{self, Path, PathBuf};
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use holdall::resources::{BROKER_VARIABLE, MAX_ARTIFACT_BYTES, Request};
 use holdall::{Code, Error, Result, Session};
+use holdall_resources::{BROKER_VARIABLE, MAX_ARTIFACT_BYTES, Request};
 use serde_json::Value;
 
 use crate::terminal::print;
 use crate::{Outcome, Stop};
-
-pub(crate) const SCOPE_VARIABLE: &str = "ARTIFACT_SCOPE";
 
 pub(crate) fn commands() -> [Command; 3] {
     let required = |name: &'static str| Arg::new(name).required(true);

@@ -30,7 +30,7 @@ pub(crate) fn command(tools: &[Tool]) -> Command {
         Command::new("tools").about("Lists the tools on offer").arg(
             Arg::new("format")
                 .long("format")
-                .value_parser(Format::NAMES)
+                .value_parser(Format::NAMES.to_vec())
                 .help("Print their definitions as JSON, in this provider's shape"),
         ),
         log,

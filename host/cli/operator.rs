@@ -1,7 +1,7 @@
 //! `holdall tenant` and `holdall migrate`: what the operator of a service does.
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use holdall::{Code, Host, Import, Migrated};
+use holdall::{Code, Host, Migrated, MigrationOutcome};
 
 use crate::config::Config;
 use crate::terminal::{self, print};
@@ -59,11 +59,11 @@ pub(crate) fn migrate(host: &Host) -> Outcome {
     let mut left = 0;
     host.migrate(|Migrated { tenant, workspace, store, artifacts, .. }| {
         let outcome = match store {
-            Import::Copied => "copied",
-            Import::CopiedBefore => "copied before",
+            MigrationOutcome::Copied => "copied",
+            MigrationOutcome::CopiedBefore => "copied before",
             _ => "NOT copied",
         };
-        left += usize::from(store == Import::InTheWay);
+        left += usize::from(store == MigrationOutcome::InTheWay);
         let _ = print(&format!(
             "{}{workspace}  {outcome}; artifacts: {artifacts}",
             tenant.map(|it| it + "/").unwrap_or_default()

@@ -133,8 +133,8 @@ pub(crate) fn purge(workspace: &Workspace) -> Outcome {
 fn effect(effect: Effect) -> &'static str {
     match effect {
         Effect::Created => "created",
-        Effect::Modified => "modified",
         Effect::Deleted => "deleted",
+        _ => "modified",
     }
 }
 

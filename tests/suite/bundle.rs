@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::{Command, Output};
 
-use holdall::manifest::Outline;
+use holdall_manifest::Outline;
 
 use crate::support::{SECRET, Scratch, assert_has, numbered, piped, text_of};
 

@@ -18,6 +18,7 @@ fn fields_are_positions_and_flags() {
     );
     assert_eq!(scratch.run(&["grep", "-ni", "LINE 3", "d"]), "d/a:3:line 3");
     assert_eq!(scratch.run(&["grep", "3", "--output-mode", "files-with-matches"]), "d/a");
+    assert!(scratch.run(&["read", "d/a", "--field-offset", "3"]).starts_with("3|line 3"));
     scratch.run(&["edit", "d/a", "line 1", "- first"]);
     assert_eq!(scratch.run(&["grep", "-"]), "d/a:1:- first");
     assert_eq!(scratch.run(&["call", "list"]), "d/");

@@ -17,6 +17,7 @@ const RUN_ELSEWHERE: &[(&str, &str, &str)] = &[
     ("holdall reader", "tests/suite/reader.rs", "\"reader\""),
     ("serve --http", "tests/suite/service/mod.rs", "--http"),
     ("web_search", "tests/suite/web.rs", "\"web_search\""),
+    ("mcp status", "tests/suite/addresses/servers.rs", "\"status\""),
     ("mcp trust", "tests/suite/addresses/servers.rs", "\"trust\""),
     ("registry.example.com", "tests/suite/registry.rs", "\"push\""),
     ("words", "tests/suite/authoring.rs", "\"pack\""),

@@ -3,6 +3,7 @@
 //! Lists are joined, with the command line's items first.
 
 mod file;
+mod reach;
 mod storage;
 mod tenants;
 
@@ -15,7 +16,8 @@ use clap::ArgMatches;
 use holdall::{Access, Error, Policy, PromptOptions, ResearchService, Result, Settings};
 
 use self::file::{CheckerRow, File};
-pub(crate) use self::tenants::{Reach, Tenancy};
+pub(crate) use self::reach::Reach;
+pub(crate) use self::tenants::Tenancy;
 use crate::grammar::Options;
 use crate::plugin::load::Choices;
 
@@ -159,7 +161,7 @@ impl Source {
         // A tool that replaced one would get its grants at the next start.
         policy.private.extend(plugins.files.iter().filter(|path| path.is_file()).cloned());
         // The artifacts command belongs to the session that it was started in.
-        let scope = variable(crate::feeds::SCOPE_VARIABLE)
+        let scope = variable(holdall_resources::SCOPE_VARIABLE)
             .filter(|_| before.subcommand_name() == Some("artifacts"));
         let session = options.last("session").or(scope).or(file.session);
         let (agent, http, requests_per_second) =

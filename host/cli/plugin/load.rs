@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use holdall::manifest::Strict;
 use holdall::{Capabilities, Code, Plugin, Result, Tool};
+use holdall_manifest::Strict;
 use holdall_plugins::{Package, Shelf};
 use serde::Deserialize;
 

@@ -7,8 +7,8 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use holdall::manifest::Outline;
 use holdall::{Code, Result};
+use holdall_manifest::Outline;
 use holdall_plugins::{Keys, LANGUAGES, Package, Registry, Shelf, Source, describe};
 
 use self::install::Installer;

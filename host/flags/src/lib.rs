@@ -27,7 +27,8 @@ pub fn command(tool: &Tool, taken: &[&str]) -> Command {
         name if name == "help" || taken.contains(&name) => {
             flag(tool, field).long(format!("field-{name}"))
         }
-        name => flag(tool, field).long(name.to_owned()),
+        // A later release may take the plain name for an option of its own.
+        name => flag(tool, field).long(name.to_owned()).alias(format!("field-{name}")),
     });
     let ignored = tool.traits.ignored.iter().filter_map(|name| {
         Some(Arg::new(name.clone()).short(short(name)?).action(ArgAction::SetTrue).hide(true))

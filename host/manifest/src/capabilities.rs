@@ -34,6 +34,9 @@ pub struct Capabilities {
 }
 
 impl Capabilities {
+    /// The memory of a component that asks for none, and of a grant that names none.
+    pub const USUAL_MEMORY_MIB: u32 = 512;
+
     /// What both allow.
     #[must_use]
     pub fn within(&self, granted: &Self) -> Self {
@@ -41,6 +44,7 @@ impl Capabilities {
             asked.iter().filter(|it| given.contains(it)).cloned().collect()
         };
         let lesser = |asked: Option<u32>, given: Option<u32>| Some(asked?.min(given?));
+        let memory = |it: &Self| it.memory_mib.unwrap_or(Self::USUAL_MEMORY_MIB);
         Self {
             read: shared_folders(&self.readable(), &granted.readable()),
             change: shared_folders(&self.change, &granted.change),
@@ -48,7 +52,8 @@ impl Capabilities {
             imports: both(&self.imports, &granted.imports),
             http: both(&self.http, &granted.http),
             env: both(&self.env, &granted.env),
-            memory_mib: lesser(self.memory_mib, granted.memory_mib),
+            memory_mib: Some(memory(self).min(memory(granted)))
+                .filter(|&it| it != Self::USUAL_MEMORY_MIB),
             timeout_ms: lesser(self.timeout_ms, granted.timeout_ms),
         }
     }
@@ -171,6 +176,14 @@ mod tests {
             "read = ['docs/x', 'src/a', 'srcs']\nchange = ['docs/x']\nenv = ['B']\nmemory_mib = 600",
         );
         assert_eq!(asked.within(&granted), expected);
+    }
+
+    #[test]
+    fn a_grant_never_raises_memory_and_can_lower_it() {
+        let memory = |asked, granted| of(asked).within(&of(granted)).memory_mib;
+        assert_eq!(memory("", "memory_mib = 64"), Some(64));
+        assert_eq!(memory("memory_mib = 64", ""), Some(64));
+        assert_eq!(memory("memory_mib = 900", ""), None);
     }
 
     #[test]

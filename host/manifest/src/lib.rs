@@ -26,7 +26,7 @@ pub use section::Outline;
 pub use shape::{Case, Field, Integer, Shape};
 
 /// Model providers take no longer tool name.
-const MAX_NAME_BYTES: usize = 64;
+pub const MAX_NAME_BYTES: usize = 64;
 const MAX_TOOLS: usize = 200;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -69,6 +69,7 @@ pub struct Tool {
     /// The exported interface that holds the function. None if the world exports it directly.
     pub interface: Option<String>,
     pub function: String,
+    #[doc(hidden)]
     pub fields: Vec<Field>,
     /// The fields are those of one record. Otherwise each is a parameter.
     pub takes_record: bool,
@@ -81,6 +82,7 @@ pub struct Tool {
 
 impl Tool {
     /// One that another server runs.
+    #[doc(hidden)]
     pub fn foreign(name: String, description: String, schema: Map<String, Value>) -> Self {
         Self {
             name,

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 
-use holdall::manifest::{self, Declaration, TestCase};
 use holdall::{Access, Code, Error, Host, Plugin, Policy, Result, Settings};
+use holdall_manifest::{self as manifest, Declaration, TestCase};
 
 use crate::Package;
 use crate::package::signature_path;

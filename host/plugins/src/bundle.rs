@@ -2,9 +2,9 @@
 
 use std::error::Error;
 
-use holdall::manifest::Outline;
 use holdall::{Code, Result};
 use holdall_components::{COMMAND, FAMILIES, PORTABLE};
+use holdall_manifest::Outline;
 use wac_graph::types::Package;
 use wac_graph::{CompositionGraph, EncodeOptions, NodeId};
 

@@ -1,7 +1,7 @@
 //! What an operator reads before approving a plugin.
 
-use holdall::manifest::Manifest;
 use holdall::{Capabilities, Tool, input_schema};
+use holdall_manifest::Manifest;
 use holdall_text::{Diff, DiffLimits};
 use serde_json::{Value, json};
 

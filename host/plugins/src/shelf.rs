@@ -5,8 +5,8 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use holdall::manifest::Manifest;
 use holdall::{Code, Error, Plugin, Result};
+use holdall_manifest::Manifest;
 use holdall_workspace::{create_private_folder, save_file};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use crate::view::{Rule, View};
-use crate::{Limits, Mechanism};
+use crate::{Mechanism, ProgramLimits};
 
 pub(crate) const ROLE: &str = "--holdall-supervise";
 
@@ -18,7 +18,7 @@ pub(crate) struct Job {
     pub(crate) cwd: PathBuf,
     pub(crate) mechanism: Mechanism,
     pub(crate) network: bool,
-    pub(crate) limits: Limits,
+    pub(crate) limits: ProgramLimits,
     pub(crate) view: View,
     pub(crate) variables: Vec<(OsString, OsString)>,
     /// The program, then its arguments.
@@ -33,7 +33,7 @@ impl Job {
             Mechanism::Landlock => "landlock".into(),
             Mechanism::None => "none".into(),
         };
-        let Limits { processes, memory_bytes, file_bytes, .. } = self.limits;
+        let ProgramLimits { processes, memory_bytes, file_bytes, .. } = self.limits;
         let numbers = [self.network.into(), processes, memory_bytes, file_bytes];
         let mut words = Vec::from([self.scratch, self.cwd, mechanism].map(OsString::from));
         words.extend(numbers.map(|number| number.to_string().into()));
@@ -70,7 +70,7 @@ impl Job {
             _ => Mechanism::Bubblewrap(mechanism),
         };
         let mut number = || words.next()?.to_str()?.parse::<u64>().ok();
-        let (network, mut limits) = (number()? > 0, Limits::default());
+        let (network, mut limits) = (number()? > 0, ProgramLimits::default());
         (limits.processes, limits.memory_bytes, limits.file_bytes) =
             (number()?, number()?, number()?);
         let (mut view, mut variables) = (View::default(), Vec::new());

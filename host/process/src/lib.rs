@@ -27,7 +27,7 @@ mod supervisor;
 mod supervisors;
 mod view;
 
-use holdall_workspace::{Confinement, Limits, ProgramPolicy};
+use holdall_workspace::{Confinement, ProgramLimits, ProgramPolicy};
 
 pub use checkers::{Check, Report};
 #[cfg(not(target_os = "linux"))]

@@ -7,6 +7,7 @@ use std::{env, fmt};
 pub(crate) const INSTALL: &str = "Ask the user to install bubblewrap (`bwrap`)";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Mechanism {
     /// With the path of the program.
     Bubblewrap(PathBuf),

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use holdall_workspace::{Retention, Workspace, create_private_folder, remove_folder};
+use holdall_workspace::{Retention, Workspace, children, create_private_folder, remove_folder};
 use rustix::fs::{CWD, Mode};
 
 use crate::Process;
@@ -160,10 +160,6 @@ impl Drop for ErrandFolder {
     fn drop(&mut self) {
         let _ = remove_folder(&self.0);
     }
-}
-
-fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 fn modified(path: &Path) -> Option<SystemTime> {

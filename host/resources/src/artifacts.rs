@@ -5,7 +5,9 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use holdall_workspace::{Blob, Code, Error, Mount, Result, create_private_folder, replace_file};
+use holdall_workspace::{
+    Blob, Code, Error, Mount, Result, create_private_folder, replace_file, replace_with_link,
+};
 
 use crate::bucket::Bucket;
 use crate::library::{files_in, names_in, session_key, store};
@@ -202,10 +204,7 @@ impl Artifacts<'_> {
                         }),
                     }
                 }
-                Some(log) if about(&log).1 != about(&link).1 => {
-                    let fresh = folder.join(format!(".holdall-commit-{}", std::process::id()));
-                    fs::hard_link(log, &fresh).and_then(|()| fs::rename(fresh, link))
-                }
+                Some(log) if about(&log).1 != about(&link).1 => replace_with_link(&link, &log),
                 Some(_) => Ok(()),
                 None => File::create_new(link).map(drop),
             });

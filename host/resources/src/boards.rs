@@ -2,10 +2,16 @@
 
 use std::path::PathBuf;
 
+use holdall_text::lines::first_chars;
 use holdall_workspace::{Code, Mount, Result};
 use serde_json::Value;
 
 use crate::{Address, Context, Library, Resource};
+
+/// Each card is compared with every group.
+const MAX_GROUPS: usize = 1000;
+/// A group's id is repeated for each card in it.
+const MAX_ID_CHARS: usize = 100;
 
 pub(crate) fn resolve(
     library: &Library,
@@ -46,7 +52,7 @@ pub(crate) fn resolve(
                     "{address} is not a JSON Canvas. Ask the user to save it again."
                 ))
             })?;
-            Ok(Resource::of(whiteboard(&canvas)).with_grep())
+            Ok(Resource::of(whiteboard(&canvas, context)?).with_grep())
         }
         _ => Err(Code::Ambiguous.because(format!(
             "{address} is both a document and a whiteboard. Add .md or .canvas."
@@ -54,27 +60,35 @@ pub(crate) fn resolve(
     }
 }
 
-/// Its cards from the top down, and then its arrows.
-fn whiteboard(canvas: &Value) -> String {
+/// Its cards from the top down, each with the smallest group around it, and then its arrows.
+fn whiteboard(canvas: &Value, context: &Context<'_>) -> Result<String> {
     let text = |value: &Value, key: &str| value[key].as_str().unwrap_or_default().to_owned();
     let bounds =
         |node: &Value| ["x", "y", "width", "height"].map(|key| node[key].as_f64().unwrap_or(0.0));
     let mut nodes: Vec<_> = canvas["nodes"].as_array().into_iter().flatten().collect();
-    nodes.sort_by_key(|node| (bounds(node)[1] as i64, bounds(node)[0] as i64));
-    let groups: Vec<_> = nodes.iter().filter(|it| it["type"] == "group").collect();
+    nodes.sort_by_cached_key(|node| (bounds(node)[1] as i64, bounds(node)[0] as i64));
+    let groups = nodes.iter().enumerate().filter(|(_, it)| it["type"] == "group");
+    let mut groups: Vec<_> = groups.map(|(index, it)| (index, bounds(it))).collect();
+    if groups.len() > MAX_GROUPS {
+        return Err(Code::TooLarge.because(format!(
+            "a whiteboard may have {MAX_GROUPS} groups. Ask the user to split it."
+        )));
+    }
+    groups.sort_by(|(_, a), (_, b)| (a[2] * a[3]).total_cmp(&(b[2] * b[3])));
     let mut view = String::new();
-    for node in &nodes {
+    for (index, node) in nodes.iter().enumerate() {
+        (context.interrupt)()?;
         let [x, y, width, height] = bounds(node);
-        let holds = |group: &&&&Value| {
-            let [left, top, across, down] = bounds(group);
-            group["id"] != node["id"]
+        let around = groups.iter().find(|&&(group, [left, top, across, down])| {
+            group != index
                 && left <= x
                 && top <= y
                 && x + width <= left + across
                 && y + height <= top + down
-        };
-        let within: String =
-            groups.iter().filter(holds).map(|it| format!(", in {}", text(it, "id"))).collect();
+        });
+        let id = around.and_then(|it| nodes[it.0]["id"].as_str());
+        let within =
+            id.map(|id| format!(", in {}", first_chars(id, MAX_ID_CHARS))).unwrap_or_default();
         let body = ["text", "file", "subpath", "url", "label"].map(|key| text(node, key)).concat();
         view += &format!(
             "## {} ({} at {x},{y}{within})\n\n{}\n\n",
@@ -101,5 +115,5 @@ fn whiteboard(canvas: &Value) -> String {
             text(edge, "toNode")
         );
     }
-    view
+    Ok(view)
 }

@@ -21,6 +21,8 @@ use crate::{Artifacts, Library, MAX_ARTIFACT_BYTES};
 
 /// Holds the broker's folder.
 pub const BROKER_VARIABLE: &str = "HOLDALL_BROKER";
+/// Holds the session's name.
+pub const SCOPE_VARIABLE: &str = "ARTIFACT_SCOPE";
 const FIFO: &str = "requests";
 const MAX_MESSAGE_BYTES: u64 = MAX_ARTIFACT_BYTES + 8192;
 

@@ -5,6 +5,8 @@ use yaml_rust2::{Yaml, YamlLoader};
 
 /// As much of a file as is searched for it.
 pub(crate) const MAX_BYTES: u64 = 32 << 10;
+/// The parser recurses, and a stack overflow would end the host.
+const MAX_DEPTH: usize = 32;
 
 /// A mapping, or what is wrong with it.
 pub(crate) fn of(head: &[u8]) -> Result<Yaml, String> {
@@ -18,13 +20,39 @@ pub(crate) fn of(head: &[u8]) -> Result<Yaml, String> {
         .take(end.ok_or("it has no front matter between two lines of ---")?)
         .collect::<Vec<_>>()
         .join("\n");
-    // A few lines of aliases can stand for gigabytes.
-    if Scanner::new(yaml.chars()).any(|token| matches!(token.1, TokenType::Alias(_))) {
-        return Err("its front matter has a YAML alias".into());
+    let mut depth = 0_usize;
+    for token in Scanner::new(yaml.chars()) {
+        use TokenType::*;
+        match token.1 {
+            // A few lines of aliases can stand for gigabytes.
+            Alias(_) => return Err("its front matter has a YAML alias".into()),
+            BlockSequenceStart | BlockMappingStart | FlowSequenceStart | FlowMappingStart => {
+                depth += 1;
+            }
+            BlockEnd | FlowSequenceEnd | FlowMappingEnd => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if depth > MAX_DEPTH {
+            return Err(format!("its front matter nests more than {MAX_DEPTH} levels"));
+        }
     }
     let first = YamlLoader::load_from_str(&yaml)
         .map_err(|error| format!("its front matter is not YAML: {error}"))?
         .into_iter()
         .next();
     first.filter(|it| it.as_hash().is_some()).ok_or_else(|| "its front matter has no keys".into())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn deep_nesting_is_refused_before_it_is_parsed() {
+        for opener in ["- ", "? ", "[", "{a: "] {
+            let text = format!("---\nk:\n  {}a\n---", opener.repeat(200));
+            let refusal = super::of(text.as_bytes()).unwrap_err();
+            assert!(refusal.contains("32 levels"), "{refusal}");
+        }
+        let long = format!("---\nk:\n{}---", "- a: [b]\n".repeat(200));
+        assert!(super::of(long.as_bytes()).is_ok());
+    }
 }

@@ -25,7 +25,7 @@ mod work;
 pub use address::{Address, encode};
 pub use agents::Agents;
 pub use artifacts::{Artifact, Artifacts, MAX_ARTIFACT_BYTES};
-pub use broker::{BROKER_VARIABLE, Broker, Request};
+pub use broker::{BROKER_VARIABLE, Broker, Request, SCOPE_VARIABLE};
 pub use bucket::upload_artifacts;
 pub use history::History;
 pub use holdall_workspace::Mount;

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use holdall_text::Format;
 use holdall_workspace::{Code, Mount, Result};
 
 use crate::skills::key_of;
@@ -36,7 +37,7 @@ pub(crate) fn resolve(
     mount.address = typed;
     if context
         .head(&mount, names.iter().collect::<PathBuf>(), HEAD_BYTES)
-        .is_ok_and(|it| it.contains(&0) && !it.starts_with(b"\xFF\xFE"))
+        .is_ok_and(|it| Format::detect(&it, None).is_none())
     {
         return Err(Code::Unsupported.because(format!(
             "{address} is binary, and memory holds only text. Keep such files in work://shared."

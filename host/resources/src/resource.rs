@@ -24,10 +24,11 @@ pub trait Provider: Send + Sync {
 
 /// The call that asks.
 #[derive(Clone, Copy)]
+#[non_exhaustive]
 pub struct Context<'a> {
     /// A sub-agent has the name of the session that it belongs to.
     pub session: &'a str,
-    pub grants: &'a Grants,
+    grants: &'a Grants,
     /// The address is about to be written or deleted.
     pub is_change: bool,
     pub deadline: Instant,
@@ -97,7 +98,18 @@ impl Resource {
     }
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    /// For reading.
+    #[doc(hidden)]
+    pub fn new(
+        session: &'a str,
+        grants: &'a Grants,
+        deadline: Instant,
+        interrupt: Interrupt<'a>,
+    ) -> Self {
+        Self { session, grants, is_change: false, deadline, interrupt }
+    }
+
     fn open(&self, mount: &Mount, relative: &Path) -> Result<(Grants, Handle)> {
         (self.interrupt)()?;
         let (grants, folder) = self.grants.with_mount(mount, false)?;

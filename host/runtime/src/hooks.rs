@@ -74,7 +74,7 @@ impl Hooks {
 impl Proposal<'_> {
     /// All of it as a unified diff, for a person to read. The exact bytes are in `files`.
     pub fn diff(&self) -> String {
-        let of_file = |Preview { path, before, after }: &Preview| {
+        let of_file = |Preview { path, before, after, .. }: &Preview| {
             let name = |side, content: &Option<_>| {
                 content
                     .as_ref()

@@ -46,17 +46,15 @@ pub use call::{CallOptions, Progress};
 pub use cap_std;
 pub use commands::{Activity, Ending};
 pub use foreign::McpReview;
-pub use holdall_manifest as manifest;
-pub use holdall_manifest::{Capabilities, Tool};
-pub use holdall_process::{Lease, Mechanism, find_program};
-pub use holdall_resources as resources;
+pub use holdall_manifest::{Capabilities, Manifest, Tool, Traits};
+pub use holdall_process::{Lease, Mechanism};
 #[cfg(feature = "cluster")]
 pub use holdall_store::BucketOptions;
 pub use holdall_upstream::McpServer;
 pub use holdall_web::ResearchService;
 pub use holdall_workspace::{
-    Access, Checker, Code, Confinement, Error, Import, Limits, Policy, Preview, ProgramPolicy,
-    Quotas, Result, Retention, Root, Sources,
+    Access, Checker, Code, Confinement, Error, MigrationOutcome, Policy, Preview, ProgramLimits,
+    ProgramPolicy, Quotas, Result, Retention, Root, Sources,
 };
 pub use hooks::{Hooks, Proposal, Verdict};
 pub use host::Host;
@@ -72,6 +70,14 @@ pub use storage::{Migrated, Storage};
 pub use tenants::{has_tenant, tenant_folder_name};
 pub use tokio_util::sync::CancellationToken;
 pub use workspace::{ChangeSummary, ChangedFile, Effect, SessionSummary, Workspace};
+
+/// What addresses lead to, and the [`Provider`](resources::Provider) that adds a scheme.
+pub mod resources {
+    pub use holdall_resources::{
+        Address, Agents, Artifact, Artifacts, Body, Context, History, Mount, Provider, Resource,
+        encode,
+    };
+}
 
 /// Lets this program serve as [`Settings::helper`]. Call it first in `main`, before any thread
 /// starts: if a host started this process, it does that job and exits, and otherwise it returns.

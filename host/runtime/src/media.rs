@@ -42,7 +42,7 @@ impl Gate<'_> {
     pub(crate) fn admit_all(&self, blocks: Vec<Block<'_>>) -> Vec<Content> {
         let mut attached = 0;
         let content = |block| {
-            attached += usize::from(!matches!(block, Block::Text(_)));
+            attached += usize::from(!matches!(block, Block::Text(_) | Block::Resource { .. }));
             self.admit(block, attached)
                 .unwrap_or_else(|error| Content::Text(format!("[Not sent: {}]", error.message)))
         };
@@ -57,8 +57,10 @@ impl Gate<'_> {
         };
         match block {
             Block::Text(text) => Ok(Content::Text(text.into())),
-            _ if attached > MAX_ATTACHMENTS => Err(Code::TooLarge
-                .because(format!("a result may have {MAX_ATTACHMENTS} images and files."))),
+            Block::Image(_) | Block::File(_) | Block::Audio(_) if attached > MAX_ATTACHMENTS => {
+                Err(Code::TooLarge
+                    .because(format!("a result may have {MAX_ATTACHMENTS} images and files.")))
+            }
             Block::Image(base64) if self.media.image => {
                 let (bytes, mime_type) = self.renderer.conform_image(decode(base64)?, self.job)?;
                 Ok(Content::Image { mime_type: mime_type.into(), bytes })

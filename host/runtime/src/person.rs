@@ -47,11 +47,13 @@ impl Person {
     }
 
     /// A document's blocks, as HTML and with their marks: the JSON of `shown` in `wit/reads.wit`.
+    #[doc(hidden)]
     pub fn page(&self, path: &str) -> Result<String> {
         self.ask("page", json!({"path": path}))
     }
 
     /// The JSON that `changes` gives, whether or not sharing is paused.
+    #[doc(hidden)]
     pub fn changes(&self) -> Result<String> {
         self.ask("changes", json!({"reader": "person"}))
     }
@@ -73,6 +75,7 @@ impl Person {
     }
 
     /// A text that differs once any of the files has changed.
+    #[doc(hidden)]
     pub fn fingerprint<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> String {
         let mut hasher = blake3::Hasher::new();
         for path in paths {

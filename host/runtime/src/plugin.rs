@@ -8,8 +8,6 @@ use holdall_manifest::{Capabilities, Manifest};
 
 use crate::{Code, Result};
 
-const DEFAULT_MEMORY_MIB: u32 = 512;
-
 /// A component whose exported functions are tools. The built-in families are plugins too.
 pub struct Plugin {
     pub(crate) manifest: Manifest,
@@ -126,6 +124,6 @@ impl Plugin {
     }
 
     pub(crate) fn memory_mib(&self) -> u32 {
-        self.allowed.memory_mib.unwrap_or(DEFAULT_MEMORY_MIB)
+        self.allowed.memory_mib.unwrap_or(Capabilities::USUAL_MEMORY_MIB)
     }
 }

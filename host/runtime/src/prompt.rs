@@ -104,13 +104,8 @@ impl Session {
         );
         if !options.unattended {
             let deadline = Instant::now() + settings.call_timeout;
-            let context = Context {
-                session: self.family(),
-                grants: workspace.inner.grants(),
-                is_change: false,
-                deadline,
-                interrupt: &|| Ok(()),
-            };
+            let context =
+                Context::new(self.family(), workspace.inner.grants(), deadline, &|| Ok(()));
             text += "\n## Skills\n\n";
             for skill in workspace.library.skills(&context) {
                 let _ =

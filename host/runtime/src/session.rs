@@ -105,6 +105,7 @@ impl Session {
     }
 
     /// Records a call that a front door refused before it could be made, and gives the error back.
+    #[doc(hidden)]
     pub fn refuse(&self, tool: &str, error: Error) -> Result<Output> {
         self.audited(tool, |_| Err(error))
     }

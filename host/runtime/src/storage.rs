@@ -3,10 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use holdall_workspace::{Backend, Import, Key, Workspace};
+use holdall_workspace::{Backend, Key, MigrationOutcome, Workspace, children};
 use percent_encoding::percent_decode_str;
 
-use crate::tenants::children;
 use crate::{Code, Host, Result};
 
 /// PostgreSQL for the store and its locks, and perhaps a bucket for artifacts and earlier content.
@@ -21,7 +20,7 @@ pub struct Migrated {
     pub tenant: Option<String>,
     /// The name of its folder.
     pub workspace: String,
-    pub store: Import,
+    pub store: MigrationOutcome,
     pub artifacts: usize,
 }
 

@@ -8,7 +8,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{fs, io, panic, thread};
 
-use holdall_workspace::{create_private_folder, remove_folder, spellings};
+use holdall_workspace::{children, create_private_folder, remove_folder, spellings};
 
 use crate::folders::Folders;
 use crate::{Code, Error, Host, Policy, Result, Root, Settings};
@@ -34,6 +34,7 @@ pub fn tenant_folder_name(tenant: &str) -> Result<String> {
 }
 
 /// Whether the state folder holds anything of the tenant that the settings name.
+#[doc(hidden)]
 pub fn has_tenant(settings: &Settings) -> Result<bool> {
     let [states, _] = Folders::top(settings)?.tenants();
     Ok(states.join(tenant_folder_name(settings.tenant.as_deref().unwrap_or_default())?).exists())
@@ -117,10 +118,6 @@ impl Host {
         }
         Ok(())
     }
-}
-
-pub(crate) fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 /// On a thread of its own, since a priority cannot be raised again. The threads and programs that

@@ -67,6 +67,7 @@ pub struct ChangedFile {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Effect {
     Created,
     Modified,

@@ -24,7 +24,7 @@ pub trait Backend: Debug + Send + Sync {
     fn try_lock(&self, name: &str) -> Result<Option<Box<dyn Lock>>>;
 
     /// Copies a store's file in, whole or not at all.
-    fn import(&self, key: Key<'_>, file: &Path) -> Result<Import>;
+    fn import(&self, key: Key<'_>, file: &Path) -> Result<MigrationOutcome>;
 
     /// Erases every workspace of a tenant.
     fn erase(&self, tenant: &str) -> Result<()>;
@@ -36,7 +36,7 @@ pub trait Backend: Debug + Send + Sync {
 /// What became of a store that was to be copied in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Import {
+pub enum MigrationOutcome {
     Copied,
     CopiedBefore,
     /// Nothing was copied, since the workspace has changes or buffers of its own here.

@@ -23,7 +23,7 @@ mod sqlite;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use backend::{Backend, Blob, Blobs, Import, Key, Lock};
+pub use backend::{Backend, Blob, Blobs, Key, Lock, MigrationOutcome};
 #[cfg(feature = "cluster")]
 pub use cluster::{BucketOptions, Cluster};
 pub use records::{

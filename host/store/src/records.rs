@@ -166,6 +166,7 @@ pub struct SessionSummary {
 
 /// How much a store keeps. The latest change stays even if it is over the size.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Retention {
     pub max_age: Duration,
     pub max_bytes: u64,

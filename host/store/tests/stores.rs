@@ -98,7 +98,9 @@ fn read(store: &dyn Store, path: &str, lines: (u64, u64)) -> Reading {
 const SLOT: Slot<'_> = Slot { session: "s", component: "c", key: "k\0" };
 
 fn the_oldest_history_goes_when_it_outgrows_its_size(open: Open<'_>) {
-    let store = &*open(Retention { max_bytes: 1 << 20, ..Retention::default() });
+    let mut retention = Retention::default();
+    retention.max_bytes = 1 << 20;
+    let store = &*open(retention);
     let [_, second, third] = ["1", "2", "3"].map(|it| commit(store, change(it), &[0; 400 << 10]));
     assert_eq!(history(store), [third, second]);
     assert_eq!(store.content(&"1".into()).unwrap(), None);
@@ -306,7 +308,7 @@ mod cluster {
         for tenant in [&ours, &theirs] {
             assert_eq!(
                 [(), ()].map(|()| tenant.cluster.import(tenant.key(), &path).unwrap()),
-                [Import::Copied, Import::CopiedBefore]
+                [MigrationOutcome::Copied, MigrationOutcome::CopiedBefore]
             );
             assert_eq!(all(&*tenant.open(Retention::default())), all(file));
         }

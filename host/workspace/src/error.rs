@@ -9,6 +9,7 @@ pub type Interrupt<'a> = &'a (dyn Fn() -> Result<()> + Sync);
 
 /// An expected way for a call to fail. It prints as `code: message`.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Error {
     pub code: Code,
     /// The cause, then the next step.

@@ -33,20 +33,22 @@ mod survey;
 mod workspace;
 
 pub use commit::{Author, Edit, Preview, Receipt, version_of};
-pub use disk::{create_private_folder, folder_size, replace_file, save_file};
+pub use disk::{
+    children, create_private_folder, folder_size, replace_file, replace_with_link, save_file,
+};
 pub use error::{Code, Error, Interrupt, Result};
 pub use folder::{Entry, Folder, Kind};
 pub use grants::{Grants, spellings};
 pub use handle::{FileHandle, Handle};
 pub use holdall_store::{
-    Backend, Blob, Blobs, Change, ChangeId, Import, Key, Query, Reading, Retention, SessionSummary,
-    Sighting, Version, locked,
+    Backend, Blob, Blobs, Change, ChangeId, Key, MigrationOutcome, Query, Reading, Retention,
+    SessionSummary, Sighting, Version, locked,
 };
 pub use kept::{Hold, Kept};
 pub use lock::lock_file;
 pub use mount::Mount;
 pub use policy::{Access, Policy, Root, Sources};
-pub use programs::{Checker, Confinement, Limits, ProgramPolicy};
+pub use programs::{Checker, Confinement, ProgramLimits, ProgramPolicy};
 pub use quotas::Quotas;
 pub use records::{ReadDocument, Records};
 pub use remove::remove_folder;

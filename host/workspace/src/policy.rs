@@ -104,9 +104,12 @@ impl Policy {
     }
 
     /// The retention, within the quota.
+    #[doc(hidden)]
     pub fn history(&self) -> Retention {
         let share = self.quotas.stored_bytes.map_or(u64::MAX, |bytes| bytes / 2);
-        Retention { max_bytes: self.retention.max_bytes.min(share), ..self.retention }
+        let mut retention = self.retention;
+        retention.max_bytes = retention.max_bytes.min(share);
+        retention
     }
 }
 

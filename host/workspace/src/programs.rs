@@ -14,7 +14,7 @@ pub struct ProgramPolicy {
     pub write: Vec<PathBuf>,
     /// More variables: `NAME` passes the host's own on, and `NAME=value` sets one.
     pub env: Vec<String>,
-    pub limits: Limits,
+    pub limits: ProgramLimits,
     /// Tried in order, before the built-in ones.
     pub checkers: Vec<Checker>,
     /// The `holdall` command, which shell commands then find on their path.
@@ -62,7 +62,7 @@ pub enum Confinement {
 
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct Limits {
+pub struct ProgramLimits {
     /// How many may run at once in a workspace, of those that this process started.
     pub commands: u32,
     /// Processes and threads that one command may add. The kernel exempts root.
@@ -73,7 +73,7 @@ pub struct Limits {
     pub file_bytes: u64,
 }
 
-impl Default for Limits {
+impl Default for ProgramLimits {
     fn default() -> Self {
         Self { commands: 32, processes: 2048, memory_bytes: 8 << 30, file_bytes: 8 << 30 }
     }

@@ -79,7 +79,7 @@ fn a_plugins_skills_are_packed_in_it() {
     let scratch = Scratch::new().file("../p/skills/sew/SKILL.md", skill("sew", "packed"));
     let wit = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/probe/wit");
     scratch.put("../p/holdall.toml", format!("name = 'probe'\nwit = '{wit}'"));
-    let manifest = holdall::manifest::Declaration::load(&scratch.base.join("p/holdall.toml"))
+    let manifest = holdall_manifest::Declaration::load(&scratch.base.join("p/holdall.toml"))
         .unwrap()
         .manifest()
         .unwrap();

@@ -1,6 +1,6 @@
 //! Plugins to test with.
 
-use holdall::manifest::Manifest;
+use holdall_manifest::Manifest;
 use serde_json::{Value, json};
 
 pub(crate) const PROBE: &[u8] = include_bytes!("../../fixtures/probe.wasm");

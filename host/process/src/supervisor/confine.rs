@@ -12,7 +12,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use super::bubblewrap::{self, Own};
 use super::{landlock, landlock_has, seccomp};
 use crate::job::Job;
-use crate::{Limits, Mechanism};
+use crate::{Mechanism, ProgramLimits};
 
 /// Programs that close every possible descriptor are slow under the host's own limit.
 const OPEN_FILES: u64 = 8192;
@@ -64,7 +64,7 @@ pub(super) fn spawn(
     command.stdin(Stdio::null()).stdout(stdout).stderr(stderr).spawn()
 }
 
-fn limits(limits: Limits) -> [(Resource, Rlimit); 5] {
+fn limits(limits: ProgramLimits) -> [(Resource, Rlimit); 5] {
     let lowered = |resource, wanted: u64| {
         let limit = Some(getrlimit(resource).maximum.map_or(wanted, |hard| hard.min(wanted)));
         (resource, Rlimit { current: limit, maximum: limit })

@@ -56,7 +56,7 @@ impl State {
                 Code::InvalidArgument.because(format!("{address} is a folder. Name a file in it."))
             );
         } else if is_text_only
-            && content.is_some_and(|it| it.contains(&0) && !it.starts_with(b"\xFF\xFE"))
+            && content.is_some_and(|it| holdall_text::Format::detect(it, None).is_none())
         {
             return Err(Code::Unsupported.because(format!(
                 "{address} takes only text. Keep other files in work://shared."
@@ -94,13 +94,10 @@ impl State {
 
     fn resource(&self, address: &Address, is_change: bool) -> Result<Resource> {
         let (call, workspace) = (&self.call, self.call.session.workspace());
-        let context = Context {
-            session: call.session.family(),
-            grants: workspace.inner.grants(),
-            is_change,
-            deadline: call.early_deadline(),
-            interrupt: &call.interrupt(),
-        };
+        let (grants, interrupt) = (workspace.inner.grants(), call.interrupt());
+        let mut context =
+            Context::new(call.session.family(), grants, call.early_deadline(), &interrupt);
+        context.is_change = is_change;
         workspace.providers.resolve(address, &context)
     }
 }

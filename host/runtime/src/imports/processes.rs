@@ -84,7 +84,7 @@ impl State {
         let launch = Launch { session: session.name(), command, cwd: folder.path() };
         let broker = session.workspace().broker(session)?;
         let variables = vec![
-            format!("ARTIFACT_SCOPE={}", session.family()),
+            format!("{}={}", holdall_resources::SCOPE_VARIABLE, session.family()),
             format!("{BROKER_VARIABLE}={}", broker.display()),
         ];
         runner.start(launch, variables, &self.call.interrupt())

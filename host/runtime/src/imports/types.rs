@@ -4,7 +4,7 @@ use super::wit::types::{self, Failure};
 use crate::{Code, Error};
 
 impl From<Error> for Failure {
-    fn from(Error { code, message }: Error) -> Self {
+    fn from(Error { code, message, .. }: Error) -> Self {
         macro_rules! same_name {
             ($($name:ident)*) => {
                 match code {

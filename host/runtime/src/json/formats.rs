@@ -24,7 +24,7 @@ pub enum Format {
 }
 
 impl Format {
-    pub const NAMES: [&str; 5] = ["mcp", "anthropic", "openai", "openai-strict", "gemini"];
+    pub const NAMES: &[&str] = &["mcp", "anthropic", "openai", "openai-strict", "gemini"];
 
     pub fn definition(self, tool: &Tool) -> Value {
         let (Tool { name, description, traits, .. }, mut schema) =
@@ -72,7 +72,7 @@ impl FromStr for Format {
 
     fn from_str(name: &str) -> Result<Self> {
         let all = [Self::Mcp, Self::Anthropic, Self::OpenAi, Self::OpenAiStrict, Self::Gemini];
-        let found = Self::NAMES.into_iter().zip(all).find(|it| it.0 == name);
+        let found = Self::NAMES.iter().copied().zip(all).find(|it| it.0 == name);
         found.map(|it| it.1).ok_or_else(|| {
             Code::InvalidArgument
                 .because(format!("the format must be one of {}.", Self::NAMES.join(", ")))

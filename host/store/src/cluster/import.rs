@@ -3,7 +3,7 @@
 use super::tables::Tables;
 use crate::sql::{Database, Db, Mode, Parameter, purge};
 use crate::sqlite::Sqlite;
-use crate::{Content, Import, Result};
+use crate::{Content, MigrationOutcome, Result};
 
 /// How a table is read and written, and its number of columns.
 macro_rules! table {
@@ -38,17 +38,17 @@ const CONTINUE_IDS: &str = "SELECT
     setval('sightings_id_seq', (SELECT coalesce(max(id), 0) + 1 FROM sightings), false),
     setval('readings_id_seq', (SELECT coalesce(max(id), 0) + 1 FROM readings), false)";
 
-pub(super) fn copy(source: &Sqlite, target: &Tables) -> Result<Import> {
+pub(super) fn copy(source: &Sqlite, target: &Tables) -> Result<MigrationOutcome> {
     source.transact(Mode::Read, |from| {
         target.transact(Mode::DurableWrite, |to| unless_used(from, to))
     })
 }
 
-fn unless_used(from: &dyn Db, to: &dyn Db) -> Result<Import> {
+fn unless_used(from: &dyn Db, to: &dyn Db) -> Result<MigrationOutcome> {
     if to.execute("UPDATE about SET is_imported = TRUE WHERE NOT is_imported
          AND NOT EXISTS (SELECT FROM changes) AND NOT EXISTS (SELECT FROM kept WHERE length(value) > 0)", &[])? == 0 {
         let is_imported = to.optional("SELECT is_imported FROM about", &[])? == Some(true);
-        return Ok(if is_imported { Import::CopiedBefore } else { Import::InTheWay });
+        return Ok(if is_imported { MigrationOutcome::CopiedBefore } else { MigrationOutcome::InTheWay });
     }
     // Trying the new configuration may have recorded some reads.
     purge(to)?;
@@ -65,5 +65,5 @@ fn unless_used(from: &dyn Db, to: &dyn Db) -> Result<Import> {
     // The id of an expired change is never used again.
     let last =
         from.optional::<u64>("SELECT seq FROM sqlite_sequence WHERE name = 'changes'", &[])?;
-    to.each(CONTINUE_IDS, &[&last.unwrap_or(0)], &mut |_| Ok(())).map(|()| Import::Copied)
+    to.each(CONTINUE_IDS, &[&last.unwrap_or(0)], &mut |_| Ok(())).map(|()| MigrationOutcome::Copied)
 }

@@ -23,7 +23,7 @@ use self::pool::Pool;
 use self::tables::Tables;
 use crate::sql::SqlStore;
 use crate::sqlite::Sqlite;
-use crate::{Backend, Blobs, Error, Import, Key, Lock, Result, Retention, Store};
+use crate::{Backend, Blobs, Error, Key, Lock, MigrationOutcome, Result, Retention, Store};
 
 /// Making one connects to nothing.
 pub struct Cluster {
@@ -71,7 +71,7 @@ impl Backend for Cluster {
         self.locks.try_take(lock_id(name))
     }
 
-    fn import(&self, key: Key<'_>, file: &Path) -> Result<Import> {
+    fn import(&self, key: Key<'_>, file: &Path) -> Result<MigrationOutcome> {
         import::copy(&Sqlite::open(file)?, &self.tables(key)?)
     }
 

@@ -72,6 +72,7 @@ pub struct Receipt {
 
 /// What a commit would do to one path. None means that nothing is there.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Preview {
     /// As results show it.
     pub path: String,

@@ -1,21 +1,20 @@
-//! Other MCP servers' tools among ours, and their resources as `mcp://`.
+//! Other MCP servers' tools among ours.
+
+mod resources;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 use std::{thread, time::Instant};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use holdall_resources::{Address, Context, Provider, Resource, encode};
+use holdall_manifest::MAX_NAME_BYTES;
 use holdall_upstream::{Definitions, Patience, Upstream, difference};
 use serde_json::Value;
 
+use self::resources::address_of;
 use crate::folders::Folders;
 use crate::media::{Block, Gate};
 use crate::{Code, Content, Host, Result, Settings, Tool};
-
-/// Model providers take no longer name.
-const MAX_NAME_BYTES: usize = 64;
 
 #[derive(Clone, Default)]
 pub(crate) struct Servers(Arc<[Arc<Upstream>]>);
@@ -162,38 +161,6 @@ impl Foreign {
             other => Block::Text(format!("[Not sent: content of the kind {other}.]").into()),
         }
     }
-}
-
-impl Provider for Servers {
-    fn resolve(&self, address: &Address, context: &Context<'_>) -> Result<Resource> {
-        let patience = Patience { deadline: context.deadline, interrupt: context.interrupt };
-        let text =
-            |value: &Value, key: &str| value[key].as_str().unwrap_or_default().replace('\n', " ");
-        match address.parts()[..] {
-            [] => Ok(Resource::listing("MCP servers:", self.0.iter().map(|it| format!("mcp://{}", encode(&it.name))), "No other MCP server is configured.")),
-            [name] => {
-                let server = self.named(name)?;
-                let [resources, templates] = server.resources(patience)?;
-                let about = |it: &Value| format!("{}: {}", text(it, "name"), text(it, "description")).trim_end_matches([':', ' ']).to_owned();
-                let resources = resources.as_array().into_iter().flatten().map(|it| format!("{} {}", address_of(server, &text(it, "uri")), about(it)));
-                let templates = templates.as_array().into_iter().flatten().map(|it| format!("Template {} {}", text(it, "uriTemplate"), about(it)));
-                let heading = format!("Resources. For a template, put the whole URI, percent-encoded, after {}", address_of(server, ""));
-                Ok(Resource::listing(&heading, resources.chain(templates), "This server lists no resources."))
-            }
-            [name, uri] if address.fragment().is_none() => {
-                let bytes = |it: &Value| it["text"].as_str().map(|it| Ok(it.into())).unwrap_or_else(|| BASE64_STANDARD.decode(text(it, "blob")));
-                let contents = self.named(name)?.read(uri, patience)?;
-                let contents: std::result::Result<Vec<Vec<u8>>, _> = contents.as_array().into_iter().flatten().map(bytes).collect();
-                let contents = contents.map_err(|_| Code::Damaged.because(format!("{name} sent data that is not base64. Ask the user to check it.")))?;
-                Ok(Resource::of(contents.join(&b'\n')))
-            }
-            _ => Err(Code::InvalidArgument.because("the URI after mcp://SERVER/ must be percent-encoded whole, as reading mcp://SERVER shows it.")),
-        }
-    }
-}
-
-fn address_of(server: &Upstream, uri: &str) -> String {
-    format!("mcp://{}/{}", encode(&server.name), encode(uri))
 }
 
 impl Host {
