@@ -28,6 +28,7 @@ fn a_new_or_changed_tool_is_withheld_until_it_is_approved() {
     scratch.put("../inner.toml", format!("{inner}suppress_repeat_reads = true\nplugin = 'p.wasm'"));
     let refusal = scratch.fails("denied", "twin_read", json!({"file_path": "sentinel"}));
     assert!(refusal.contains("holdall mcp trust twin") && !refusal.contains("fresh"), "{refusal}");
+    assert_has(&scratch.run(&["mcp", "status"]), "Changed: read\n");
     let tools = scratch.run(&["tools"]);
     assert!(
         tools.contains("twin_glob")
