@@ -64,6 +64,25 @@ fn a_hook_sees_each_diff_and_only_what_it_approved_is_written() {
     assert_has(&diffs[2], "-two\n+one");
 }
 
+#[test]
+fn a_hook_sees_a_file_become_executable() {
+    let (scratch, (tell, diffs)) = (Scratch::new().file("a", "one\n"), std::sync::mpsc::channel());
+    let mut settings = scratch.settings();
+    settings.hooks.approve_changes(move |proposal| {
+        tell.send(proposal.diff()).unwrap();
+        Verdict::Approve
+    });
+    let session = scratch.session(settings, scratch.policy(), Vec::new());
+    let patch = "diff --git a/a b/a\nold mode 100644\nnew mode 100755\n\
+        diff --git a/b b/b\nnew file mode 100755\n--- /dev/null\n+++ b/b\n@@ -0,0 +1 @@\n+two\n";
+    session.call("apply_patch", json!({"patch": patch})).unwrap();
+    let diff = diffs.try_recv().unwrap();
+    assert_has(&diff, "old mode 100644\nnew mode 100755\n--- a/a\n");
+    assert_has(&diff, "new file mode 100755\n--- /dev/null\n+++ b/b\n");
+    session.call("undo", json!({})).unwrap();
+    assert_has(&diffs.try_recv().unwrap(), "old mode 100755\nnew mode 100644\n--- a/a\n");
+}
+
 #[tokio::test]
 async fn a_hook_hears_of_every_call() {
     let (scratch, (tell, events)) = (Scratch::new(), std::sync::mpsc::channel());

@@ -74,7 +74,7 @@ impl Hooks {
 impl Proposal<'_> {
     /// All of it as a unified diff, for a person to read. The exact bytes are in `files`.
     pub fn diff(&self) -> String {
-        let of_file = |Preview { path, before, after, .. }: &Preview| {
+        let of_file = |Preview { path, before, after, executable, .. }: &Preview| {
             let name = |side, content: &Option<_>| {
                 content
                     .as_ref()
@@ -84,7 +84,13 @@ impl Proposal<'_> {
                 .map(|it| String::from_utf8_lossy(it.as_deref().unwrap_or_default()));
             let hunks = Diff::between(&old, &new, WHOLE).text;
             let end = if hunks.is_empty() || hunks.ends_with('\n') { "" } else { "\n" };
-            format!("--- {}\n+++ {}\n{hunks}{end}", name('a', before), name('b', after))
+            let mode = match (executable, before) {
+                (None, _) => "",
+                (Some(true), None) => "new file mode 100755\n",
+                (Some(true), Some(_)) => "old mode 100644\nnew mode 100755\n",
+                (Some(false), _) => "old mode 100755\nnew mode 100644\n",
+            };
+            format!("{mode}--- {}\n+++ {}\n{hunks}{end}", name('a', before), name('b', after))
         };
         self.files.iter().map(of_file).collect()
     }

@@ -78,6 +78,8 @@ pub struct Preview {
     pub path: String,
     pub before: Option<Vec<u8>>,
     pub after: Option<Vec<u8>>,
+    /// Whether the file becomes executable or stops being so. None if neither.
+    pub executable: Option<bool>,
 }
 
 pub fn version_of(content: &[u8]) -> Version {
@@ -216,10 +218,11 @@ impl Session {
 }
 
 fn previews(grants: &Grants, steps: Vec<Planned>) -> Vec<Preview> {
-    let preview = |Planned { place, before, after, .. }| Preview {
-        path: grants.shown(&place.path),
-        before: before.map(|it| it.bytes),
-        after: after.map(|it| it.1),
+    let preview = |step: Planned| Preview {
+        path: grants.shown(&step.place.path),
+        executable: step.executable_change(),
+        before: step.before.map(|it| it.bytes),
+        after: step.after.map(|it| it.1),
     };
     steps.into_iter().map(preview).collect()
 }

@@ -48,6 +48,14 @@ impl Planned {
         Some(Content { version: &state.version, bytes })
     }
 
+    /// Whether the file will be executable, if that differs from now.
+    pub(super) fn executable_change(&self) -> Option<bool> {
+        let runs = |state| mode_of(state).map(|mode| mode & 0o111 != 0);
+        let will = runs(Some(&self.after.as_ref()?.0)).unwrap_or(self.executable);
+        let does = runs(self.before.as_ref().map(|it| &it.state)).unwrap_or(false);
+        (will != does).then_some(will)
+    }
+
     pub(super) fn splits_a_link(&self) -> bool {
         self.after.is_some() && self.before.as_ref().is_some_and(|found| found.has_other_links)
     }
