@@ -38,9 +38,12 @@ def faults(harness: Harness, only: str) -> Iterator[str]:
 
 def main() -> None:
     binary, only = Path(sys.argv[1]).resolve(), " ".join(sys.argv[2:])
+    count = 0
     with tempfile.TemporaryDirectory() as scratch:
-        found = list(faults(Harness(binary, Path(scratch).resolve()), only))
-    sys.exit("\n".join(found) or None)
+        for fault in faults(Harness(binary, Path(scratch).resolve()), only):
+            print(f"FAILED    {fault}", flush=True)
+            count += 1
+    sys.exit(f"{count} failed" if count else None)
 
 
 main()

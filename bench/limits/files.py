@@ -27,7 +27,7 @@ def many_files(it: Capped) -> str:
 def many_edits(it: Capped) -> str:
     with it.file("a.py", b"def f():\n    pass\n").serve() as server:
         server.call("read", file_path="a.py")
-        edit = {"file_path": "a.py", "operation": "replace", "address": "f"}
+        edit = {"file_path": "a.py", "action": "replace", "address": "f"}
         for number in range(1000):
             server.call("edit_segments", **edit, text=f"def f():\n    return {number}\n")
         return it.ask(server, "edit_segments", **edit, text="def f():\n    pass\n")
@@ -80,7 +80,7 @@ TRIALS: Trials = {
     "Files in one change": ("^too-large.*500", many_files),
     "A glob": ("^invalid-argument.*4,?096", lambda it: it.call("glob", pattern="a" * 4097)),
     "A regular expression": (
-        "^invalid-argument.*64 KiB",
+        "^invalid-argument.*65536",
         lambda it: it.call("grep", pattern="a" * (64 * KIB + 1)),
     ),
     "A compiled regular expression": (

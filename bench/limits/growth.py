@@ -70,7 +70,7 @@ def paragraphs(count: int) -> bytes:
 
 # With the usual size, and how its answer starts if it is a failure.
 JOBS: dict[str, tuple[int, Job, str]] = {
-    "read: the end of a file": (30_000, on_file("a.py", code, "read", offset=-10), ""),
+    "read: past the end": (30_000, on_file("a.py", code, "read", offset=10**9), "invalid-argument"),
     "read: one long line": (10**6, on_file("a", lambda n: "x" * n, "read", limit=1), ""),
     "read: a document": (2000, on_file("a.docx", paragraphs, "read"), ""),
     "read: a sheet": (2000, on_file("a.xlsx", lambda n: xlsx(n, 10), "read"), ""),

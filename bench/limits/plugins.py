@@ -38,5 +38,5 @@ TRIALS: Trials = {
     "Its memory": ("^too-large.*32 MiB", lambda it: probe(it).call("eat_memory")),
     "Its open files": ("^128$", lambda it: probe(it).call("hoard")),
     "Its stdout and stderr": ("^1024$", lambda it: probe(it).call("chatter")),
-    "Its private folder": ("(?i)space", lambda it: probe(it).call("keep", path="a", kib=65_537)),
+    "Its private folder": ("full$", lambda it: probe(it).call("keep", path="a", kib=65_537)),
 }
