@@ -84,7 +84,7 @@ fn an_authors_mistakes_are_named_before_anything_is_built() {
     assert_has(&scratch.refused("not-found", &["plugin", "test", "p"]), "plugin pack");
     let declaration = scratch.text("p/holdall.toml");
     for (right, wrong, cause) in [
-        ("tools.count_words", "tools.cuont_words", "names no function"),
+        ("tools.count_words", "tools.cuont_words", "exports. Use: count_words"),
         ("read_only", "readonly", "unknown key, `readonly`"),
         ("# read = [\".\"]", "read = [\"/etc\"]", "must be relative"),
         ("# http = [\"api", "http = [\"API", "lower case"),

@@ -123,8 +123,8 @@ fn compiling_has_a_time_limit() {
     let scratch =
         Scratch::new().configured("compile_timeout_ms = 0").with(&["--cache-dir", "../cache"]);
     assert_has(
-        &scratch.fails("damaged", "list", json!({})),
-        "cannot compile files: it took more than",
+        &scratch.fails("timeout", "list", json!({})),
+        "cannot compile files: it took more than 0ns. Ask the user to raise `compile_timeout_ms`.",
     );
 }
 

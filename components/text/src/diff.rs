@@ -9,6 +9,8 @@ use imara_diff::{Algorithm, InternedInput};
 use crate::lines::{count_endings, first_chars, shared_ends, split_ending};
 
 const CONTEXT: usize = 2;
+/// Histogram's diffs read better than Myers's, but many scattered changes cost it quadratic time.
+const MAX_HISTOGRAM_ITEMS: usize = 2000;
 
 /// Removed lines, and the lines added in their place.
 pub type Run = (Range<usize>, Range<usize>);
@@ -80,11 +82,13 @@ pub fn changed_runs<T: Hash + Eq + Default>(
     old: impl ExactSizeIterator<Item = T>,
     new: impl ExactSizeIterator<Item = T>,
 ) -> Vec<Run> {
+    let is_short = old.len().min(new.len()) <= MAX_HISTOGRAM_ITEMS;
+    let algorithm = if is_short { Algorithm::Histogram } else { Algorithm::Myers };
     let mut input = InternedInput::default();
     input.reserve(old.len() as u32, new.len() as u32);
     input.update_before(old);
     input.update_after(new);
-    let mut diff = imara_diff::Diff::compute(Algorithm::Histogram, &input);
+    let mut diff = imara_diff::Diff::compute(algorithm, &input);
     diff.postprocess_no_heuristic(&input);
     let widen = |range: Range<u32>| range.start as usize..range.end as usize;
     diff.hunks().map(|hunk| (widen(hunk.before), widen(hunk.after))).collect()
@@ -205,6 +209,13 @@ mod tests {
         let diff = Diff::between(&line("old"), &line("new"), ROOMY);
         assert!(diff.text.contains("+…xxxxxnewxxxxxxxxxxxx…\n"), "{diff:?}");
         assert!(!diff.is_whole());
+    }
+
+    #[test]
+    fn finds_each_of_many_changes_in_a_long_text() {
+        let old: String = (0..20_000).map(|n| format!("def f{n}():\n    old({n})\n\n")).collect();
+        let diff = Diff::between(&old, &old.replace("old", "new"), ROOMY);
+        assert_eq!((diff.removed, diff.added), (20_000, 20_000));
     }
 
     #[test]

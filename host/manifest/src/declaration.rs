@@ -123,10 +123,13 @@ impl Declaration {
     /// Joins this with the tools that its WIT gives.
     pub fn manifest(&self) -> Result<Manifest> {
         let mut tools = reflect::source(&self.wit, self.world.as_deref())?;
+        let exported = tools.iter().map(|tool| &*tool.name).collect::<Vec<_>>().join(", ");
         for (name, traits) in &self.tools {
-            let wrong = |cause: String| Err(Error::Source(format!("[tools.{name}] {cause}")));
+            let wrong = |cause: String| {
+                Err(Error::Source(format!("[tools.{name}] in holdall.toml {cause}")))
+            };
             let Some(tool) = tools.iter_mut().find(|tool| tool.name == *name) else {
-                return wrong("names no function that the world exports".into());
+                return wrong(format!("names no function that the world exports. Use: {exported}"));
             };
             let traits = traits.get(&format!("tools.{name}"))?;
             let is_field = |key: &&String| tool.fields.iter().any(|field| field.key() == **key);

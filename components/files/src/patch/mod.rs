@@ -3,6 +3,7 @@
 //! Either dialect is parsed into sections ([`syntax`]), one per file. Their hunks are given places
 //! ([`place`]) and applied ([`splice`]) in an [`overlay`] of the files, which becomes one commit.
 
+mod likeness;
 mod overlay;
 mod place;
 mod splice;

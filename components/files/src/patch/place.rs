@@ -1,29 +1,13 @@
 //! Finding the one place where each hunk fits.
 
+use std::iter;
 use std::ops::Range;
 
 use holdall_sdk::{Code, Failure, Result};
 
+use super::likeness::{Catalogue, PASSES};
 use super::syntax::Hunk;
 use crate::nearest::{describe_nearest, list_lines};
-
-/// Ways for two lines to match, strictest first. The first that finds a place is used.
-const PASSES: [fn(&str, &str) -> bool; 4] = [
-    |a, b| a == b,
-    |a, b| a.trim_end() == b.trim_end(),
-    |a, b| a.trim() == b.trim(),
-    |a, b| a.trim().chars().map(plain).eq(b.trim().chars().map(plain)),
-];
-
-fn plain(character: char) -> char {
-    match character {
-        '\u{2010}'..='\u{2015}' | '\u{2212}' => '-',
-        '\u{2018}'..='\u{201B}' => '\'',
-        '\u{201C}'..='\u{201F}' => '"',
-        '\u{A0}' | '\u{2000}'..='\u{200A}' | '\u{202F}' | '\u{205F}' | '\u{3000}' => ' ',
-        other => other,
-    }
-}
 
 /// The index of the line at which each hunk starts. `lines` have no endings. A place that the
 /// patch's author may not have meant adds a line to `notes`.
@@ -33,8 +17,10 @@ pub(super) fn place(
     name: &str,
     notes: &mut String,
 ) -> Result<Vec<usize>> {
+    let catalogue = &Catalogue::of(lines);
     let fitters = hunks.iter().enumerate().map(|(index, hunk)| Fitter {
         lines,
+        catalogue,
         hunk,
         old: hunk.old_lines().map(|line| line.text).collect(),
         label: format!("hunk {} of {name}", index + 1),
@@ -73,6 +59,7 @@ pub(super) fn place(
 
 struct Fitter<'a> {
     lines: &'a [&'a str],
+    catalogue: &'a Catalogue<'a>,
     hunk: &'a Hunk<'a>,
     old: Vec<&'a str>,
     label: String,
@@ -110,7 +97,7 @@ impl Fitter<'_> {
                 };
                 let starts: Vec<usize> = match stated.into_iter().flatten().find(fits) {
                     Some(start) => vec![start],
-                    None => (first..end).filter(fits).collect(),
+                    None => self.candidates().filter(fits).collect(),
                 };
                 if !starts.is_empty() {
                     return Ok(starts);
@@ -118,6 +105,15 @@ impl Fitter<'_> {
             }
         }
         Err(self.no_match(earliest))
+    }
+
+    /// The places at which the hunk's rarest line would meet one like it.
+    fn candidates(&self) -> impl Iterator<Item = usize> {
+        let likes = self.old.iter().map(|line| self.catalogue.like(line));
+        let rarest = likes.enumerate().min_by_key(|(_, like)| like.len());
+        rarest
+            .into_iter()
+            .flat_map(|(above, like)| like.filter_map(move |it| it.checked_sub(above)))
     }
 
     fn doubts(&self, start: usize) -> impl Iterator<Item = String> {
@@ -154,17 +150,17 @@ impl Fitter<'_> {
         let mut scopes: Vec<Range<usize>> = Vec::new();
         for anchor in &self.hunk.anchors {
             let from = scopes.first().map_or(0, |outer| outer.start + 1);
-            let ways = [
-                PASSES[3],
+            let is_whole = |&at: &usize| at >= from && PASSES[3](self.lines[at], anchor);
+            let whole = self.catalogue.like(anchor).filter(is_whole).collect();
+            let in_part: [fn(&str, &str) -> bool; 2] = [
                 |line, anchor| starts_with_word(line.trim_start(), anchor),
                 |line, anchor| line.contains(anchor),
             ];
             let find = |same: fn(&str, &str) -> bool| {
                 (from..self.lines.len()).filter(|&at| same(self.lines[at], anchor)).collect()
             };
-            let Some(mut found) =
-                ways.into_iter().map(find).find(|found: &Vec<usize>| !found.is_empty())
-            else {
+            let mut ways = iter::once(whole).chain(in_part.into_iter().map(find));
+            let Some(mut found) = ways.find(|found: &Vec<usize>| !found.is_empty()) else {
                 return Err(Code::NoMatch.because(format!(
                     "{} names the line `{anchor}` after `@@`, which is not there. {}",
                     self.label,

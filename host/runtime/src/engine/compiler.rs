@@ -51,12 +51,20 @@ impl Compiler {
         });
         let ended = helper.wait_with_output()?;
         match code {
-            _ if is_late => bail!("it took more than {:?}", self.time_limit),
+            _ if is_late => {
+                let cause = format!("it took more than {:?}", self.time_limit);
+                Err(io::Error::new(io::ErrorKind::TimedOut, cause).into())
+            }
             Some(code) if ended.status.success() => Ok(code?),
             _ if ended.stderr.is_empty() => bail!("the compiler ended with {}", ended.status),
             _ => bail!("{}", String::from_utf8_lossy(&ended.stderr).trim()),
         }
     }
+}
+
+/// Whether compiling was stopped, which says nothing against the component.
+pub(super) fn was_late(error: &wasmtime::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == io::ErrorKind::TimedOut)
 }
 
 fn exchange(mut input: impl Write, mut output: impl Read, wasm: &[u8]) -> io::Result<Vec<u8>> {

@@ -110,7 +110,11 @@ impl Runner {
     ) -> Result<InstancePre<State>> {
         let name = plugin.name();
         let component = self.cache.load(engine, &plugin.wasm()?, announce).map_err(|error| {
-            Code::Damaged.because(format!("cannot compile {name}: {error:#}. Build it again."))
+            let (code, remedy) = match compiler::was_late(&error) {
+                true => (Code::Timeout, "Ask the user to raise `compile_timeout_ms`"),
+                false => (Code::Damaged, "Build it again"),
+            };
+            code.because(format!("cannot compile {name}: {error:#}. {remedy}."))
         })?;
         imports::link(engine, &component, plugin)
     }

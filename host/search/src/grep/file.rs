@@ -96,7 +96,7 @@ impl<'a> Reader<'a> {
             if query.multiline {
                 searcher.search_slice(&*matcher, &with_lf_endings(text)?, &mut collector)?;
             } else {
-                searcher.search_reader(&*matcher, text, &mut collector)?;
+                searcher.search_reader(&*matcher, text, &mut collector).map_err(in_our_words)?;
             }
         } else {
             watch.note_binary();
@@ -116,6 +116,14 @@ fn read_small<'b>(file: &File, size: u64, buffer: &'b mut Vec<u8>) -> io::Result
     }
     let read = read_at(file, &mut buffer[..=size], 0)?;
     Ok((read == size).then_some(&buffer[..size]))
+}
+
+/// The searcher tells of its heap limit only in words, and they name no cause.
+fn in_our_words(error: io::Error) -> io::Error {
+    if !error.to_string().contains("allocation limit") {
+        return error;
+    }
+    io::Error::other(format!("a line with its context is over {} MiB", MAX_HELD_BYTES >> 20))
 }
 
 fn with_lf_endings(text: impl Read) -> io::Result<Vec<u8>> {
