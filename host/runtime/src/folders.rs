@@ -3,8 +3,11 @@
 use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
+use holdall_workspace::spellings;
 
 use crate::{Code, Result, Settings, tenants};
+
+const TENANTS: &str = "tenants";
 
 #[derive(Clone)]
 pub(crate) struct Folders {
@@ -54,9 +57,12 @@ impl Folders {
         self.top_state.join("model")
     }
 
-    /// In the state and in the cache: a folder for each tenant.
+    /// In the state and in the cache: a folder for each tenant. Services with different state may
+    /// share a cache, and none may take another's tenants for erased ones of its own.
     pub(crate) fn tenants(&self) -> [PathBuf; 2] {
-        [&self.top_state, &self.top_cache].map(|it| it.join("tenants"))
+        let real = spellings(&self.top_state).into_iter().next().unwrap_or_default();
+        let key = blake3::hash(real.as_os_str().as_encoded_bytes()).to_hex();
+        [self.top_state.join(TENANTS), self.top_cache.join(TENANTS).join(&key[..32])]
     }
 
     pub(crate) fn documents(&self) -> PathBuf {
@@ -96,6 +102,7 @@ impl Folders {
             Self::plugins,
         ];
         let outer = [self.top_state.clone(), self.top_cache.clone()];
-        outer.into_iter().chain(self.tenants()).chain(inner.map(|folder| folder(self)))
+        let tenants = outer.each_ref().map(|it| it.join(TENANTS));
+        outer.into_iter().chain(tenants).chain(inner.map(|folder| folder(self)))
     }
 }

@@ -168,6 +168,21 @@ fn an_erased_tenant_leaves_no_trace_and_starts_afresh() {
 }
 
 #[test]
+fn erasing_takes_a_tenants_cache_and_spares_that_of_another_service() {
+    let scratch = Scratch::new().file("a/own.md", "words").configured(&tenant("a", ""));
+    let cache = scratch.base.join("cache");
+    let [ours, theirs] = ["../ours", "../theirs"]
+        .map(|state| scratch.with(&["--state-dir", state, "--cache-dir", "../cache"]));
+    let cached = || files_under(&cache.join("tenants"));
+    theirs.run(&["--tenant", "a", "index"]);
+    let before = cached();
+    ours.run(&["--tenant", "a", "index"]);
+    assert!(!before.is_empty() && cached().len() > before.len());
+    ours.run(&["tenant", "erase", "a", "--yes"]);
+    assert_eq!(cached(), before);
+}
+
+#[test]
 fn a_configuration_that_would_let_tenants_meet_is_refused() {
     let any = "[tenants.'*']\nroot = 'root/{tenant}'\n";
     for (config, cause) in [
