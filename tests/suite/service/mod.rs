@@ -103,10 +103,12 @@ impl Caller {
     }
 }
 
-/// Its token is its name, and its root the folder of that name in the scratch root.
+/// Its token is its name, and its root the folder of that name in the scratch root. Its calls yield
+/// to the other tests, so they get all the time that they need.
 fn tenant(name: &str, more: &str) -> String {
     format!(
-        "[tenants.{name}]\nroot = 'root/{name}'\ntoken_sha256 = '{}'\n{more}\n",
+        "[tenants.{name}]\nroot = 'root/{name}'\ntoken_sha256 = '{}'\n\
+         call_timeout_ms = 600000\nsearch_timeout_ms = 600000\n{more}\n",
         holdall_service::token_hash(name)
     )
 }

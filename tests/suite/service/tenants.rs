@@ -88,6 +88,10 @@ fn a_tenants_commands_are_confined_and_counted() {
         "{output}"
     );
 
+    let niceness = (rustix::process::getpriority_process(None).unwrap() + 10).min(19);
+    let output = a.json("shell", json!({"command": "echo at $(nice).", "wait_ms": 50_000}));
+    assert_has(&output.to_string(), &format!("at {niceness}."));
+
     let sleep = json!({"command": "sleep 600", "wait_ms": 0});
     eventually(|| a.call("shell", sleep.clone()).is_ok());
     assert_has(&a.call("shell", sleep.clone()).unwrap_err(), "busy: 1 commands are running");
@@ -97,7 +101,7 @@ fn a_tenants_commands_are_confined_and_counted() {
 
 #[test]
 fn calls_beyond_a_tenants_share_wait_and_others_do_not() {
-    let grant = "plugin = 'probe.wasm'\nmax_concurrent_calls = 1\ncall_timeout_ms = 600000\n\
+    let grant = "plugin = 'probe.wasm'\nmax_concurrent_calls = 1\n\
         plugins.probe.grant = { read = ['.'], change = ['out'], private = true }";
     let (_scratch, service) = two("max_concurrent_calls = 2", grant);
     let under_way = || {
