@@ -10,10 +10,16 @@ use tree_sitter::{InputEdit, ParseOptions, Point, Tree};
 use crate::{Fault, Feature, Language, Outline, Span, faults, features, outline};
 
 pub const MAX_BYTES: usize = 16 << 20;
-/// A tree takes some forty times the memory of its text.
-const KEPT_TEXT_BYTES: usize = 1 << 20;
-const KEPT_ITEMS: usize = 100_000;
-const KEPT_FILES: usize = 64;
+/// Weighed in bytes of text, of which a tree takes some forty times the memory. Only the files that
+/// are being edited need theirs again.
+const KEPT_TREES: Room = Room { entries: 8, weight: 1 << 20 };
+/// Weighed in items and comments.
+const KEPT_OUTLINES: Room = Room { entries: 64, weight: 100_000 };
+
+struct Room {
+    entries: usize,
+    weight: usize,
+}
 
 #[derive(Default)]
 pub struct Parser {
@@ -45,7 +51,7 @@ impl Parser {
         let tree = self.tree(language, text, interrupt)?;
         let outline = Arc::new(outline::of(language.query(), &tree, text, interrupt)?);
         let latest = (key, Arc::clone(&outline));
-        keep(&self.outlines, latest, KEPT_ITEMS, |(_, it)| it.items.len() + it.comments.len());
+        keep(&self.outlines, latest, KEPT_OUTLINES, |(_, it)| it.items.len() + it.comments.len());
         Ok(outline)
     }
 
@@ -87,7 +93,7 @@ impl Parser {
             _ => parse(language, text, None, interrupt)?,
         };
         let parsed = Parsed { language: language.name, text: text.into(), tree: tree.clone() };
-        keep(&self.trees, parsed, KEPT_TEXT_BYTES, |it| it.text.len());
+        keep(&self.trees, parsed, KEPT_TREES, |it| it.text.len());
         Ok(tree)
     }
 }
@@ -140,13 +146,13 @@ pub(crate) fn carry_on(interrupt: Interrupt<'_>) -> ControlFlow<()> {
     if interrupt().is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
 }
 
-/// Adds an entry, and drops the oldest ones that go over `limit` in all.
-fn keep<T>(kept: &Mutex<VecDeque<T>>, latest: T, limit: usize, weight: impl Fn(&T) -> usize) {
+/// Adds an entry, and drops the oldest ones for which there is no room.
+fn keep<T>(kept: &Mutex<VecDeque<T>>, latest: T, room: Room, weight: impl Fn(&T) -> usize) {
     let mut kept = locked(kept);
-    if weight(&latest) <= limit {
+    if weight(&latest) <= room.weight {
         kept.push_front(latest);
     }
-    while kept.len() > KEPT_FILES || kept.iter().map(&weight).sum::<usize>() > limit {
+    while kept.len() > room.entries || kept.iter().map(&weight).sum::<usize>() > room.weight {
         kept.pop_back();
     }
 }
