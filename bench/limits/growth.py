@@ -59,6 +59,11 @@ def hunks(it: Capped, _: Server, size: int) -> tuple[str, dict[str, object]]:
     return "apply_patch", {"patch": f"*** Begin Patch\n*** Update File: a.py\n{body}*** End Patch"}
 
 
+def last_page(it: Capped, _: Server, size: int) -> tuple[str, dict[str, object]]:
+    it.file("a.py", code(size).encode())
+    return "read", {"path": "a.py", "offset": size - 200}
+
+
 def new_files(_: Capped, __: Server, size: int) -> tuple[str, dict[str, object]]:
     body = "".join(f"*** Add File: {number}\n+{number}\n" for number in range(size))
     return "apply_patch", {"patch": f"*** Begin Patch\n{body}*** End Patch"}
@@ -70,7 +75,7 @@ def paragraphs(count: int) -> bytes:
 
 # With the usual size, and how its answer starts if it is a failure.
 JOBS: dict[str, tuple[int, Job, str]] = {
-    "read: past the end": (30_000, on_file("a.py", code, "read", offset=10**9), "invalid-argument"),
+    "read: the last page": (30_000, last_page, ""),
     "read: one long line": (10**6, on_file("a", lambda n: "x" * n, "read", limit=1), ""),
     "read: a document": (2000, on_file("a.docx", paragraphs, "read"), ""),
     "read: a sheet": (2000, on_file("a.xlsx", lambda n: xlsx(n, 10), "read"), ""),

@@ -81,12 +81,9 @@ fn key(file: &File<'_>) -> String {
     format!("shown {}", file.path)
 }
 
-/// FNV-1a, which is stored and so must never change. Line endings do not count.
+/// It is stored, and so must never change. Line endings do not count.
 pub(crate) fn fingerprint<'a>(pieces: impl Iterator<Item = &'a str>) -> u64 {
-    let bytes = pieces.flat_map(|piece| piece.bytes().chain([b'\n']));
-    bytes.fold(0xCBF2_9CE4_8422_2325, |hash, byte| {
-        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3)
-    })
+    holdall_text::fnv1a(pieces.flat_map(|piece| piece.bytes().chain([b'\n'])))
 }
 
 fn hash(file: &File<'_>, lines: Range<usize>) -> u64 {

@@ -28,6 +28,12 @@ pub use rewrite::{Rewrite, Rewritten, Unwritable};
 /// The folders that listings do not enter, and searches skip.
 pub const VERSION_CONTROL: [&str; 6] = [".git", ".hg", ".svn", ".bzr", ".jj", ".sl"];
 
+/// FNV-1a. Its results are stored, so it must never change.
+pub fn fnv1a(units: impl Iterator<Item = impl Into<u64>>) -> u64 {
+    let mix = |hash: u64, unit: u64| (hash ^ unit).wrapping_mul(0x100_0000_01B3);
+    units.map(Into::into).fold(0xCBF2_9CE4_8422_2325, mix)
+}
+
 /// False only if a file cannot show another inside it, as Markdown does with `![`.
 pub fn may_embed(bytes: &[u8]) -> bool {
     // The second is UTF-16, in either order.

@@ -45,8 +45,7 @@ impl<'a> Catalogue<'a> {
     }
 }
 
-/// FNV-1a of what the loosest pass compares.
+/// A hash of what the loosest pass compares.
 fn key(line: &str) -> u64 {
-    let mix = |hash: u64, next| (hash ^ u64::from(next)).wrapping_mul(0x100_0000_01B3);
-    line.trim().chars().map(plain).fold(0xCBF2_9CE4_8422_2325, mix)
+    holdall_text::fnv1a(line.trim().chars().map(plain))
 }
