@@ -14,7 +14,7 @@ use holdall_workspace::{locked, remove_folder, replace_file};
 use crate::types::Batch;
 
 /// Part of every key. Raise it when a file would convert differently.
-const REVISION: u32 = 1;
+const REVISION: u32 = 2;
 const MAX_BYTES_IN_MEMORY: usize = 32 << 20;
 
 pub(crate) struct Cache {

@@ -155,6 +155,37 @@ fn passwords_and_cuts_are_told_apart() {
     scratch.fails("damaged", "read", json!({"file_path": "cut"}));
 }
 
+/// Its index is a stream, which leaves no `trailer` to search for. It lacks its last line.
+fn with_a_packed_index() -> String {
+    let whole = String::from_utf8(numbered(1)).unwrap();
+    let (body, table) = whole.split_once("xref\n").unwrap();
+    let offsets = table.lines().filter_map(|row| row.strip_suffix(" 00000 n ")?.parse().ok());
+    let rows: String = offsets.map(|offset: u16| format!("01{offset:04x}00")).collect();
+    format!(
+        "{body}6 0 obj\n<</Type/XRef/Size 6/Index[1 5]/W[1 2 1]/Root 1 0 R/Filter/ASCIIHexDecode\
+         /Length {}>>stream\n{rows}>\nendstream\nendobj\nstartxref\n{}\n",
+        rows.len() + 1,
+        body.len()
+    )
+}
+
+#[test]
+fn text_is_found_however_the_file_ends() {
+    let (scratch, padding) = (Scratch::new(), "\0".repeat(4096));
+    let footer = "<p>Sent by a gateway.</p>\n".repeat(40);
+    for ending in [
+        ["%%EOF\n", ""],
+        ["%%EOF\n", &padding],
+        ["%%EOF", &footer],
+        [&" ".repeat(40), "%%EOF"],
+        ["", ""],
+    ] {
+        scratch.put("a.pdf", with_a_packed_index() + &ending.concat());
+        let text = markdown(&scratch, json!("a.pdf"));
+        assert!(text.contains("leaf 1 are here") && !text.contains("OCR"), "{ending:?}: {text}");
+    }
+}
+
 #[test]
 fn the_file_itself_goes_only_to_a_model_that_takes_it() {
     let scratch = Scratch::new().file("a", numbered(2));

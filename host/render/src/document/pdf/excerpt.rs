@@ -13,7 +13,7 @@ const MAX_ANCESTORS: usize = 64;
 /// None for a file that only the more forgiving readers can open.
 pub(super) fn of(input: &Input, pages: Range<u32>) -> Option<Vec<u8>> {
     let load = || {
-        let mut document = Document::load_mem(&input.bytes).ok()?;
+        let mut document = Document::load_mem(super::mended(input)).ok()?;
         super::fonts::spell_out_encodings(&mut document);
         Some(document)
     };

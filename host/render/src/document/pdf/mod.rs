@@ -1,6 +1,7 @@
 //! PDF. hayro opens it, and pdf-inspector puts its text in reading order.
 
 mod annotations;
+mod ending;
 mod excerpt;
 mod fonts;
 mod text;
@@ -13,7 +14,6 @@ use hayro::hayro_syntax::page::Page;
 use hayro::hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
 use holdall_text::signature::Kind;
 use holdall_workspace::Result;
-use memchr::memmem;
 
 use super::unknown;
 use crate::types::{Batch, PAGES_A_BATCH};
@@ -28,6 +28,7 @@ const STAMP_BYTES: usize = 200;
 pub(crate) struct Loaded {
     pages: OnceCell<Pdf>,
     objects: OnceCell<Option<lopdf::Document>>,
+    mended: OnceCell<Option<Vec<u8>>>,
 }
 
 pub(crate) fn open(input: &Input) -> Result<&Pdf> {
@@ -37,12 +38,7 @@ pub(crate) fn open(input: &Input) -> Result<&Pdf> {
         return Err(unknown());
     }
     // The reader would mend such a file, and say nothing of what is gone.
-    let end =
-        memmem::rfind(&input.bytes, b"%%EOF").or_else(|| memmem::rfind(&input.bytes, b"startxref"));
-    if end.is_none_or(|end| {
-        memmem::find(&input.bytes[end..], b"endobj").is_some()
-            && memmem::find(&input.bytes[end..], b"startxref").is_none()
-    }) {
+    if ending::is_cut_short(&input.bytes) {
         return Err(damaged("it is cut short"));
     }
     match Pdf::new(Arc::clone(&input.bytes)) {
@@ -84,6 +80,11 @@ pub(super) fn convert(input: &Input, batch: u32) -> Result<Batch> {
         division: Parts::Pages(count),
         parts: wanted.clone().zip(text::of(input, all, wanted)).map(part).collect(),
     })
+}
+
+/// The file as the text reader needs it.
+fn mended(input: &Input) -> &[u8] {
+    input.pdf.mended.get_or_init(|| ending::mended(&input.bytes)).as_ref().unwrap_or(&input.bytes)
 }
 
 fn is_inked(page: &Page<'_>) -> bool {

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use hayro::hayro_syntax::page::Page;
 use pdf_inspector::{DetectionConfig, MarkdownOptions, PdfOptions, ScanStrategy, extractor};
 
-use super::{excerpt, fonts, has_operator};
+use super::{excerpt, fonts, has_operator, mended};
 use crate::worker::Input;
 
 /// Empty for a page that has none, or none that can be decoded.
@@ -16,7 +16,7 @@ pub(super) fn of(input: &Input, all: &[Page<'_>], wanted: Range<u32>) -> Vec<Str
     let excerpt = if is_whole { None } else { excerpt::of(input, wanted.clone()) };
     let mut texts = match &excerpt {
         Some(excerpt) => together(excerpt, 0..pages.len() as u32),
-        None => together(&input.bytes, wanted.clone()),
+        None => together(mended(input), wanted.clone()),
     };
     // A page that is all table gets no marker, and lands in the page before it.
     let mut before = None;
@@ -57,7 +57,7 @@ fn together(bytes: &[u8], pages: Range<u32>) -> Vec<Option<String>> {
 
 fn alone(input: &Input, index: u32) -> Option<String> {
     let excerpt = excerpt::of(input, index..index + 1);
-    let (bytes, index) = excerpt.as_deref().map_or((&input.bytes[..], index), |it| (it, 0));
+    let (bytes, index) = excerpt.as_deref().map_or((mended(input), index), |it| (it, 0));
     // The first way gives up on a page that it takes for a scan, even if it has text too.
     let plainly = || {
         let items = guarded(|| {
