@@ -17,9 +17,9 @@ const MAX_NAME_BYTES: usize = 80;
 const ID: &str = "id";
 /// Marks a tenant that has more in a database.
 const SHARED: &str = "shared";
-/// On a busy core this leaves a tenth of the time. The lowest priority would leave a seventieth, and
-/// so let one tenant's reads starve another's searches.
-const NICENESS: i32 = 10;
+/// On a busy core this leaves a thirtieth of the time. With more, one tenant's searches delay
+/// another's reads, and with less, its reads starve another's searches.
+const NICENESS: i32 = 15;
 
 /// A tenant's name as that of a folder: its letters, digits, `-` and `_`, and the rest as `%XX`.
 pub fn tenant_folder_name(tenant: &str) -> Result<String> {

@@ -88,7 +88,7 @@ fn a_tenants_commands_are_confined_and_counted() {
         "{output}"
     );
 
-    let niceness = (rustix::process::getpriority_process(None).unwrap() + 10).min(19);
+    let niceness = (rustix::process::getpriority_process(None).unwrap() + 15).min(19);
     let output = a.json("shell", json!({"command": "echo at $(nice).", "wait_ms": 50_000}));
     assert_has(&output.to_string(), &format!("at {niceness}."));
 
