@@ -2,7 +2,7 @@
 FROM rust:1.95-bookworm AS build
 WORKDIR /src
 COPY . .
-RUN cargo build --locked --release
+RUN cargo build --locked --release --package holdall-cli
 
 FROM debian:bookworm-slim
 RUN apt-get update \
