@@ -173,6 +173,19 @@ fn commenting_out_can_be_reversed_even_where_it_hides_what_the_file_is() {
 }
 
 #[test]
+fn blank_lines_are_not_said_to_be_commented_out_or_in() {
+    let scratch = Scratch::new().file("__init__.py", "\n");
+    display(&scratch, "__init__.py", "1");
+    for name in ["comment_out", "uncomment"] {
+        scratch.fails(
+            "invalid-argument",
+            EDIT,
+            action("__init__.py", name, json!({"address": "1"})),
+        );
+    }
+}
+
+#[test]
 fn a_file_that_may_not_change_is_refused_at_the_first_edit() {
     let scratch = opened().configured("protected = ['a.py']");
     scratch.fails("denied", EDIT, action("a.py", "delete", json!({"address": "two"})));

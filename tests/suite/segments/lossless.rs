@@ -108,7 +108,8 @@ impl Subject<'_> {
                 self.assert_unchanged(&format!("writing back {address}"));
             }
             if let Ok(result) = self.edit("comment_out", json!({"address": address})) {
-                let address = result.split_once("\n[").unwrap().1.split(' ').next();
+                let shown = result.split_once("\n[");
+                let address = shown.unwrap_or_else(|| panic!("{result}")).1.split(' ').next();
                 self.read("segment", address).unwrap();
                 self.edit("uncomment", json!({"address": address}))
                     .map_err(|it| format!("{}: {result}\n{it}", self.path))

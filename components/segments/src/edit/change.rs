@@ -70,6 +70,11 @@ pub(super) fn change(
             let target =
                 editor.target(if is_off { "Commented out" } else { "Uncommented" }, false)?;
             let core = file.lines.core(target.lines());
+            if core.is_empty() {
+                return Err(Code::InvalidArgument.because(
+                    "this segment has only blank lines, so nothing would change. Use insert or replace.",
+                ));
+            }
             let text = if is_off {
                 comment::out(file, core.clone())
             } else {
