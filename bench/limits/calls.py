@@ -19,9 +19,7 @@ def posting(padding: Callable[[], object]) -> Callable[[Capped], str]:
         headers = {"Content-Type": "application/json", "Authorization": "Bearer t0"}
         with service(it.harness, 1) as (address, _, _), it.timing():
             connection = HTTPConnection(address)
-            # It may answer before it has read everything.
-            with suppress(ConnectionError):
-                connection.request("POST", "/mcp", body.encode(), headers)
+            connection.request("POST", "/mcp", body.encode(), headers)
             reply = connection.getresponse()
             return f"{reply.status} {reply.read().decode()}"
 
@@ -66,6 +64,10 @@ TRIALS: Trials = {
     "A message on stdio": (
         '"error".*256 MiB',
         lambda it: it.run("serve", stdin=b'"' + b"x" * 256 * MIB + b'"\n'),
+    ),
+    "JSON values in a message on stdio": (
+        '"error".*500000',
+        lambda it: it.run("serve", stdin=json.dumps([0] * 500_001).encode() + b"\n"),
     ),
     "An HTTP request": ("^413 .*too-large", posting(lambda: "x" * 16 * MIB)),
     "JSON values in an HTTP request": ("^413 .*100,?000", posting(lambda: [0] * 100_001)),

@@ -105,7 +105,7 @@ TRIALS: Trials = {
         reading(lambda: docx("<w:sdt>" * 256 + "</w:sdt>" * 256)),
     ),
     "Filled cells in a sheet": ("^too-large.*5", reading(lambda: xlsx(50_001, 100))),
-    "Memory to decode": ("^too-large.*2 GiB", reading(greedy_pdf, view="image")),
+    "Memory to decode": ("^too-large.*2048 MiB", reading(greedy_pdf, view="image")),
     "Pages as images": ('Continue with read.*"21', reading(lambda: pdf(21), view="image")),
     "A PDF that is sent whole": ("^too-large.*100 pages", reading(lambda: pdf(101), view="raw")),
 }

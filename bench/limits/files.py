@@ -46,6 +46,11 @@ def long_conversation(it: Capped) -> str:
     return it.run("history", "append", stdin=half)
 
 
+def long_pointer(it: Capped) -> str:
+    it.run("agent", "settle", "scout", "[]")
+    return it.call("read", file_path="agent://root/scout#" + "/0" * 33)
+
+
 def shared_document(it: Capped) -> str:
     it.file("shared/a.md", lines(16 * MIB + 1)).set(f"shared_dir = '{it.root}/shared'")
     return it.call("read", file_path="shared://a", limit=1)
@@ -87,6 +92,25 @@ TRIALS: Trials = {
         "^invalid-argument.*limit",
         lambda it: it.call("grep", pattern=r"(\w{100}){100}"),
     ),
+    "Unicode classes in a regular expression": (
+        "^invalid-argument.*200",
+        lambda it: it.call("grep", pattern=r"\p{Greek}" * 201),
+    ),
+    "Ignore rules with wildcards, for one folder": (
+        "5000 rules",
+        lambda it: it.file(".gitignore", b"*a*.x\n" * 5001).call("grep", pattern="y"),
+    ),
+    "Memory to parse source code": (
+        "^too-large.*65 MiB",
+        lambda it: it.file("A.java", b"a<" * 8000).call("read_segments", file_path="A.java"),
+    ),
+    "Processor time to parse source code": (
+        "^timeout.*2.4s",
+        lambda it: it.file("a.html", b"<p><font>x\n" * 25_000).call(
+            "read_segments", file_path="a.html"
+        ),
+    ),
+    "Steps in a JSON pointer": ("^invalid-argument.*32", long_pointer),
     "A line that `grep` searches, or a file with `multiline`": (
         "long.txt.*128 MiB",
         lambda it: it.file("long.txt", b"x" * (128 * MIB + 1)).call("grep", pattern="y"),

@@ -1,9 +1,10 @@
 //! `holdall TOOL …` and `holdall call …`.
 
 use std::io;
+use std::time::Instant;
 
 use clap::ArgMatches;
-use holdall::{Code, Error, Result, Session, Tool};
+use holdall::{Code, Error, Output, Result, Session, Tool};
 use serde_json::Value;
 
 use crate::{Outcome, Stop, attachments, shell, terminal};
@@ -34,7 +35,7 @@ pub(crate) fn with_json(session: &Session, matches: &ArgMatches) -> Outcome {
 fn call(session: &Session, tool: &str, arguments: Value, matches: &ArgMatches) -> Outcome {
     let result = match tool {
         "shell" => shell::finished(session, arguments),
-        _ => terminal::with_progress(|options| session.call_with(tool, arguments, options)),
+        _ => recorded(session, tool, arguments),
     };
     let target = matches.try_get_one("save-to").ok().flatten();
     if !matches.get_flag("json") {
@@ -46,6 +47,14 @@ fn call(session: &Session, tool: &str, arguments: Value, matches: &ArgMatches) -
     let has_failed = result.is_err();
     terminal::print(&holdall_mcp::result(result).to_string())?;
     if has_failed { Err(Stop::Status(1)) } else { Ok(()) }
+}
+
+/// This process is about to end, so what it has read must be in the store before it is shown.
+fn recorded(session: &Session, tool: &str, arguments: Value) -> Result<Output> {
+    let started = Instant::now();
+    let output = terminal::with_progress(|options| session.call_with(tool, arguments, options))?;
+    let only_reads = session.workspace().tools().any(|it| it.name == tool && it.traits.read_only);
+    if only_reads { session.record_reads(started).map(|()| output) } else { Ok(output) }
 }
 
 fn stdin() -> Result<String> {

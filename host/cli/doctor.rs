@@ -1,7 +1,7 @@
 //! `holdall doctor`: what is enforced on this machine, under these options.
 
 use holdall::{Mechanism, Policy, ProgramPolicy, Settings, Workspace};
-use holdall_process::find_program;
+use holdall_process::Missing;
 
 use crate::Outcome;
 use crate::terminal::print;
@@ -57,9 +57,10 @@ pub(crate) fn report(
             storage.check().map_or_else(|it| it.message, |()| "it answers".into()),
         ));
     }
-    rows.extend(PROGRAMS.iter().map(|&(name, purpose)| match find_program(name) {
-        Some(path) => (name, path.display().to_string()),
-        None => (name, format!("not found; it {purpose}")),
+    rows.extend(PROGRAMS.iter().map(|&(name, purpose)| match workspace.find_program(name) {
+        Ok(path) => (name, path.display().to_string()),
+        Err(Missing::NotInstalled) => (name, format!("not found; it {purpose}")),
+        Err(unfit) => (name, format!("not used: it {unfit}")),
     }));
     print(&rows.iter().map(|(label, text)| format!("{label:13}{text}\n")).collect::<String>())
 }

@@ -5,17 +5,18 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{self, Path, PathBuf};
 
-use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use clap::{Arg, ArgAction, ArgMatches, Command};
 use holdall::{Code, Error, Result, Session};
 use holdall_resources::{BROKER_VARIABLE, MAX_ARTIFACT_BYTES, Request};
 use serde_json::Value;
 
+use crate::grammar::path_value;
 use crate::terminal::print;
 use crate::{Outcome, Stop};
 
 pub(crate) fn commands() -> [Command; 3] {
     let required = |name: &'static str| Arg::new(name).required(true);
-    let file = |name| Arg::new(name).value_parser(value_parser!(PathBuf));
+    let file = |name| Arg::new(name).value_parser(path_value());
     let archive = Arg::new("archive").long("archive").action(ArgAction::SetTrue);
     [
         Command::new("artifacts").about("Publishes and fetches a session's artifacts").subcommands(

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use holdall::{Format, Tool};
 
@@ -22,8 +23,7 @@ pub(crate) fn command(tools: &[Tool]) -> Command {
                 .default_value("50")
                 .help("How many changes to show"),
         );
-    let save_to =
-        Arg::new("save-to").long("output").value_name("FILE").value_parser(value_parser!(PathBuf));
+    let save_to = Arg::new("save-to").long("output").value_name("FILE").value_parser(path_value());
     let save_to = save_to.help("Save the result's image there; several are numbered");
     let printing = [
         call.arg(&save_to),
@@ -45,7 +45,7 @@ pub(crate) fn command(tools: &[Tool]) -> Command {
     let silent = [
         Command::new("bundle")
             .about("Writes the file and search tools as one program for any WASI runtime")
-            .arg(output.value_parser(value_parser!(PathBuf)).help("Where to write it")),
+            .arg(output.value_parser(path_value()).help("Where to write it")),
         reader::command(),
         Command::new("prompt").about("Prints a section for a system prompt, for this set-up"),
         Command::new("doctor").about("Reports what is enforced on this machine"),
@@ -117,14 +117,18 @@ pub(crate) fn options_among_unknown(subcommand: &ArgMatches) -> Option<ArgMatche
     Some(parser.get_matches_from(kept))
 }
 
+/// For every argument that is a path on the host. An MCP client has no shell to expand its `~`.
+pub(crate) fn path_value() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().map(|path| holdall_workspace::expand_home(&path))
+}
+
 fn json() -> Arg {
     Arg::new("json").long("json").action(ArgAction::SetTrue).help("Print JSON")
 }
 
 fn options() -> impl Iterator<Item = Arg> {
     let option = |name: &'static str, help: &'static str| Arg::new(name).long(name).help(help);
-    let path =
-        |name, kind, help| option(name, help).value_name(kind).value_parser(value_parser!(PathBuf));
+    let path = |name, kind, help| option(name, help).value_name(kind).value_parser(path_value());
     let all = [
         path("root", "DIR", "Grant a folder; relative paths start at the first [default: .]")
             .action(ArgAction::Append),
@@ -160,7 +164,7 @@ fn options() -> impl Iterator<Item = Arg> {
             "What the model takes: none, or a list of image, pdf and audio [default: image]",
         )
         .value_name("KINDS"),
-        option("max-result-tokens", "The budget of one result [default: 20000]")
+        option("max-result-tokens", "The budget of one result [default: 15000]")
             .value_name("N")
             .value_parser(value_parser!(u32)),
     ];

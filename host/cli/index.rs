@@ -3,11 +3,12 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use clap::{Arg, ArgAction, ArgMatches, Command};
 use holdall::{Code, IndexProgress, Workspace};
 use serde_json::{Map, json};
 
 use crate::Outcome;
+use crate::grammar::path_value;
 use crate::terminal::{self, Bar};
 
 pub(crate) fn command() -> Command {
@@ -16,7 +17,7 @@ pub(crate) fn command() -> Command {
         .arg(
             Arg::new("path")
                 .value_name("PATH")
-                .value_parser(value_parser!(PathBuf))
+                .value_parser(path_value())
                 .help("Index only this for search [default: every root]"),
         )
         .arg(Arg::new("status").long("status").action(ArgAction::SetTrue).help("Only report"))

@@ -5,21 +5,22 @@ use std::num::NonZeroU32;
 use std::thread;
 use std::time::Duration;
 
-use clap::{Arg, ArgMatches, Command};
+use clap::{Arg, ArgAction, ArgMatches, Command};
 use holdall::{Code, Host, Result, Tool};
-use holdall_service::{Directory, Service, Tenant};
+use holdall_service::{Admission, Directory, Service, Tenant};
 
-use crate::config::{Config, Reach, Source, Tenancy};
+use crate::config::{Config, Reach, Source, Tenancy, variable};
 use crate::{Outcome, Stop, plugin, terminal};
 
-/// The session of a request that names none.
-const DEFAULT_SESSION: &str = "http";
+const TOKEN_VARIABLE: &str = "HOLDALL_TOKEN";
 
 pub(crate) fn command() -> Command {
     let http = Arg::new("http").long("http").value_name("ADDR").value_parser(address);
+    let no_auth = Arg::new("no-auth").long("no-auth").action(ArgAction::SetTrue).requires("http");
     Command::new("serve")
         .about("Serves the tools over MCP, on stdin and stdout or over HTTP")
         .arg(http.help("Listen at HOST:PORT, or at a port of 127.0.0.1"))
+        .arg(no_auth.help("Ask for no token, so any program on this machine can call it"))
 }
 
 fn address(text: &str) -> std::result::Result<SocketAddr, &'static str> {
@@ -37,21 +38,36 @@ pub(crate) fn run(matches: &ArgMatches, host: Host, config: Config, source: Sour
             config.session.as_deref(),
             config.agent.as_deref(),
         ),
-        Some(&address) => over_http(address, host, config, source),
+        Some(&address) => over_http(address, matches.get_flag("no-auth"), host, config, source),
     };
     served.map_err(
         |error| if error.code == Code::Io { Stop::Failed(error) } else { Stop::Usage(error) },
     )
 }
 
-fn over_http(address: SocketAddr, host: Host, config: Config, source: Source) -> Result<()> {
+fn over_http(
+    address: SocketAddr,
+    no_auth: bool,
+    host: Host,
+    config: Config,
+    source: Source,
+) -> Result<()> {
     if config.agent.is_some() || config.settings.tenant.is_some() {
         return Err(Code::InvalidArgument.because(
             "over HTTP, each request names its own tenant and agent. Drop --tenant and --agent.",
         ));
     }
     let (options, tenancy) = (config.http.clone(), source.tenancy()?);
+    let (admission, advice) = match (tenancy.is_empty(), no_auth) {
+        (true, false) => token(&host).map(|(token, advice)| (token, Some(advice)))?,
+        (false, true) => {
+            return Err(Code::InvalidArgument
+                .because("tenants are told apart by their tokens. Drop --no-auth."));
+        }
+        _ => (Admission::Anyone, None),
+    };
     let directory = Configured {
+        admission,
         reaches: tenancy.survey(&source)?,
         built_in: Host::built_in_tools()?,
         host: host.clone(),
@@ -69,9 +85,24 @@ fn over_http(address: SocketAddr, host: Host, config: Config, source: Source) ->
     }
     let service = Service::bind(address, host, options, directory)?;
     warnings.iter().for_each(|it| tracing::warn!("{it}"));
-    // Nobody need be reading it.
-    let _ = terminal::print(&format!("http://{}/mcp", service.address()?));
-    service.run()
+    let url = format!("http://{}/mcp", service.address()?);
+    service.run(|| {
+        advice.iter().for_each(|it| terminal::complain(it));
+        // Nobody need be reading it.
+        let _ = terminal::print(&url);
+    })
+}
+
+/// The token of a service without tenants, and how to send it. That may go to a log, so it does not
+/// hold the token itself.
+fn token(host: &Host) -> Result<(Admission, String)> {
+    let advice =
+        |token: &str| format!("Each request needs the header \"Authorization: Bearer {token}\"");
+    if let Some(token) = variable(TOKEN_VARIABLE) {
+        return Ok((Admission::token(&token)?, advice(&format!("${TOKEN_VARIABLE}"))));
+    }
+    let (admission, file) = Admission::kept_in(&host.service_dir())?;
+    Ok((admission, advice(&format!("$(cat '{}')", file.display()))))
 }
 
 fn watch_other_servers(host: &Host) {
@@ -83,6 +114,7 @@ fn watch_other_servers(host: &Host) {
 
 /// The tenants of the configuration file.
 struct Configured {
+    admission: Admission,
     host: Host,
     config: Config,
     source: Source,
@@ -94,6 +126,10 @@ struct Configured {
 impl Directory for Configured {
     fn tokens(&self) -> Option<Vec<(String, String)>> {
         (!self.tenancy.is_empty()).then(|| self.tenancy.tokens.clone())
+    }
+
+    fn admission(&self) -> Admission {
+        self.admission.clone()
     }
 
     fn open(&self, name: Option<&str>) -> Result<Option<Tenant>> {
@@ -114,7 +150,7 @@ impl Directory for Configured {
 fn tenant(host: &Host, config: &Config) -> Result<Tenant> {
     Ok(Tenant {
         workspace: host.open(config.policy.clone())?,
-        session: config.session.clone().unwrap_or_else(|| DEFAULT_SESSION.into()),
+        session: config.session.clone(),
         requests_per_second: config.requests_per_second.map(NonZeroU32::get),
     })
 }

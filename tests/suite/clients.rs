@@ -53,7 +53,7 @@ fn the_python_package_speaks_each_providers_shapes() {
 #[ignore = "needs Node 22, and `npm ci` in examples/typescript"]
 fn the_typescript_example_works_over_stdio_and_http() {
     let scratch = Scratch::new().file("a", "TODO: x\n");
-    let service = crate::service::Service::start(&scratch.with(&["--root", "."]));
+    let service = crate::service::Service::open(&scratch.with(&["--root", "."]));
     for url in [None, Some(&service.url)] {
         let mut node = scratch.program("node");
         node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/typescript/main.ts")).args(url);

@@ -145,7 +145,7 @@ fn a_denied_path_cannot_be_reached_listed_or_searched() {
     assert_eq!(scratch.run(&["glob", "*"]), "open");
     assert_eq!(
         scratch.run(&["list", "--depth", "9"]),
-        "d/\ndoor -> d/keys\nlink -> .env\nopen  0 B"
+        "d/\ndoor -> (denied)\nlink -> (denied)\nopen  0 B"
     );
     assert!(!scratch.fails("not-found", "read", json!({"file_path": ".enw"})).contains(".env"));
 }

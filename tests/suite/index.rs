@@ -1,6 +1,7 @@
 //! The indexes on disk, and grep through a server that has one.
 
 use std::fs;
+use std::io::{Read, Write};
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -126,4 +127,40 @@ fn the_status_counts_what_has_changed_and_purge_erases_all() {
     scratch.run(&["purge"]);
     let left = files_under(&scratch.cached("indexes"));
     assert!(left.iter().all(|it| it.metadata().unwrap().len() == 0), "{left:?}");
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn writes_that_make_no_event_are_found_as_a_scan_finds_them() {
+    let scratch = many(40).file(".gitignore", "nothing\n");
+    let script = "
+import mmap, sys
+with open('d5/f5.txt', 'r+b') as file: page = mmap.mmap(file.fileno(), 0)
+for word in sys.stdin:
+    page[:6] = word[:6].encode()
+    print(flush=True)";
+    let mut writer = scratch.program("python3");
+    let mut writer =
+        writer.args(["-c", script]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut write_mapped = |word: &str| {
+        writeln!(writer.stdin.as_mut().unwrap(), "{word}").unwrap();
+        writer.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    };
+    // The page is dirty before the index is made, so the kernel would hear of no further write.
+    write_mapped("before");
+    let mut client = Client::ready(&scratch);
+    assert_eq!(files_with(&mut client, "before"), "d5/f5.txt");
+    eventually(|| status(&scratch)["grep"]["files"] == 41);
+    for word in ["mapped", "second"] {
+        write_mapped(word);
+        assert_eq!(files_with(&mut client, word), "d5/f5.txt");
+    }
+    for (path, content) in [("d1/f1.txt", "fresh\n"), (".gitignore", "d5/\n")] {
+        fs::hard_link(scratch.root.join(path), scratch.base.join("link")).unwrap();
+        scratch.put("../link", content);
+        fs::remove_file(scratch.base.join("link")).unwrap();
+    }
+    assert_eq!(files_with(&mut client, "fresh|second"), "d1/f1.txt");
+    drop(writer.stdin.take());
+    writer.wait().unwrap();
 }

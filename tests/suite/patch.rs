@@ -185,3 +185,48 @@ fn a_chain_of_moves_is_reported_as_moves() {
     let chain = envelope("*** Update File: b\n*** Move to: c\n*** Update File: a\n*** Move to: b");
     assert_has(&scratch.ok("apply_patch", chain), "Moved b to c");
 }
+
+#[test]
+fn a_line_that_is_not_understood_is_named_and_nothing_lands() {
+    let scratch = Scratch::new().file("f", "a\nb\nc\nd\n").file("g", "a\n```\nb\n");
+    let cases = [
+        ("--- a/f\n+++ b/f\n@@ -1,4 +1,4 @@\n-a\n+A\nb\n c\n-d\n+D\n", 6),
+        ("--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+A\nb\nc\n-d\n+D\n", 6),
+        ("--- a/f\n+++ b/f\n@@\n-a\n+A\nan added line that lost its sign\n", 6),
+        ("--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n-a\n+A\n\\section\n", 6),
+        ("--- a/g\n+++ b/g\n@@ -1,3 +1,3 @@\n-a\n+A\n```\n-b\n+B\n", 6),
+        ("```diff\n--- a/g\n+++ b/g\n@@ -1,3 +1,3 @@\n-a\n+A\n```\n-b\n+B\n```\n", 7),
+        ("diff --git a/f b/f\nindex 1..2\n--- a/f\n+++ b/f\n@@ -1,3 +1,3 @@\n-a\n+A\nb\n c\n", 8),
+        ("-d\n+D\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+A\n", 1),
+        ("--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+A\n*** Delete File: g\n", 6),
+        ("diff --git a/f b/h\nrename from f\n--- a/f\n+++ b/h\n@@ -1 +1 @@\n-a\n+A\n", 1),
+        ("*** Begin Patch\n*** Update File: f\n-a\n+A\n*** End Patch\n-d\n+D\n", 6),
+        (
+            "*** Begin Patch\n*** Delete File: g\n*** End Patch\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+A\n",
+            4,
+        ),
+    ];
+    for (patch, line) in cases {
+        let refusal = scratch.fails("invalid-argument", "apply_patch", json!({"patch": patch}));
+        assert!(refusal.contains(&format!("line {line} of the patch")), "{patch}\n{refusal}");
+    }
+}
+
+#[test]
+fn what_surrounds_a_patch_is_passed_over() {
+    let (exact, loose) =
+        ("--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n-a\n+A\n b\n", "--- a/f\n+++ b/f\n@@\n-a\n+A\n b\n");
+    for patch in [
+        format!("Here it is:\n- one change\n\n{exact}\nThat should do.\n"),
+        format!("```diff\n{loose}```\nThat should do.\n"),
+        format!("git apply <<'EOF'\n{loose}EOF\n"),
+        format!(
+            "From 0123456789abcdef Mon Sep 17 00:00:00 2001\nSubject: [PATCH] x\n\n+1 for this\n-x\n---\n f | 2 +-\n\n{exact}-- \n2.47.3\n\n"
+        ),
+        format!("Index: f\n=====\n{loose}Only in b: new\n"),
+    ] {
+        let scratch = Scratch::new().file("f", "a\nb\n");
+        scratch.ok("apply_patch", json!({"patch": patch}));
+        assert_eq!(scratch.text("f"), "A\nb\n", "{patch}");
+    }
+}

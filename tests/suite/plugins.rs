@@ -254,3 +254,27 @@ fn no_tool_can_reach_a_loaded_plugin() {
     let scratch = Scratch::new().file("tool.wasm", REPLACE_ALL).with(&["--plugin", "tool.wasm"]);
     scratch.fails("denied", "write", json!({"file_path": "tool.wasm", "content": ""}));
 }
+
+#[test]
+fn a_running_server_stops_running_what_is_updated_or_removed() {
+    for (command, cause) in
+        [(&["update"][..], "has been updated"), (&["remove", "replace-all"], "has been removed")]
+    {
+        let scratch = installed();
+        let mut client = Client::ready(&scratch);
+        client.call("replace_all", json!({"old": "x", "new": "y"})).unwrap();
+        publish(&scratch, |manifest| manifest["version"] = "1.10.0".into());
+        scratch.run(&[&["plugin"], command].concat());
+        assert_has(
+            &client.call("replace_all", json!({"old": "y", "new": "z"})).unwrap_err(),
+            cause,
+        );
+        assert!(
+            !client
+                .request("tools/list", json!({}))
+                .to_string()
+                .contains("\"name\":\"replace_all\"")
+        );
+        assert_eq!(scratch.text("a"), "y y\n");
+    }
+}

@@ -41,7 +41,9 @@ fn pages_rejoin_within_any_budget() {
 
 #[test]
 fn a_result_has_at_most_50_ki_characters() {
-    let page = read(format!("{}\n", "x".repeat(99)).repeat(2000));
+    let scratch = Scratch::new().file("a", format!("{}\n", "x".repeat(99)).repeat(2000));
+    let page =
+        scratch.with(&["--max-result-tokens", "25000"]).ok("read", json!({"file_path": "a"}));
     assert!((50_000..=50 * 1024).contains(&page.chars().count()));
 }
 
@@ -196,4 +198,19 @@ fn a_wrong_argument_is_named() {
     wrong(json!({"file_path": ""}));
     wrong(json!({"file_path": "a/".repeat(5000)}));
     wrong(json!([]));
+}
+
+#[test]
+fn a_sign_that_stands_alone_does_not_change_the_guess() {
+    let cases = [
+        (encoding_rs::WINDOWS_1252, "Price: £5"),
+        (encoding_rs::WINDOWS_1252, "Café au lait, £ 2.50; ½ price; ¥300 © 2020"),
+        (encoding_rs::WINDOWS_1252, "item,cost\ntea,£3\nscone,£4"),
+        (encoding_rs::WINDOWS_1250, "Ł. Kowalski mieszka w Łodzi, zażółć gęślą jaźń"),
+        (encoding_rs::WINDOWS_1251, "Счёт № 5 за прошлый месяц оплачен"),
+    ];
+    for (encoding, text) in cases {
+        let read = Scratch::new().file("a", encoding.encode(text).0).run(&["read", "a"]);
+        text.lines().for_each(|line| assert_has(&read, line));
+    }
 }

@@ -180,6 +180,11 @@ fn a_model_finds_what_shares_no_word() {
     finds(&scratch, "doctor gave medicine", &["a"]);
     finds(&scratch, "doctor gave medicine \"flat tyre\"", &["b"]);
     assert_has(&scratch.run(&["index", "--status"]), "2 of them by meaning too");
+    // Each is several tokens, and once ended the model's thread.
+    let mut client = Client::ready(&scratch);
+    for query in ["nginx", "kubernetes", &"ǆ語x".repeat(33), "doctor gave medicine"] {
+        assert!(!client.call("search", json!({"query": query})).unwrap().contains("model failed"));
+    }
     scratch.run(&["model", "remove"]);
     finds(&scratch, "doctor gave medicine", &[]);
 }

@@ -123,7 +123,8 @@ fn pages_rejoin_and_keep_within_the_budget() {
         assert!(streams.iter().all(|stream| *stream == text.replace('\0', "\\u0000")));
     }
     let largest = json!({"command": "yes | head -c 99999", "page_bytes": 99_999});
-    assert_has(&scratch.ok("shell", largest), r#""next_stdout_offset":32768"#);
+    let roomy = scratch.with(&["--max-result-tokens", "25000"]);
+    assert_has(&roomy.ok("shell", largest), r#""next_stdout_offset":32768"#);
 }
 
 #[test]

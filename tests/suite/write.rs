@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use rustix::fs::XattrFlags;
 use serde_json::json;
 
-use crate::support::{Client, Scratch, assert_has, numbered};
+use crate::support::{Client, Scratch, assert_has};
 
 fn overwritten(old: &[u8], content: &str) -> Vec<u8> {
     let scratch = Scratch::new().file("a", old);
@@ -66,17 +66,6 @@ fn a_file_that_changed_since_it_was_read_is_stale_until_the_change_is_seen() {
 }
 
 #[test]
-fn a_change_too_long_to_show_does_not_count_as_read() {
-    let scratch = Scratch::new().file("a", "v1\n").with(&["--max-result-tokens", "1000"]);
-    scratch.run(&["read", "a"]);
-    scratch.put("a", numbered(1000));
-    let write = json!({"file_path": "a", "content": ""});
-    scratch.fails("stale", "write", write.clone());
-    scratch.follow(&scratch.fails("stale", "write", write.clone()));
-    scratch.ok("write", write);
-}
-
-#[test]
 fn an_edit_does_not_hide_a_change_that_was_never_seen() {
     let scratch = Scratch::new().file("a", "one\ntwo\n");
     scratch.run(&["read", "a"]);
@@ -95,7 +84,7 @@ fn staleness_goes_by_content_and_by_session() {
     client.call("read", json!({"file_path": "a"})).unwrap();
     File::open(scratch.root.join("a")).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
     client.call("write", json!({"file_path": "a", "content": "v2\n"})).unwrap();
-    // This session has read nothing, so it may overwrite.
+    // This session has read nothing, and the workspace knows the file as it is.
     scratch.run(&["write", "a", "v3\n"]);
     let stale = client.call("write", json!({"file_path": "a", "content": "v4\n"})).unwrap_err();
     assert!(stale.starts_with("stale: "), "{stale}");

@@ -1,5 +1,6 @@
 //! Builds the committed components and their reference page. Run it through `just`.
 
+mod grammars;
 mod reference;
 mod sources;
 mod toolchain;
@@ -33,6 +34,9 @@ const GUESTS: &[Guest] = &[
 
 /// The bundle's own components, by package and folder. They are not plugins, and have no manifest.
 const PARTS: &[(&str, &str)] = &[("holdall-portable", "portable"), ("holdall-command", "command")];
+
+/// A core module, which the host runs by itself.
+const PARSER: &str = "holdall-parser";
 
 struct Guest {
     package: &'static str,
@@ -76,6 +80,8 @@ fn cargo(subcommand: &str, more: &[&str]) -> Result<()> {
         .arg("--target-dir")
         .arg(target_dir())
         .env("CARGO_ENCODED_RUSTFLAGS", flags().join("\x1f"));
+    cargo.env(format!("CC_{TARGET}"), toolchain::clang()?.get_program());
+    cargo.env(format!("CFLAGS_{TARGET}"), c_flags().join(" "));
     cargo.args(packages().flat_map(|package| ["--package", package])).args(more);
     if cargo.status()?.success() {
         Ok(())
@@ -102,12 +108,15 @@ fn build() -> Result<()> {
     for (package, name) in PARTS {
         save(&format!("{DIST}/{name}.wasm"), &encode(&module(package)?)?)?;
     }
+    save(&format!("{DIST}/parser.wasm"), &module(PARSER)?)?;
+    grammars::build()?;
     fs::write(root().join(reference::PAGE), reference::page()?)?;
     Ok(fs::write(root().join(sources::HASH_FILE), sources::hash()?)?)
 }
 
 fn packages() -> impl Iterator<Item = &'static str> {
-    GUESTS.iter().map(|guest| guest.package).chain(PARTS.iter().map(|&(package, _)| package))
+    let parts = PARTS.iter().map(|&(package, _)| package);
+    GUESTS.iter().map(|guest| guest.package).chain(parts).chain([PARSER])
 }
 
 fn save(path: &str, component: &[u8]) -> Result<()> {
@@ -116,13 +125,26 @@ fn save(path: &str, component: &[u8]) -> Result<()> {
 }
 
 fn flags() -> Vec<String> {
-    let home = env::home_dir().unwrap_or_default().join(".cargo");
-    let cargo_home = env::var_os("CARGO_HOME").map_or(home, Into::into);
-    let registries = fs::read_dir(cargo_home.join("registry/src")).into_iter().flatten().flatten();
     // A panic's location would otherwise name the builder's folders.
-    let anonymous =
-        registries.map(|it| format!("--remap-path-prefix={}=crates", it.path().display()));
+    let anonymous = registries().map(|it| format!("--remap-path-prefix={}=crates", it.display()));
     // A small stack is less memory to clear between calls.
     let tuning = ["-Ctarget-feature=+simd128", "-Clink-arg=-zstack-size=262144"];
     tuning.map(String::from).into_iter().chain(anonymous).collect()
+}
+
+/// For tree-sitter, which is the guests' only C.
+fn c_flags() -> Vec<String> {
+    let anonymous = registries().map(|it| format!("-ffile-prefix-map={}=crates", it.display()));
+    ["-msimd128".into()].into_iter().chain(anonymous).collect()
+}
+
+/// The folders that cargo unpacks crates into.
+fn registries() -> impl Iterator<Item = PathBuf> {
+    let home = env::home_dir().unwrap_or_default().join(".cargo");
+    let cargo_home = env::var_os("CARGO_HOME").map_or(home, Into::into);
+    fs::read_dir(cargo_home.join("registry/src"))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|it| it.path())
 }

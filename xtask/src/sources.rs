@@ -11,8 +11,10 @@ pub(crate) const HASH_FILE: &str = "components/dist/sources.blake3";
 /// Besides the guests' own folders.
 const SHARED: &[&str] = &[
     "wit",
+    "common",
     "components/command",
     "components/outline",
+    "components/parser",
     "components/portable",
     "components/sdk",
     "components/text",
@@ -52,7 +54,8 @@ fn add(hasher: &mut blake3::Hasher, relative: &str) -> Result<()> {
 }
 
 fn is_source(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it == "rs" || it == "toml" || it == "wit" || it == "txt")
+    path.extension()
+        .is_some_and(|it| ["rs", "toml", "wit", "txt", "h"].iter().any(|kind| it == *kind))
 }
 
 /// The name and version of each package that the guests depend on, directly or not.

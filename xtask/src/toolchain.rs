@@ -1,4 +1,4 @@
-//! Finding a Rust that can build for WebAssembly.
+//! Finding a Rust and a clang that can build for WebAssembly.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -20,6 +20,24 @@ pub(crate) fn cargo() -> Result<Command> {
     // The path leads cargo to the clippy that belongs with it.
     cargo.env("PATH", path).env("RUSTC", prefix.join("bin/rustc")).env_remove("CARGO");
     Ok(cargo)
+}
+
+/// Names a folder with `bin/clang` and `bin/wasm-ld`.
+const CLANG_OVERRIDE: &str = "HOLDALL_WASM_CLANG";
+
+pub(crate) fn clang() -> Result<Command> {
+    let in_prefix = |prefix| PathBuf::from(prefix).join("bin/clang");
+    let program = env::var_os(CLANG_OVERRIDE).map_or("clang".into(), in_prefix);
+    if Command::new(&program).arg("--version").output().is_ok() {
+        return Ok(Command::new(program));
+    }
+    Err(format!(
+        "{} does not run. Install clang and lld. Or run\n  \
+         micromamba create -p DIR -c conda-forge clang=21 lld=21\n\
+         and set {CLANG_OVERRIDE}=DIR.",
+        program.display()
+    )
+    .into())
 }
 
 fn require_target(rustc: &Path) -> Result<()> {

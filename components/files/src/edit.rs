@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::iter;
 use std::ops::Range;
 
+use holdall_outline::check_still_opens;
+use holdall_sdk::host::changes::Basis;
 use holdall_sdk::{Code, Failure, Found, Result, find, show};
 use holdall_text::lines::count_endings;
 use memchr::memmem::{self, Finder};
@@ -51,6 +53,7 @@ fn plan(request: &EditRequest) -> Result<Plan> {
     }
     rewrite.keep(position..text.len());
     let new = encode(rewrite, document, &name)?;
+    check_still_opens(&file.path, Some(document.bytes()), &new.bytes)?;
 
     let mut report = Report::new(request.dry_run);
     report.note(&note);
@@ -58,7 +61,8 @@ fn plan(request: &EditRequest) -> Result<Plan> {
         report.note(&format!("Replaced {}.\n", show::count(spans.len() as u64, "occurrence")));
     }
     report.file(&file.path, None, Side::Text(text), Side::Text(&new.text));
-    Ok(Plan { changes: vec![set_content(&name, Some(source.version), Some(new.bytes))], report })
+    let change = set_content(&name, Some(source.version), Some(new.bytes));
+    Ok(Plan { changes: vec![(change, Basis::Amendment)], report })
 }
 
 /// The spans of `text` to replace.

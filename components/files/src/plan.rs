@@ -1,6 +1,8 @@
 //! Committing what a tool has worked out.
 
-use holdall_sdk::host::changes::{self, Change};
+use std::mem;
+
+use holdall_sdk::host::changes::{self, Basis, Change};
 use holdall_sdk::{Code, Result};
 
 use crate::report::Report;
@@ -10,7 +12,7 @@ const MAX_ATTEMPTS: u32 = 1000;
 
 pub(crate) struct Plan {
     /// Empty if the files are as wanted already.
-    pub(crate) changes: Vec<Change>,
+    pub(crate) changes: Vec<(Change, Basis)>,
     pub(crate) report: Report,
 }
 
@@ -26,15 +28,16 @@ pub(crate) fn set_content(
 /// Commits a plan. When another change gets in first, plans again on the new content.
 pub(crate) fn carry_out(mut plan: impl FnMut() -> Result<Plan>) -> Result<String> {
     let (mut attempts, mut met_a_new_file) = (0, false);
+    let mut last_refused = None;
     loop {
         let Plan { changes, report } = plan()?;
         if changes.is_empty() {
             return Ok(report.finish("Nothing changed: the content is the same.", &[]));
         }
         let outcome = if report.is_dry_run() {
-            changes::rehearse(&changes).map(|()| None)
+            changes::rehearse_as(&changes).map(|()| None)
         } else {
-            changes::commit(&changes).map(Some)
+            changes::commit_as(&changes).map(Some)
         };
         attempts += 1;
         match outcome {
@@ -42,7 +45,14 @@ pub(crate) fn carry_out(mut plan: impl FnMut() -> Result<Plan>) -> Result<String
             Ok(Some(receipt)) => {
                 return Ok(report.finish(&format!("Change {}.", receipt.id), &receipt.split_links));
             }
-            Err(failure) if failure.code == Code::Stale && attempts < MAX_ATTEMPTS => {}
+            Err(failure) if failure.code == Code::Stale && attempts < MAX_ATTEMPTS => {
+                // The same refusal of the same content is no lost race.
+                let expected: Vec<_> = changes.into_iter().map(|it| it.0.expected).collect();
+                let refused = Some((expected, failure.message.clone()));
+                if mem::replace(&mut last_refused, refused.clone()) == refused {
+                    return Err(failure);
+                }
+            }
             Err(failure) if failure.code == Code::Exists && !met_a_new_file => {
                 met_a_new_file = true
             }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use holdall_outline::{Language, check_syntax, is_plainly_sound};
+use holdall_outline::{Language, cause_of, check_syntax, is_plainly_sound};
 use holdall_sdk::{Call, budget, show};
 use holdall_text::{Diff, DiffLimits};
 
@@ -129,7 +129,11 @@ impl Report {
             return;
         }
         // A change must not fail for want of a warning.
-        let verdict = check_syntax(&language, old, new).ok().flatten();
+        let verdict = check_syntax(&language, old, new).unwrap_or_else(|failure| {
+            let (path, cause) = (show::path(path), cause_of(&failure));
+            self.warnings.push(format!("[The syntax check of {path} was skipped: {cause}.]\n"));
+            None
+        });
         self.warnings.extend(verdict.as_ref().and_then(|it| it.added.first()).map(|fault| {
             format!(
                 "[Warning: this brings a syntax error to {}, at line {}: {}.]\n",

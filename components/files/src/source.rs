@@ -1,15 +1,15 @@
 //! A file that is about to be changed.
 
 use holdall_sdk::host::changes::{size_limit, version_of};
-use holdall_sdk::host::seen::{self, Sighting};
+use holdall_sdk::host::seen;
 use holdall_sdk::{Code, Opened, Result, show};
 use holdall_text::{Binary, Document, Encoding, Rewrite, Rewritten, encoding_named};
 
 pub(crate) struct Source {
     pub(crate) version: String,
     pub(crate) content: Content,
-    /// How this session last saw it.
-    pub(crate) sighting: Option<Sighting>,
+    /// The encoding that this session last asked to read it in.
+    pub(crate) asked_encoding: Option<String>,
 }
 
 pub(crate) enum Content {
@@ -21,31 +21,24 @@ impl Source {
     /// Loads a file, in the encoding that this session last asked to read it in.
     pub(crate) fn load(file: &Opened, name: &str) -> Result<Self> {
         check_size(name, file.file_size(name)?)?;
-        let mut sighting = seen::last(&file.handle)?;
+        let sighting = seen::last(&file.handle)?;
         let bytes = file.read_up_to(size_limit() + 1)?;
         check_size(name, bytes.len() as u64)?;
         let version = version_of(&bytes);
         // Another program may have converted it since.
         let is_utf8 = || !bytes.is_ascii() && str::from_utf8(&bytes).is_ok();
-        if let Some(seen) = sighting.as_mut().filter(|it| it.version.as_ref() != Some(&version))
-            && (is_utf8() || Encoding::for_bom(&bytes).is_some())
-        {
-            seen.encoding = None;
-        }
-        Ok(Self {
-            version,
-            content: Content::decode(bytes, encoding_of(sighting.as_ref())),
-            sighting,
-        })
+        let is_converted = |seen: &seen::Sighting| {
+            seen.version.as_ref() != Some(&version)
+                && (is_utf8() || Encoding::for_bom(&bytes).is_some())
+        };
+        let asked_encoding = sighting.filter(|it| !is_converted(it)).and_then(|it| it.encoding);
+        let content = Content::decode(bytes, asked_encoding.as_deref().and_then(encoding_named));
+        Ok(Self { version, content, asked_encoding })
     }
 
     pub(crate) fn encoding(&self) -> Option<&'static Encoding> {
-        encoding_of(self.sighting.as_ref())
+        encoding_named(self.asked_encoding.as_deref()?)
     }
-}
-
-fn encoding_of(sighting: Option<&Sighting>) -> Option<&'static Encoding> {
-    encoding_named(sighting?.encoding.as_deref()?)
 }
 
 impl Content {

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use holdall_sdk::Result;
 use holdall_sdk::host::syntax::{self, Problem};
+use holdall_sdk::{Failure, Result};
 use holdall_text::LineMap;
 use holdall_text::lines::first_chars;
 
@@ -38,6 +38,11 @@ pub fn check_syntax(language: &Language, old: &str, new: &str) -> Result<Option<
     let after = faults(language, new)?;
     let before = if after.is_empty() { Vec::new() } else { faults(language, old)? };
     Ok(Some(Verdict::between((old, before), (new, after))))
+}
+
+/// Why a check did not finish, without the next step, which is for those who asked for a parse.
+pub fn cause_of(failure: &Failure) -> &str {
+    failure.message.split(". ").next().unwrap_or_default().trim_end_matches('.')
 }
 
 pub(crate) fn faults(language: &Language, text: &str) -> Result<Vec<Fault>> {

@@ -8,6 +8,7 @@
 
 mod config;
 pub mod disabled;
+mod documents;
 mod faults;
 mod grammar;
 mod language;
@@ -21,7 +22,8 @@ mod window;
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub use faults::{Fault, Verdict, check_syntax};
+pub use documents::check_still_opens;
+pub use faults::{Fault, Verdict, cause_of, check_syntax};
 use holdall_sdk::Result;
 pub use language::{Language, Shape, is_among};
 pub use lines::{Lines, indent_of};

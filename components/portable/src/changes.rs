@@ -9,7 +9,7 @@ use holdall_tree::{Code, Error, Follow, Handle, Place, Result};
 use ignore::gitignore::GitignoreBuilder;
 use wasip2::filesystem::types::{DescriptorFlags, DescriptorType, ErrorCode, OpenFlags, PathFlags};
 
-use crate::exports::holdall::host::changes::{Change, Guest, Receipt};
+use crate::exports::holdall::host::changes::{Basis, Change, Guest, Receipt};
 use crate::{Failure, GRANTS, Portable};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -62,6 +62,15 @@ impl Guest for Portable {
 
     fn rehearse(changes: Vec<Change>) -> std::result::Result<(), Failure> {
         Ok(plan(changes).map(drop)?)
+    }
+
+    // Nothing is remembered here, so no file has changed since it was seen.
+    fn commit_as(changes: Vec<(Change, Basis)>) -> std::result::Result<Receipt, Failure> {
+        Self::commit(changes.into_iter().map(|(change, _)| change).collect())
+    }
+
+    fn rehearse_as(changes: Vec<(Change, Basis)>) -> std::result::Result<(), Failure> {
+        Self::rehearse(changes.into_iter().map(|(change, _)| change).collect())
     }
 }
 

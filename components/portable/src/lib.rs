@@ -23,7 +23,7 @@ wit_bindgen::generate!({
 });
 
 /// The host's default.
-const RESULT_BYTES: u32 = 60_000;
+const RESULT_BYTES: u32 = 45_000;
 
 static GRANTS: LazyLock<Grants> = LazyLock::new(Grants::preopened);
 

@@ -1,9 +1,7 @@
 //! Telling text from binary, and one encoding from another.
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{
-    Encoding, ISO_2022_JP, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1251, WINDOWS_1252, X_MAC_CYRILLIC,
-};
+use encoding_rs::{Encoding, ISO_2022_JP, UTF_8, UTF_16BE, UTF_16LE};
 use memchr::memchr;
 
 /// A file is binary if this many leading bytes hold a NUL.
@@ -81,31 +79,22 @@ impl Format {
         self.settled = true;
         if !is_mostly_utf8(sample) {
             let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-            detector.feed(sample, sample.len() < SAMPLE);
+            detector.feed(&without_lone_signs(sample), sample.len() < SAMPLE);
             self.encoding = detector.guess(None, Utf8Detection::Deny);
-            if is_mac_cyrillic(sample, self.encoding) {
-                self.encoding = X_MAC_CYRILLIC;
-            }
             self.guessed = true;
         }
     }
 }
 
-/// The detector does not know this encoding. It has the small letters where windows-1251 does,
-/// but for `я`, and the capitals where that has signs.
-fn is_mac_cyrillic(sample: &[u8], guess: &'static Encoding) -> bool {
-    if guess != WINDOWS_1251 && guess != WINDOWS_1252 {
-        return false;
-    }
-    let is_small = |byte: u8| byte >= 0xE0;
-    let count = |test: &dyn Fn(&[u8]) -> bool| sample.windows(3).filter(|it| test(it)).count();
-    let within_words = count(&|it| it.iter().all(|&byte| is_small(byte)));
-    let mac = count(&|it| is_small(it[0]) && it[1] == 0xDF);
-    let windows = count(&|it| {
-        is_small(it[0]) && it[1] == 0xFF || matches!(it[0], 0xC0..=0xDE) && is_small(it[1])
-    });
-    within_words * 5 > sample.iter().filter(|it| !it.is_ascii_whitespace()).count()
-        && mac > 2 + 4 * windows
+/// A sign that stands in no word, such as `£` or `©`, says nothing of the language, but the detector
+/// would take it for a Polish or Czech word of one letter.
+fn without_lone_signs(sample: &[u8]) -> Vec<u8> {
+    let is_in_a_word =
+        |at: usize| sample.get(at).is_some_and(|it| !it.is_ascii() || it.is_ascii_alphabetic());
+    let is_lone = |at: usize| !is_in_a_word(at.wrapping_sub(1)) && !is_in_a_word(at + 1);
+    let blanked =
+        |(at, &byte)| if matches!(byte, 0x80 | 0xA1..=0xBF) && is_lone(at) { b' ' } else { byte };
+    sample.iter().enumerate().map(blanked).collect()
 }
 
 /// How many leading bytes are ASCII. grep asks this of every file, so it takes long strides.

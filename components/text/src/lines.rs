@@ -51,7 +51,7 @@ pub fn ending_near(text: &str, position: usize) -> Option<&'static str> {
 }
 
 /// The lengths in bytes of what two texts share at the start and, beyond that, at the end.
-pub(crate) fn shared_ends(a: &str, b: &str) -> (usize, usize) {
+pub fn shared_ends(a: &str, b: &str) -> (usize, usize) {
     const BLOCK: usize = 64;
     let (x, y) = (a.as_bytes(), b.as_bytes());
     let blocks = x.chunks_exact(BLOCK).zip(y.chunks_exact(BLOCK));

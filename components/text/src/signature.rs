@@ -16,6 +16,8 @@ pub enum Kind {
 const IMAGE_EXTENSIONS: &str = "png jpg jpeg gif webp tif tiff bmp avif heic heif";
 const DOCUMENT_EXTENSIONS: &str =
     "pdf doc docx docm dotx ppt pptx pptm ppsx xls xlsx xlsm xlsb odt ods odp epub rtf ipynb";
+/// Documents that are always zip files.
+const PACKAGE_EXTENSIONS: &str = "docx docm dotx pptx pptm ppsx xlsx xlsm xlsb odt ods odp epub";
 const IMAGE_BRANDS: [&[u8]; 8] =
     [b"avif", b"avis", b"heic", b"heix", b"heim", b"heis", b"mif1", b"msf1"];
 
@@ -72,6 +74,10 @@ pub fn is_named_like_an_image(name: &str) -> bool {
 
 pub fn is_named_like_a_document(name: &str) -> bool {
     has_extension(name, DOCUMENT_EXTENSIONS)
+}
+
+pub fn is_named_like_a_package(name: &str) -> bool {
+    has_extension(name, PACKAGE_EXTENSIONS)
 }
 
 fn has_extension(name: &str, extensions: &str) -> bool {

@@ -14,6 +14,7 @@ use std::{env, fs};
 
 use clap::ArgMatches;
 use holdall::{Access, Error, Policy, PromptOptions, ResearchService, Result, Settings};
+use holdall_workspace::expand_home;
 
 use self::file::{CheckerRow, File};
 pub(crate) use self::reach::Reach;
@@ -172,13 +173,10 @@ impl Source {
 
 /// A path in the file starts at the file's folder, or with `~` at the user's.
 fn locate(base: &Path, path: PathBuf) -> PathBuf {
-    match (path.strip_prefix("~"), env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => base.join(path),
-    }
+    base.join(expand_home(&path))
 }
 
-fn variable(name: &str) -> Option<String> {
+pub(crate) fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|it| !it.trim().is_empty())
 }
 

@@ -6,13 +6,14 @@ pub(crate) mod load;
 use std::env;
 use std::path::{Path, PathBuf};
 
-use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use clap::{Arg, ArgAction, ArgMatches, Command};
 use holdall::{Code, Result};
 use holdall_manifest::Outline;
 use holdall_plugins::{Keys, LANGUAGES, Package, Registry, Shelf, Source, describe};
 
 use self::install::Installer;
 use crate::config::Config;
+use crate::grammar::path_value;
 use crate::terminal::{self, print};
 use crate::{Outcome, Stop};
 
@@ -20,7 +21,7 @@ pub(crate) fn subcommands() -> [Command; 10] {
     let text = |name: &'static str, help: &'static str| {
         Arg::new(name).value_name(name.to_uppercase()).help(help)
     };
-    let path = |name, help| text(name, help).value_parser(value_parser!(PathBuf));
+    let path = |name, help| text(name, help).value_parser(path_value());
     let switch = |name: &'static str, help: &'static str| {
         Arg::new(name).long(name).help(help).action(ArgAction::SetTrue)
     };

@@ -1,11 +1,21 @@
 //! Reading tools out of WIT.
 
+use std::cell::Cell;
 use std::path::Path;
 
 use wit_component::DecodedWasm;
 use wit_parser::{Docs, Function, FunctionKind, Resolve, Type, TypeDefKind, WorldId, WorldItem};
 
 use crate::{Case, Error, Field, Integer, Result, Shape, Tool, Traits, snake_case};
+
+/// A type is spelt out wherever it is used, so a few of them can unfold to gigabytes.
+const MAX_UNFOLDED_BYTES: usize = 16 << 20;
+
+/// A world's types, and how much more of them may be spelt out.
+struct Types<'a> {
+    resolve: &'a Resolve,
+    room: Cell<usize>,
+}
 
 /// The tools of a world, with their doc comments.
 pub(crate) fn source(wit: &Path, world: Option<&str>) -> Result<Vec<Tool>> {
@@ -37,10 +47,10 @@ pub(crate) fn first_difference<'a>(described: &'a [Tool], built: &[Tool]) -> Opt
 }
 
 fn tools(resolve: &Resolve, world: WorldId) -> Result<Vec<Tool>> {
-    let mut tools = Vec::new();
+    let (mut tools, types) = (Vec::new(), Types { resolve, room: Cell::new(MAX_UNFOLDED_BYTES) });
     for (key, item) in &resolve.worlds[world].exports {
         match item {
-            WorldItem::Function(function) => tools.push(tool(resolve, None, function)?),
+            WorldItem::Function(function) => tools.push(tool(&types, None, function)?),
             WorldItem::Interface { id, .. } => {
                 let name = resolve.name_world_key(key);
                 // Toolchains add these: `wasi:cli/run`, and componentize-py's own start-up.
@@ -49,7 +59,7 @@ fn tools(resolve: &Resolve, world: WorldId) -> Result<Vec<Tool>> {
                     continue;
                 }
                 for function in functions.values() {
-                    tools.push(tool(resolve, Some(name.clone()), function)?);
+                    tools.push(tool(&types, Some(name.clone()), function)?);
                 }
             }
             WorldItem::Type { .. } => {}
@@ -58,7 +68,7 @@ fn tools(resolve: &Resolve, world: WorldId) -> Result<Vec<Tool>> {
     Ok(tools)
 }
 
-fn tool(resolve: &Resolve, interface: Option<String>, function: &Function) -> Result<Tool> {
+fn tool(types: &Types<'_>, interface: Option<String>, function: &Function) -> Result<Tool> {
     let unfit = |what: &str| {
         Error::Source(format!(
             "`{}` cannot be a tool: it uses {what}. Use plain functions of plain values.",
@@ -68,9 +78,9 @@ fn tool(resolve: &Resolve, interface: Option<String>, function: &Function) -> Re
     if function.kind != FunctionKind::Freestanding {
         return Err(unfit("a resource or async"));
     }
-    optional(resolve, function.result).map_err(unfit)?;
+    optional(types, function.result).map_err(unfit)?;
     let parameters = function.params.iter().map(|parameter| {
-        let shape = shape(resolve, parameter.ty).map_err(unfit)?;
+        let shape = shape(types, parameter.ty).map_err(unfit)?;
         Ok(Field { name: parameter.name.clone(), description: String::new(), shape })
     });
     let parameters = parameters.collect::<Result<Vec<_>>>()?;
@@ -94,7 +104,7 @@ fn tool(resolve: &Resolve, interface: Option<String>, function: &Function) -> Re
 /// Fails with the name of a kind of type that JSON cannot carry.
 type Reflected<T> = std::result::Result<T, &'static str>;
 
-fn shape(resolve: &Resolve, ty: Type) -> Reflected<Shape> {
+fn shape(types: &Types<'_>, ty: Type) -> Reflected<Shape> {
     Ok(match ty {
         Type::Bool => Shape::Bool,
         Type::U8 => Shape::Integer(Integer::U8),
@@ -110,44 +120,62 @@ fn shape(resolve: &Resolve, ty: Type) -> Reflected<Shape> {
         Type::Char => Shape::Char,
         Type::String => Shape::String,
         Type::ErrorContext => return Err("error-context"),
-        Type::Id(id) => return defined(resolve, &resolve.types[id].kind),
+        Type::Id(id) => return defined(types, &types.resolve.types[id].kind),
     })
 }
 
-fn defined(resolve: &Resolve, kind: &TypeDefKind) -> Reflected<Shape> {
+fn defined(types: &Types<'_>, kind: &TypeDefKind) -> Reflected<Shape> {
+    let left = types.room.get().checked_sub(size_spelt_out(kind));
+    types.room.set(left.ok_or("types that unfold to more than 16 MiB")?);
     Ok(match kind {
-        TypeDefKind::Type(ty) => shape(resolve, *ty)?,
-        TypeDefKind::List(ty) => Shape::List(Box::new(shape(resolve, *ty)?)),
-        TypeDefKind::Option(ty) => Shape::Option(Box::new(shape(resolve, *ty)?)),
+        TypeDefKind::Type(ty) => shape(types, *ty)?,
+        TypeDefKind::List(ty) => Shape::List(Box::new(shape(types, *ty)?)),
+        TypeDefKind::Option(ty) => Shape::Option(Box::new(shape(types, *ty)?)),
         TypeDefKind::Enum(it) => Shape::Enum(it.cases.iter().map(|it| it.name.clone()).collect()),
         TypeDefKind::Flags(it) => Shape::Flags(it.flags.iter().map(|it| it.name.clone()).collect()),
         TypeDefKind::Tuple(tuple) => {
-            let items = tuple.types.iter().map(|ty| shape(resolve, *ty));
+            let items = tuple.types.iter().map(|ty| shape(types, *ty));
             Shape::Tuple(items.collect::<Reflected<_>>()?)
         }
         TypeDefKind::Record(record) => {
             let fields = record.fields.iter().map(|field| {
-                let shape = shape(resolve, field.ty)?;
+                let shape = shape(types, field.ty)?;
                 Ok(Field { name: field.name.clone(), description: prose(&field.docs), shape })
             });
             Shape::Record(fields.collect::<Reflected<_>>()?)
         }
         TypeDefKind::Variant(variant) => {
             let cases = variant.cases.iter().map(|case| {
-                Ok(Case { name: case.name.clone(), payload: optional(resolve, case.ty)? })
+                Ok(Case { name: case.name.clone(), payload: optional(types, case.ty)? })
             });
             Shape::Variant(cases.collect::<Reflected<_>>()?)
         }
         TypeDefKind::Result(result) => Shape::Result {
-            ok: optional(resolve, result.ok)?.map(Box::new),
-            err: optional(resolve, result.err)?.map(Box::new),
+            ok: optional(types, result.ok)?.map(Box::new),
+            err: optional(types, result.err)?.map(Box::new),
         },
         other => return Err(other.as_str()),
     })
 }
 
-fn optional(resolve: &Resolve, ty: Option<Type>) -> Reflected<Option<Shape>> {
-    ty.map(|ty| shape(resolve, ty)).transpose()
+/// Without the types within it.
+fn size_spelt_out(kind: &TypeDefKind) -> usize {
+    let member = |name: &str| size_of::<Field>() + name.len();
+    let documented = |docs: &Docs| docs.contents.as_ref().map_or(0, String::len);
+    match kind {
+        TypeDefKind::Enum(it) => it.cases.iter().map(|it| member(&it.name)).sum(),
+        TypeDefKind::Flags(it) => it.flags.iter().map(|it| member(&it.name)).sum(),
+        TypeDefKind::Variant(it) => it.cases.iter().map(|it| member(&it.name)).sum(),
+        TypeDefKind::Record(it) => {
+            it.fields.iter().map(|it| member(&it.name) + documented(&it.docs)).sum()
+        }
+        TypeDefKind::Tuple(it) => it.types.len() * member(""),
+        _ => member(""),
+    }
+}
+
+fn optional(types: &Types<'_>, ty: Option<Type>) -> Reflected<Option<Shape>> {
+    ty.map(|ty| shape(types, ty)).transpose()
 }
 
 /// A doc comment with its lines joined, and its paragraphs kept apart.

@@ -1,10 +1,14 @@
 //! From a line of input to a message. A line that is no message gets an error, and ends nothing.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use rmcp::ErrorData;
 use rmcp::model::{ClientJsonRpcMessage, GetExtensions, ServerJsonRpcMessage};
 use serde_json::Value;
+use serde_json::value::RawValue;
+
+const MAX_VALUES: usize = 500_000;
 
 /// Marks a request whose text had to be repaired before it could be parsed.
 #[derive(Clone)]
@@ -28,6 +32,9 @@ pub(crate) fn parse(line: &[u8]) -> Vec<Frame> {
     if line.is_empty() {
         return Vec::new();
     }
+    if line.len() > MAX_VALUES && holdall::count_json_values(line) > MAX_VALUES {
+        return vec![too_many_values(line)];
+    }
     if let Ok(message) = serde_json::from_slice(line) {
         return vec![Frame::Message(message)];
     }
@@ -41,6 +48,14 @@ pub(crate) fn parse(line: &[u8]) -> Vec<Frame> {
         Ok(value) => message(value, is_repaired).into_iter().collect(),
         Err(error) => vec![Frame::refusal(ErrorData::parse_error(error.to_string(), None), None)],
     }
+}
+
+fn too_many_values(line: &[u8]) -> Frame {
+    let members: Option<HashMap<&str, &RawValue>> = serde_json::from_slice(line).ok();
+    let id =
+        members.and_then(|it| it.get("id").filter(|id| id.get().len() < 1000)?.get().parse().ok());
+    let message = format!("too-large: a message may have {MAX_VALUES} JSON values. Send less.");
+    Frame::refusal(ErrorData::invalid_request(message, None), id.as_ref())
 }
 
 /// None for a faulty notification or response, which may not be answered.

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use holdall::{Code, Error, Plugin, Result};
 use holdall_manifest::Manifest;
-use holdall_workspace::{create_private_folder, save_file};
+use holdall_workspace::{Stamp, create_private_folder, locked, save_file};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -16,8 +17,17 @@ use crate::package::digest_of;
 const LOCK_FILE: &str = "plugins.lock";
 const FORMAT: u32 = 1;
 
+#[derive(Clone)]
 pub struct Shelf {
     folder: PathBuf,
+    /// Shared by its plugins, each of which asks before every call whether it is still installed.
+    latest: Arc<Mutex<Option<Digests>>>,
+}
+
+/// The digest of each plugin, in the lock file with that stamp.
+struct Digests {
+    stamp: Stamp,
+    by_name: BTreeMap<String, String>,
 }
 
 /// One entry of the lock file.
@@ -41,7 +51,7 @@ struct Lock<Entry> {
 
 impl Shelf {
     pub fn new(folder: &Path) -> Self {
-        Self { folder: folder.to_owned() }
+        Self { folder: folder.to_owned(), latest: Arc::default() }
     }
 
     /// Each plugin by name, with an error for an entry that is damaged.
@@ -74,6 +84,7 @@ impl Shelf {
     pub fn plugin(&self, installed: Installed) -> Plugin {
         let Installed { digest, manifest, .. } = installed;
         let (folder, name) = (self.folder.clone(), manifest.name.clone());
+        let is_current = self.watch(&name, &digest);
         let load = move || {
             let wasm = fs::read(component_path(&folder, &digest))
                 .ok()
@@ -84,7 +95,21 @@ impl Shelf {
                 ))
             })
         };
-        Plugin::lazy(manifest, load).approve()
+        Plugin::lazy(manifest, load).approve().only_while(is_current)
+    }
+
+    /// Fails once the plugin has been removed, or replaced by one with another digest.
+    fn watch(&self, name: &str, digest: &str) -> impl Fn() -> Result<()> + use<> {
+        let (shelf, name, digest) = (self.clone(), name.to_owned(), digest.to_owned());
+        move || {
+            match shelf.installed_digest(&name)? {
+                Some(installed) if installed == digest => Ok(()),
+                Some(_) => Err(Code::NotFound.because(format!(
+                    "{name} has been updated, and its old code no longer runs. Ask the user to restart Holdall."
+                ))),
+                None => Err(Code::NotFound.because(format!("{name} has been removed. Work without it."))),
+            }
+        }
     }
 
     /// Adds a plugin, or replaces the one of the same name.
@@ -121,6 +146,20 @@ impl Shelf {
             let _ = fs::remove_file(component_path(&self.folder, &unused.digest));
         }
         Ok(old.is_some())
+    }
+
+    fn installed_digest(&self, name: &str) -> Result<Option<String>> {
+        let stamp = self.folder.join(LOCK_FILE).metadata().ok().map(|it| Stamp::of(&it));
+        let mut latest = locked(&self.latest);
+        if let Some(known) = latest.as_ref().filter(|it| Some(it.stamp) == stamp) {
+            return Ok(known.by_name.get(name).cloned());
+        }
+        let entries = self.all()?.into_iter().flatten();
+        let by_name: BTreeMap<_, _> = entries.map(|it| (it.manifest.name, it.digest)).collect();
+        let digest = by_name.get(name).cloned();
+        *latest =
+            stamp.filter(|it| it.unsettled_for().is_zero()).map(|stamp| Digests { stamp, by_name });
+        Ok(digest)
     }
 
     fn read(&self) -> Result<String> {

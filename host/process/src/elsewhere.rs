@@ -24,3 +24,7 @@ pub fn supervise_if_asked() {}
 pub fn seal(_memory_bytes: u64) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
+
+pub fn limit_memory(_bytes: u64) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}

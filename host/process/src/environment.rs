@@ -31,7 +31,7 @@ const SET: &[(&str, &str)] = &[
     ("GIT_EDITOR", "true"),
     ("GIT_TERMINAL_PROMPT", "0"),
 ];
-const FALLBACK_PATH: &[&str] = &["/usr/local/bin", "/usr/bin", "/bin"];
+pub(crate) const FALLBACK_PATH: &[&str] = &["/usr/local/bin", "/usr/bin", "/bin"];
 
 /// `view` is none for an unconfined program. Later entries override earlier ones.
 pub(crate) fn variables(

@@ -11,6 +11,7 @@ use std::{env, fs};
 use crate::shelf::ErrandFolder;
 use holdall_workspace::{Code, Error, Interrupt, Result};
 
+use crate::environment::FALLBACK_PATH;
 use crate::view::{Rule, View};
 use crate::{Channel, Launch, ProgramPolicy, Runner, Status};
 
@@ -65,6 +66,12 @@ impl Runner {
         let mut policy = ProgramPolicy::default();
         policy.limits = self.policy.limits;
         policy.env = errand.variables.iter().map(|&it| it.into()).collect();
+        // A program finds others by its path, such as its interpreter.
+        let (path, granted) = (env::var_os("PATH").unwrap_or_default(), self.granted());
+        let is_trusted = |folder: &PathBuf| view.shows(folder) && !granted.lets_change(folder);
+        let folders = env::split_paths(&path).chain(FALLBACK_PATH.iter().map(PathBuf::from));
+        let path = env::join_paths(folders.filter(is_trusted)).unwrap_or_default();
+        policy.env.push(format!("PATH={}", path.display()));
         let command = [errand.program.into()].into_iter().chain(errand.arguments).collect();
         let launch = Launch { session: &as_session(errand.owner), command, cwd: errand.cwd };
         let process = self.launch(launch, mechanism, view, &policy)?;

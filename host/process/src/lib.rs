@@ -16,6 +16,7 @@ mod errand;
 mod job;
 mod mechanism;
 mod process;
+mod programs;
 mod record;
 mod replica;
 mod runner;
@@ -31,14 +32,15 @@ use holdall_workspace::{Confinement, ProgramLimits, ProgramPolicy};
 
 pub use checkers::{Check, Report};
 #[cfg(not(target_os = "linux"))]
-pub use elsewhere::{seal, supervise_if_asked};
+pub use elsewhere::{limit_memory, seal, supervise_if_asked};
 pub use errand::{Errand, Finished};
-pub use mechanism::{Mechanism, find_as_named, find_program};
+pub use mechanism::Mechanism;
 pub use process::{Channel, Process, Recording, State};
+pub use programs::Missing;
 pub use record::Status;
 pub use runner::{Launch, Runner};
 #[cfg(target_os = "linux")]
-pub use seal::seal;
+pub use seal::{limit_memory, seal};
 pub use shelf::{ErrandFolder, Lease};
 #[cfg(target_os = "linux")]
 pub use supervisor::supervise_if_asked;

@@ -51,12 +51,21 @@ pub fn seal(memory_bytes: u64) -> io::Result<()> {
     seccompiler::apply_filter(&filter().map_err(io::Error::other)?).map_err(io::Error::other)
 }
 
+/// Sets how much this process may allocate for now, within what [`seal`] has left it.
+pub fn limit_memory(bytes: u64) -> io::Result<()> {
+    let maximum = getrlimit(Resource::Data).maximum;
+    let current = Some(maximum.map_or(bytes, |hard| hard.min(bytes)));
+    Ok(setrlimit(Resource::Data, Rlimit { current, maximum })?)
+}
+
 fn filter() -> Result<BpfProgram, BackendError> {
     let mut allowed: BTreeMap<_, _> = ALLOWED.iter().map(|&call| (call, Vec::new())).collect();
     let thread = libc::CLONE_THREAD as u64;
     let is_thread =
         SeccompCondition::new(0, SeccompCmpArgLen::Qword, SeccompCmpOp::MaskedEq(thread), thread)?;
     allowed.insert(libc::SYS_clone, vec![SeccompRule::new(vec![is_thread])?]);
+    let is_itself = SeccompCondition::new(0, SeccompCmpArgLen::Dword, SeccompCmpOp::Eq, 0)?;
+    allowed.insert(libc::SYS_prlimit64, vec![SeccompRule::new(vec![is_itself])?]);
     // With this error the C library falls back from `clone3`, whose flags a filter cannot see.
     let refusal = SeccompAction::Errno(libc::ENOSYS as u32);
     SeccompFilter::new(allowed, refusal, SeccompAction::Allow, ARCH.try_into()?)?.try_into()

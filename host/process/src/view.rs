@@ -9,6 +9,8 @@ use crate::ProgramPolicy;
 
 /// bubblewrap takes 9,000 arguments, and three make a mount.
 const MAX_RULES: usize = 2000;
+/// With more links than this on the way to a program, it is not trusted.
+const MAX_LINKS: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Rule {
@@ -72,6 +74,25 @@ impl View {
     pub(crate) fn shows(&self, path: &Path) -> bool {
         let real = path.canonicalize().ok().and_then(|real| self.rule_for(&real));
         path.is_absolute() && matches!(real, Some(Rule::Read | Rule::Write))
+    }
+
+    /// Whether what a path leads to could be changed, itself or by way of any link on the way.
+    pub(crate) fn lets_change(&self, path: &Path) -> bool {
+        let (mut pending, mut links) = (vec![path.to_owned()], 0);
+        while let Some(path) = pending.pop() {
+            for step in path.ancestors() {
+                let folder =
+                    step.parent().and_then(|it| it.canonicalize().ok()).unwrap_or_default();
+                let real = folder.join(step.file_name().unwrap_or_default());
+                if self.rule_for(&real) == Some(Rule::Write) || links > MAX_LINKS {
+                    return true;
+                } else if let Ok(target) = real.read_link() {
+                    links += 1;
+                    pending.push(folder.join(target));
+                }
+            }
+        }
+        false
     }
 
     /// Hides the host's own files wherever they would be seen.

@@ -26,6 +26,12 @@ const MAX_UNPACKED_BYTES: u64 = 512 << 20;
 const MAX_SOURCE_PIXELS: u64 = 120_000_000;
 const WORKER_MEMORY_BYTES: u64 = 2 << 30;
 
+/// How much memory converting a file of that size may take. A few kilobytes can unpack to any size,
+/// and no real document does.
+fn conversion_memory(file_bytes: u64) -> u64 {
+    WORKER_MEMORY_BYTES.min((448 << 20) + 100 * file_bytes)
+}
+
 // A worker does not know its file's name, so its messages are written to follow one.
 
 fn damaged(cause: impl std::fmt::Display) -> Error {

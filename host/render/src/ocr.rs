@@ -3,7 +3,7 @@
 use std::fs;
 use std::sync::Arc;
 
-use holdall_process::{Errand, Runner, find_as_named};
+use holdall_process::{Errand, Runner};
 use holdall_workspace::{Code, Error, Result};
 
 use crate::Job;
@@ -32,8 +32,8 @@ impl Ocr {
         scan: impl Fn(u8) -> Result<Vec<u8>>,
         job: Job<'_>,
     ) -> Result<String> {
-        let program = find_as_named("tesseract").ok_or_else(|| {
-            Code::Unsupported.because("OCR needs tesseract, which is not installed. Ask the user to install it, as with `apt install tesseract-ocr` or `brew install tesseract`.")
+        let program = self.runner.find_program("tesseract").map_err(|missing| {
+            Code::Unsupported.because(format!("OCR needs tesseract, which {missing}. Ask the user to install it, as with `apt install tesseract-ocr` or `brew install tesseract`."))
         })?;
         let (folder, mut best) = (self.runner.errand_folder()?, Reading::default());
         for turns in [0, 1, 3, 2] {

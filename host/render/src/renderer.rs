@@ -283,6 +283,13 @@ impl Renderer {
 }
 
 impl Source {
+    pub(crate) fn size(&self) -> u64 {
+        match &self.content {
+            Content::Read(bytes) => bytes.len() as u64,
+            Content::Unread(file) => file.metadata().map_or(0, |it| it.len()),
+        }
+    }
+
     fn of(name: &str, bytes: Vec<u8>) -> Self {
         Self { name: name.into(), hash: blake3::hash(&bytes), content: Content::Read(bytes.into()) }
     }

@@ -11,6 +11,8 @@ use serde_json::value::RawValue;
 use crate::library::{check_name, names_in, store};
 use crate::{Address, Context, Library, Resource};
 
+const MAX_POINTER_STEPS: usize = 32;
+
 const FORMAT: u32 = 1;
 
 /// One session's sub-agents.
@@ -72,6 +74,12 @@ fn select<'a>(result: &'a str, address: &Address) -> Result<&'a str> {
         return Ok(result);
     }
     let invalid = |message: &str| Code::InvalidArgument.because(message);
+    // Each step reads what is left again.
+    if pointer.matches('/').count() > MAX_POINTER_STEPS {
+        return Err(invalid(&format!(
+            "a JSON pointer may have {MAX_POINTER_STEPS} steps. Use a shorter one."
+        )));
+    }
     let mut value: &RawValue = serde_json::from_str(result).map_err(|_| {
         invalid(
             "the result is not JSON as a whole, so it takes no pointer. Read it without the `#`.",

@@ -1,11 +1,11 @@
 //! The YAML at the top of a Markdown file.
 
-use yaml_rust2::scanner::{Scanner, TokenType};
+use yaml_rust2::parser::{Event, Parser};
 use yaml_rust2::{Yaml, YamlLoader};
 
 /// As much of a file as is searched for it.
 pub(crate) const MAX_BYTES: u64 = 32 << 10;
-/// The parser recurses, and a stack overflow would end the host.
+/// The loader recurses, and a stack overflow would end the host.
 const MAX_DEPTH: usize = 32;
 
 /// A mapping, or what is wrong with it.
@@ -20,16 +20,15 @@ pub(crate) fn of(head: &[u8]) -> Result<Yaml, String> {
         .take(end.ok_or("it has no front matter between two lines of ---")?)
         .collect::<Vec<_>>()
         .join("\n");
-    let mut depth = 0_usize;
-    for token in Scanner::new(yaml.chars()) {
-        use TokenType::*;
-        match token.1 {
+    let (mut events, mut depth) = (Parser::new_from_str(&yaml), 0_usize);
+    // An error ends the loader at the same event, and is reported from there.
+    while let Ok((event, _)) = events.next_token() {
+        match event {
+            Event::StreamEnd => break,
             // A few lines of aliases can stand for gigabytes.
-            Alias(_) => return Err("its front matter has a YAML alias".into()),
-            BlockSequenceStart | BlockMappingStart | FlowSequenceStart | FlowMappingStart => {
-                depth += 1;
-            }
-            BlockEnd | FlowSequenceEnd | FlowMappingEnd => depth = depth.saturating_sub(1),
+            Event::Alias(_) => return Err("its front matter has a YAML alias".into()),
+            Event::SequenceStart(..) | Event::MappingStart(..) => depth += 1,
+            Event::SequenceEnd | Event::MappingEnd => depth = depth.saturating_sub(1),
             _ => {}
         }
         if depth > MAX_DEPTH {
@@ -47,7 +46,7 @@ pub(crate) fn of(head: &[u8]) -> Result<Yaml, String> {
 mod tests {
     #[test]
     fn deep_nesting_is_refused_before_it_is_parsed() {
-        for opener in ["- ", "? ", "[", "{a: "] {
+        for opener in ["- ", "? ", "[", "{a: ", "[? ],"] {
             let text = format!("---\nk:\n  {}a\n---", opener.repeat(200));
             let refusal = super::of(text.as_bytes()).unwrap_err();
             assert!(refusal.contains("32 levels"), "{refusal}");

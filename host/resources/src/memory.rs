@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use holdall_text::Format;
-use holdall_workspace::{Code, Mount, Result};
+use holdall_workspace::{Access, Code, Mount, Result};
 
 use crate::skills::key_of;
 use crate::{Address, Context, Library, Resource, front_matter};
@@ -133,9 +133,12 @@ fn is_published(mount: &Mount, path: &Path, context: &Context<'_>) -> bool {
 impl Library {
     pub fn memory_folders(&self) -> Vec<Mount> {
         let folders = self.usual_folders(&["holdall", "agents"], "memory");
-        folders
+        // Other workspaces read the home folder's, so it is no more open than this one's roots.
+        let is_writable =
+            self.workspace.grants().roots().any(|(_, access)| access == Access::ReadWrite);
+        let mounts = folders
             .into_iter()
-            .map(|(alias, folder)| Mount::new(format!("memory://{alias}"), folder).writable())
-            .collect()
+            .map(|(alias, folder)| Mount::new(format!("memory://{alias}"), folder));
+        mounts.map(|mount| if is_writable { mount.writable() } else { mount }).collect()
     }
 }

@@ -112,7 +112,7 @@ impl<'a> Context<'a> {
 
     fn open(&self, mount: &Mount, relative: &Path) -> Result<(Grants, Handle)> {
         (self.interrupt)()?;
-        let (grants, folder) = self.grants.with_mount(mount, false)?;
+        let (grants, folder) = self.grants.with_mount(mount, holdall_workspace::IfMissing::Fail)?;
         let handle =
             grants.open_place(&grants.locate(&folder.path().join(relative), Follow::Yes)?)?;
         Ok((grants, handle))

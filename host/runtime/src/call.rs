@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use holdall_workspace::Grants;
 
 use crate::audit::Trail;
+use crate::notices::Notices;
 use crate::{CancellationToken, Code, Error, Result, Session, Settings};
 
 /// How a caller follows a call, and stops it.
@@ -46,6 +47,7 @@ pub(crate) struct Call {
     pub(crate) session: Session,
     pub(crate) tool: String,
     pub(crate) trail: Trail,
+    pub(crate) notices: Notices,
     pub(crate) options: CallOptions,
     /// The grants, once an address has added to them.
     pub(crate) mounted: Option<Arc<Grants>>,
@@ -66,6 +68,7 @@ impl Call {
             session,
             tool: tool.into(),
             trail,
+            notices: Notices::default(),
             options,
             mounted: None,
             started: Instant::now(),
@@ -92,6 +95,10 @@ impl Call {
     /// When an import should give up, so that the guest has time to report on what it got.
     pub(crate) fn early_deadline(&self) -> Instant {
         self.started + self.timeout * 9 / 10
+    }
+
+    pub(crate) fn halfway(&self) -> Instant {
+        self.started + self.timeout / 2
     }
 
     /// Time spent compiling or waiting for a turn is not the tool's.

@@ -50,7 +50,7 @@ impl Session {
         stdout: &mut dyn Write,
         stderr: &mut dyn Write,
     ) -> Result<Ending> {
-        let process = self.workspace().shell()?.find(self.name(), process_id)?;
+        let process = self.workspace().shell()?.find(self.keeper.name(), process_id)?;
         let mut streams: [(Channel, &mut dyn Write, u64); 2] =
             [(Channel::Stdout, stdout, 0), (Channel::Stderr, stderr, 0)];
         loop {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
-use holdall_workspace::spellings;
+use holdall_workspace::{expand_home, spellings};
 
 use crate::{Code, Result, Settings, tenants};
 
@@ -30,8 +30,12 @@ impl Folders {
 
     pub(crate) fn top(settings: &Settings) -> Result<Self> {
         let (state, cache) = Self::platform().map(|it| (it.state, it.cache)).unzip();
-        let Some((state, cache)) =
-            settings.state_dir.clone().or(state).zip(settings.cache_dir.clone().or(cache))
+        let Some((state, cache)) = settings
+            .state_dir
+            .as_deref()
+            .map(expand_home)
+            .or(state)
+            .zip(settings.cache_dir.as_deref().map(expand_home).or(cache))
         else {
             return Err(Code::InvalidArgument
                 .because("there is no home folder. Give --state-dir and --cache-dir."));
@@ -89,6 +93,10 @@ impl Folders {
         self.state.join("plugins")
     }
 
+    pub(crate) fn service(&self) -> PathBuf {
+        self.top_state.join("service")
+    }
+
     /// What no tool may reach. The inner folders count if an outer one is itself granted.
     pub(crate) fn private(&self) -> impl Iterator<Item = PathBuf> + use<> {
         let inner = [
@@ -100,6 +108,7 @@ impl Folders {
             Self::mcp,
             Self::audit,
             Self::plugins,
+            Self::service,
         ];
         let outer = [self.top_state.clone(), self.top_cache.clone()];
         let tenants = outer.each_ref().map(|it| it.join(TENANTS));

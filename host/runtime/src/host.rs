@@ -1,7 +1,7 @@
 //! The tools on offer, and what runs them.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::audit::AuditLog;
@@ -19,6 +19,7 @@ pub(crate) struct Shared {
     pub(crate) settings: Settings,
     pub(crate) folders: Folders,
     pub(crate) runner: Arc<Runner>,
+    pub(crate) parsers: Arc<holdall_syntax::Pool>,
     /// A tenant's share of the runner.
     pub(crate) turns: Option<Slots>,
     pub(crate) audit: AuditLog,
@@ -80,7 +81,13 @@ impl Host {
                 ModelSlot::new(settings.embedding_model.clone(), folders.model()).into(),
             ),
         };
+        let compiler = Arc::clone(&runner);
+        let parsers = match parent {
+            Some(parent) => Arc::clone(&parent.parsers),
+            None => holdall_syntax::Pool::new(move |wasm| compiler.module(wasm)).into(),
+        };
         Ok(Self(Arc::new(Shared {
+            parsers,
             foreign: servers.tools(families.iter().flat_map(|it| &it.plugin.manifest.tools)),
             servers,
             runner,
@@ -131,6 +138,12 @@ impl Host {
     /// The file that records every call, as JSON Lines.
     pub fn audit_log(&self) -> &Path {
         self.0.audit.path()
+    }
+
+    /// For what the HTTP service keeps. No tool can reach it.
+    #[doc(hidden)]
+    pub fn service_dir(&self) -> PathBuf {
+        self.0.folders.service()
     }
 
     pub fn cache_dir(&self) -> &Path {

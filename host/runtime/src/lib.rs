@@ -30,6 +30,7 @@ mod imports;
 mod indexes;
 mod json;
 mod media;
+mod notices;
 mod output;
 mod person;
 mod plugin;
@@ -59,7 +60,7 @@ pub use holdall_workspace::{
 pub use hooks::{Hooks, Proposal, Verdict};
 pub use host::Host;
 pub use indexes::{GrepIndexState, IndexProgress, SearchIndexState};
-pub use json::{Format, input_schema};
+pub use json::{Format, count_json_values, input_schema};
 pub use output::{Content, Output};
 pub use person::Person;
 pub use plugin::Plugin;

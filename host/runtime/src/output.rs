@@ -6,9 +6,6 @@ use wasmtime::component::Val;
 use crate::media::Gate;
 use crate::{Code, Error, Result, Session, Tool, json};
 
-/// A tool pages to the budget. Past this much more, the host cuts.
-const GRACE_BYTES: usize = 4096;
-
 /// A successful result.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -123,12 +120,12 @@ pub(crate) fn coded(text: String, otherwise: Code) -> Error {
 pub(crate) fn fitted(result: Result<Vec<Content>>, session: &Session) -> Result<Output> {
     let budget = session.workspace().host.0.settings.result_bytes() as usize;
     let mut output = Output {
-        content: result.map_err(|error| match error.message.len() > budget + GRACE_BYTES {
+        content: result.map_err(|error| match error.message.len() > budget {
             true => error.code.because(abridged(&error.message, budget, session)),
             false => error,
         })?,
     };
-    if output.texts().map(str::len).sum::<usize>() > budget + GRACE_BYTES {
+    if output.texts().map(str::len).sum::<usize>() > budget {
         let text = abridged(&output.text(), budget, session);
         output.content.retain(|it| it.text().is_none());
         output.content.insert(0, Content::Text(text));

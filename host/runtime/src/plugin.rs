@@ -15,6 +15,7 @@ pub struct Plugin {
     pub(crate) allowed: Arc<Capabilities>,
     source: Source,
     pub(crate) is_built_in: bool,
+    is_current: Option<Box<dyn Fn() -> Result<()> + Send + Sync>>,
 }
 
 enum Source {
@@ -38,6 +39,7 @@ impl Plugin {
             allowed: Arc::default(),
             source: Source::Bytes(wasm),
             is_built_in: false,
+            is_current: None,
         })
     }
 
@@ -51,6 +53,7 @@ impl Plugin {
             allowed: Arc::default(),
             source: Source::Later(Box::new(load)),
             is_built_in: false,
+            is_current: None,
         }
     }
 
@@ -81,6 +84,18 @@ impl Plugin {
     pub fn grant(mut self, granted: &Capabilities) -> Self {
         self.allowed = Arc::new(self.manifest.asks.within(granted));
         self
+    }
+
+    /// Asks `check` before each call, and refuses the call with its error. That is how a plugin is
+    /// withdrawn from a host that is running.
+    #[must_use]
+    pub fn only_while(mut self, check: impl Fn() -> Result<()> + Send + Sync + 'static) -> Self {
+        self.is_current = Some(Box::new(check));
+        self
+    }
+
+    pub(crate) fn check_current(&self) -> Result<()> {
+        self.is_current.iter().try_for_each(|check| check())
     }
 
     /// Puts a prefix on the name of each of its tools, to resolve a clash.

@@ -29,12 +29,14 @@ pub(crate) fn family_of(session: &str) -> &str {
 pub struct Session {
     workspace: Workspace,
     pub(crate) inner: Arc<holdall_workspace::Session>,
+    /// Whose commands and buffers it uses. It is `inner`, except for a client that has no lasting name.
+    pub(crate) keeper: Arc<holdall_workspace::Session>,
 }
 
 impl Session {
     pub(crate) fn new(workspace: Workspace, name: String) -> Self {
-        let inner = holdall_workspace::Session::new(Arc::clone(&workspace.inner), name);
-        Self { workspace, inner: Arc::new(inner) }
+        let inner = Arc::new(holdall_workspace::Session::new(Arc::clone(&workspace.inner), name));
+        Self { workspace, keeper: Arc::clone(&inner), inner }
     }
 
     pub fn name(&self) -> &str {
@@ -45,6 +47,22 @@ impl Session {
     pub fn subagent(&self, name: &str) -> Result<Self> {
         check_name(name, "an agent")?;
         Ok(Self::new(self.workspace.clone(), format!("{}{SUBAGENT}{name}", self.family())))
+    }
+
+    /// For one of several clients that have all joined this session for want of a name. As a
+    /// sub-agent does, it has its own read record and undo order. Unless its `id` lasts from one
+    /// request to the next, it shares this session's commands and buffers, or it would lose them.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn client(&self, id: &str, is_lasting: bool) -> Self {
+        let client = Self::new(self.workspace.clone(), format!("{}{SUBAGENT}{id}", self.name()));
+        if is_lasting { client } else { Self { keeper: Arc::clone(&self.keeper), ..client } }
+    }
+
+    /// Waits until the reads made `since` then are recorded. A program that ends with its call
+    /// should withhold the result if this fails, or a later one could overwrite a change unseen.
+    pub fn record_reads(&self, since: Instant) -> Result<()> {
+        self.inner.record_reads(since)
     }
 
     /// The session of the same name in another workspace.
@@ -175,24 +193,27 @@ impl Session {
         let is_for_the_person = options.is_for_the_person;
         let (family, tool) = if is_for_the_person { host.built_in(name) } else { None }
             .map_or_else(|| self.find(name), Ok)?;
+        family.plugin.check_current()?;
         let parameters = json::parameters(tool, arguments)?;
         let mut call =
             Call::new(self.clone(), name, family.plugin.timeout(), options, trail.clone());
         let _turn = host.turns.as_ref().map(|turns| turns.take(&call)).transpose()?;
         let ready = host.runner.prepare(family, &mut call)?;
+        self.workspace.inner.grants().follow_roots();
         // A commit insists on this for itself. Reading must stay possible, to find out what is wrong.
         if let Err(error) = self.workspace.inner.recover(&call.interrupt()) {
             tracing::warn!("{error}");
         }
+        let notices = call.notices.clone();
         let run = || ready.run(tool, &parameters, call);
         // Among tenants, only the file tools are sure to be brief.
         let is_brief = host.turns.is_none() || family.plugin.owner() == "built-in/files";
-        let returned = if is_brief { run() } else { tenants::at_low_priority(run) }?;
-        let content = output::of(tool, returned, &gate());
+        let returned = if is_brief { run() } else { tenants::at_low_priority(run) };
+        let content = returned.and_then(|returned| output::of(tool, returned, &gate()));
         if is_for_the_person {
             content.map(|content| Output { content })
         } else {
-            output::fitted(content, self)
+            notices.deliver(output::fitted(content, self), self)
         }
     }
 

@@ -98,7 +98,7 @@ impl Default for Settings {
         Self {
             state_dir: None,
             cache_dir: None,
-            max_result_tokens: 20_000,
+            max_result_tokens: 15_000,
             call_timeout: Duration::from_secs(60),
             search_timeout: Duration::from_secs(20),
             max_concurrent_calls: 16,

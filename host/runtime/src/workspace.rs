@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::time::{Instant, SystemTime};
 
-use holdall_process::{Mechanism, Runner};
+use holdall_process::{Mechanism, Missing, Runner};
 use holdall_render::{Job, Renderer};
 use holdall_resources::{Broker, Library};
 use holdall_syntax::Parser;
@@ -125,10 +125,10 @@ impl Workspace {
                 settings,
             )),
             renderer,
+            parser: Parser::new(Arc::clone(&host.0.parsers)).into(),
             host,
             inner,
             runner,
-            parser: Arc::default(),
             library,
             providers: Arc::new(providers),
             sources: Arc::new(sources),
@@ -173,7 +173,7 @@ impl Workspace {
             let is_useless = needs("changes") && !tool.traits.read_only && !may_change
                 || needs("processes") && self.shell().is_err()
                 || needs("research") && self.host.0.settings.research.is_none();
-            (!is_useless).then_some(tool)
+            (!is_useless && family.plugin.check_current().is_ok()).then_some(tool)
         });
         let theirs = self.host.0.foreign.iter().filter(|it| !it.is_withheld()).map(|it| &it.tool);
         ours.chain(theirs.filter(|it| it.traits.read_only || !self.is_in_plan_mode()))
@@ -196,7 +196,7 @@ impl Workspace {
     /// The folder through which a session's commands reach its artifacts.
     pub(crate) fn broker(&self, session: &Session) -> Result<PathBuf> {
         let mut brokers = locked(&self.brokers);
-        if let Some(known) = brokers.get(session.name()).filter(|it| it.is_reachable()) {
+        if let Some(known) = brokers.get(session.keeper.name()).filter(|it| it.is_reachable()) {
             return Ok(known.folder().into());
         }
         if brokers.len() >= MAX_IDLE_BROKERS {
@@ -206,16 +206,22 @@ impl Workspace {
         let broker = Broker::start(
             Arc::clone(&self.library),
             session.family(),
-            &self.runner.scratch(session.name())?,
+            &self.runner.scratch(session.keeper.name())?,
         );
         let broker =
             broker.map_err(|error| Error::io("cannot start the artifact broker", &error))?;
-        Ok(brokers.entry(session.name().into()).insert_entry(broker).get().folder().into())
+        Ok(brokers.entry(session.keeper.name().into()).insert_entry(broker).get().folder().into())
     }
 
     /// How a program would be confined on this machine, or why none could run.
     pub fn confinement(&self) -> Result<Mechanism> {
         self.runner.mechanism()
+    }
+
+    /// Where the host would find a program such as `tesseract`. One that a tool could have written is passed over.
+    #[doc(hidden)]
+    pub fn find_program(&self, name: &str) -> std::result::Result<PathBuf, Missing> {
+        self.runner.find_program(name)
     }
 
     /// Whether the process that decodes images and documents is kept from files and the network.
@@ -280,14 +286,15 @@ impl Workspace {
 
     fn summarise(&self, change: Change) -> ChangeSummary {
         let grants = self.grants_with_mounts(self.inner.grants(), family_of(&change.session));
-        let files = change.steps.iter().map(|step| ChangedFile {
-            path: grants.shown(&step.path),
-            effect: match (&step.before, &step.after) {
-                (None, _) => Effect::Created,
-                (_, None) => Effect::Deleted,
-                _ => Effect::Modified,
-            },
-        });
+        let files =
+            change.steps.iter().filter(|step| !grants.hides(&step.path)).map(|step| ChangedFile {
+                path: grants.shown(&step.path),
+                effect: match (&step.before, &step.after) {
+                    (None, _) => Effect::Created,
+                    (_, None) => Effect::Deleted,
+                    _ => Effect::Modified,
+                },
+            });
         let files = files.collect();
         let Change { id, at, session, tool, reverts, reverted, .. } = change;
         ChangeSummary { id, at, session, tool, reverts, reverted, files }

@@ -38,8 +38,7 @@ impl Search<'_> {
                 } else if entry.is_folder {
                     return steps.push(Next::Job((Arc::clone(&scope), index)));
                 }
-                let stat = || scope.folder()?.stamp(scope.entry(index));
-                match entry.print().map_or_else(stat, |print| Ok(print.stamp)) {
+                match scope.folder().and_then(|folder| folder.stamp(scope.entry(index))) {
                     Ok(stamp) => files.push((path.to_owned(), stamp)),
                     Err(error) => note_failure(&watch, path, &error),
                 }

@@ -7,18 +7,22 @@ use std::sync::Arc;
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::tree::{Entry, Folder, Follow, Grants, Handle, Kind, path_of, read_at};
+use crate::tree::{Entry, Folder, Follow, Grants, Handle, path_of, read_at};
 
 /// The entry that announces each ignore file, and the file. A match in an earlier kind wins over
 /// any in a later one, and within a kind the deepest file wins, as in ripgrep.
 const KINDS: [(&str, &str); 3] =
     [(".ignore", ".ignore"), (".gitignore", ".gitignore"), (".git", ".git/info/exclude")];
 const MAX_FILE_BYTES: u64 = 4 << 20;
+/// For a folder and those above it. Each is compiled to a regular expression, which nothing can interrupt.
+pub(crate) const MAX_WILDCARDS: usize = 5000;
 
 #[derive(Clone, Default)]
 pub(crate) struct Ignores {
     /// In order of precedence.
     files: Arc<[IgnoreFile]>,
+    /// How many rules with wildcards they have, whether applied or not.
+    wildcards: usize,
 }
 
 #[derive(Clone)]
@@ -38,20 +42,29 @@ impl Ignores {
         entries: &[Entry],
         prefix: usize,
     ) -> Self {
-        let mut files = Vec::new();
+        let (mut files, mut wildcards) = (Vec::new(), self.wildcards);
         for (kind, (sign, file)) in KINDS.into_iter().enumerate() {
             if entries.binary_search_by(|entry| entry.name().cmp(sign.as_ref())).is_ok()
-                && let Some(rules) = read(grants, folder, file)
+                && let Some(rules) = read(grants, folder, file, &mut wildcards)
             {
                 files.push(IgnoreFile { kind, prefix, rules: Arc::new(rules) });
             }
         }
         if files.is_empty() {
-            return self.clone();
+            return Self { wildcards, ..self.clone() };
         }
         files.extend(self.files.iter().cloned());
         files.sort_by_key(|file| file.kind);
-        Self { files: files.into() }
+        Self { files: files.into(), wildcards }
+    }
+
+    pub(crate) fn wildcards(&self) -> usize {
+        self.wildcards
+    }
+
+    /// Whether some rules are not applied.
+    pub(crate) fn is_cut(&self) -> bool {
+        self.wildcards > MAX_WILDCARDS
     }
 
     /// `path` is relative to the root.
@@ -68,12 +81,11 @@ pub(crate) fn is_sign(name: &OsStr) -> bool {
     KINDS.iter().any(|(sign, _)| name == *sign)
 }
 
-/// The ignore files of a folder whose content lies outside it.
-pub(crate) fn beyond(entries: &[Entry]) -> impl Iterator<Item = &'static str> {
-    KINDS.into_iter().filter_map(|(sign, file)| {
-        let entry = entries.iter().find(|entry| entry.name() == sign)?;
-        (entry.kind() != Kind::File).then_some(file)
-    })
+/// The ignore files that a folder with these entries may have.
+pub(crate) fn among(entries: &[Entry]) -> impl Iterator<Item = &'static str> {
+    KINDS
+        .into_iter()
+        .filter_map(|(sign, file)| entries.iter().any(|entry| entry.name() == sign).then_some(file))
 }
 
 pub(crate) fn content(grants: &Grants, folder: &Folder, file: &str) -> Option<Vec<u8>> {
@@ -88,9 +100,16 @@ pub(crate) fn content(grants: &Grants, folder: &Folder, file: &str) -> Option<Ve
     Some(bytes)
 }
 
-fn read(grants: &Grants, folder: &Folder, file: &str) -> Option<Gitignore> {
+fn read(grants: &Grants, folder: &Folder, file: &str, wildcards: &mut usize) -> Option<Gitignore> {
     let (bytes, mut builder) = (content(grants, folder, file)?, GitignoreBuilder::new("."));
     for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{FEFF}').lines() {
+        if line.contains(['*', '?', '[', '{']) && !line.starts_with('#') {
+            // A very long one costs as much as many.
+            *wildcards += line.len().div_ceil(200);
+            if *wildcards > MAX_WILDCARDS {
+                continue;
+            }
+        }
         // Git passes over a line that it cannot parse.
         let _ = builder.add_line(None, line);
     }

@@ -99,10 +99,12 @@ impl Screen {
     }
 
     /// A sieve is of a document's source, and says nothing of its Markdown.
-    pub(crate) fn passes_content(&self, entry: &Entry, state: &State) -> bool {
-        let sieve = || state.print()?.sieve.as_ref();
+    pub(crate) fn passes_content(&self, entry: &Entry, print: &Print) -> bool {
         self.content.is_nothing()
-            || sieve().is_none_or(|sieve| self.content.is_met(&|probe| sieve.may_contain(probe)))
+            || print
+                .sieve
+                .as_ref()
+                .is_none_or(|sieve| self.content.is_met(&|probe| sieve.may_contain(probe)))
             || self.takes_documents && is_named_like_a_document(&entry.name().to_string_lossy())
     }
 }

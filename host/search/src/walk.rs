@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use crate::ignores::Ignores;
+use crate::ignores::{Ignores, MAX_WILDCARDS};
 use crate::known::{Node, Print, Screen, State};
 use crate::tree::{Entry, Error, File, Folder, Follow, Kind, Result, path_of};
 use crate::watch::Watch;
@@ -39,7 +39,7 @@ pub(crate) struct Candidate<'a> {
     /// Relative to the folder that is being searched.
     pub(crate) path: &'a Path,
     from_root: &'a [u8],
-    source: &'a Source,
+    scope: &'a Scope,
 }
 
 /// How many more known entries one job may sift.
@@ -53,7 +53,7 @@ impl Default for Reach {
 
 impl Candidate<'_> {
     pub(crate) fn is_ignored(&self) -> bool {
-        match self.source {
+        match &self.scope.source {
             Source::Known { node, .. } => matches!(node.states[self.index], State::Ignored),
             Source::Listed { ignores, .. } => {
                 ignores.as_ref().is_none_or(|it| it.exclude(self.from_root, self.is_folder))
@@ -61,11 +61,16 @@ impl Candidate<'_> {
         }
     }
 
-    pub(crate) fn print(&self) -> Option<&Print> {
-        match self.source {
+    fn print(&self) -> Option<&Print> {
+        match &self.scope.source {
             Source::Known { node, .. } => node.states[self.index].print(),
             Source::Listed { .. } => None,
         }
+    }
+
+    /// Whether the index knows it to be binary, as it is now.
+    pub(crate) fn is_known_binary(&self) -> bool {
+        self.print().is_some_and(|it| it.sieve.is_none() && self.scope.is_unchanged(self.index, it))
     }
 }
 
@@ -157,6 +162,16 @@ impl Scope {
         }
         let grants = watch.search.grants;
         let ignores = inherited.map(|it| it.below(grants, &folder, &entries, prefix.len()));
+        if ignores
+            .as_ref()
+            .zip(inherited)
+            .is_some_and(|(own, above)| own.is_cut() && !above.is_cut())
+        {
+            let cause = format!(
+                "its ignore files have over {MAX_WILDCARDS} rules with wildcards, and the rest are not applied"
+            );
+            watch.note_unreadable(&path_of(&prefix[base..]).join("."), cause);
+        }
         entries.retain(is_searched);
         watch.note_folder(entries.len());
         Ok(Arc::new(Self { source: Source::Listed { folder, entries, ignores }, prefix, base }))
@@ -178,11 +193,13 @@ impl Scope {
             end += entry.name().len();
             if let Some((node, has_any_name)) = known
                 && !is_folder
-                && !(has_any_name
-                    && screen.passes_names(&node.listing.names[start..end])
-                    && screen.passes_content(entry, &node.states[index]))
             {
-                continue;
+                let is_named = has_any_name && screen.passes_names(&node.listing.names[start..end]);
+                let lacks_the_text =
+                    |print| !screen.passes_content(entry, print) && self.is_unchanged(index, print);
+                if !is_named || node.states[index].print().is_some_and(lacks_the_text) {
+                    continue;
+                }
             }
             from_root.clone_from(&self.prefix);
             from_root.extend(entry.name().as_encoded_bytes());
@@ -192,9 +209,22 @@ impl Scope {
                 is_folder,
                 path: path_of(&from_root[self.base..]),
                 from_root: &from_root,
-                source: &self.source,
+                scope: self,
             });
         }
+    }
+
+    /// No event tells of a write through a memory map, or through a hard link in another folder.
+    /// So what the index knows of a file counts only while the file has the same stamp.
+    #[cfg(not(target_family = "wasm"))]
+    fn is_unchanged(&self, index: usize, print: &Print) -> bool {
+        let stamp = self.folder().and_then(|folder| folder.stamp(self.entry(index)));
+        stamp.is_ok_and(|stamp| stamp == print.stamp)
+    }
+
+    #[cfg(target_family = "wasm")]
+    fn is_unchanged(&self, _: usize, _: &Print) -> bool {
+        false
     }
 
     /// An entry's path from the folder that is being searched.

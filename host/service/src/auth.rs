@@ -12,13 +12,15 @@ use sha2::{Digest, Sha256};
 
 use crate::jwt::{Rejection, Verifier};
 use crate::refusal::Refusal;
-use crate::{Directory, Options, State};
+use crate::{Admission, Directory, Options, State};
 
 pub(crate) const METADATA: &str = "/.well-known/oauth-protected-resource";
 
 pub(crate) struct Auth {
     /// None if there are no tenants. Only hashes are compared, so the time of that tells nothing.
     tenants_by_hash: Option<HashMap<String, String>>,
+    /// With no tenants, the hash of the one token. None if anyone may call.
+    user: Option<String>,
     operator: Option<String>,
     jwt: Option<Verifier>,
     /// What every challenge says after `Bearer`.
@@ -65,6 +67,10 @@ impl Auth {
             }
             _ => {}
         }
+        let user = match (&tokens, directory.admission()) {
+            (None, Admission::Token(token)) => Some(token_hash(&token)),
+            _ => None,
+        };
         let mut parameters = r#"realm="holdall""#.to_owned();
         if let Some((jwt, public)) = options.jwt.as_ref().zip(options.public()) {
             parameters += &format!(
@@ -78,16 +84,18 @@ impl Auth {
             .as_ref()
             .zip(options.public_url.as_deref())
             .map(|(jwt, url)| Verifier::new(jwt.clone(), url));
-        Ok(Self { tenants_by_hash: tokens.map(|_| by_hash), operator, jwt, parameters })
+        Ok(Self { tenants_by_hash: tokens.map(|_| by_hash), user, operator, jwt, parameters })
     }
 
     pub(crate) fn is_open(&self) -> bool {
-        self.tenants_by_hash.is_none()
+        self.tenants_by_hash.is_none() && self.user.is_none()
     }
 
     /// None if there are no tenants.
     pub(crate) async fn tenant(&self, headers: &HeaderMap) -> Result<Option<String>, Refusal> {
-        let Some(known) = &self.tenants_by_hash else { return Ok(None) };
+        let Some(known) = &self.tenants_by_hash else {
+            return self.check_user(headers).map(|()| None);
+        };
         let token = self.bearer(headers)?;
         let verified = match (known.get(&token_hash(token)), &self.jwt) {
             (Some(tenant), _) => Ok(tenant.clone()),
@@ -106,12 +114,21 @@ impl Auth {
     }
 
     pub(crate) fn check_operator(&self, headers: &HeaderMap) -> Result<(), Refusal> {
-        if self.is_open() && self.operator.is_none()
-            || self.operator == Some(token_hash(self.bearer(headers)?))
-        {
+        if self.tenants_by_hash.is_none() && self.operator.is_none() {
+            return self.check_user(headers);
+        } else if self.operator == Some(token_hash(self.bearer(headers)?)) {
             return Ok(());
         }
         Err(self.invalid("it is not the one in `operator_token_sha256`"))
+    }
+
+    fn check_user(&self, headers: &HeaderMap) -> Result<(), Refusal> {
+        match &self.user {
+            Some(hash) if *hash != token_hash(self.bearer(headers)?) => {
+                Err(self.invalid("it is not the one that the service named when it started"))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn bearer<'a>(&self, headers: &'a HeaderMap) -> Result<&'a str, Refusal> {

@@ -1,4 +1,4 @@
-//! Holdall as an HTTP service: MCP at `/mcp`, for one user on loopback or for many tenants.
+//! Holdall as an HTTP service: MCP at `/mcp`, for one user or for many tenants.
 //!
 //! A request passes `guard` (where it comes from), `auth` (whose it is) and `tenants` (that
 //! tenant's limits and session), and `holdall-mcp` answers it. `operations` has the routes that a
@@ -14,6 +14,7 @@ mod operations;
 mod options;
 mod refusal;
 mod tenants;
+mod token;
 
 use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
@@ -31,6 +32,7 @@ use self::operations::Readiness;
 pub use self::options::{JwtOptions, Options};
 use self::tenants::Tenants;
 pub use self::tenants::{Directory, Tenant};
+pub use self::token::Admission;
 
 /// How often idle sessions, idle tenants and erased tenants' caches are let go.
 const TIDY_EVERY: Duration = Duration::from_secs(10);
@@ -69,7 +71,7 @@ impl Service {
         let auth = Auth::new(&options, &directory)?;
         if auth.is_open() && !address.ip().is_loopback() {
             return Err(Code::InvalidArgument.because(format!(
-                "{address} can be reached from other machines, so it needs authentication. Configure [tenants], or listen on 127.0.0.1."
+                "{address} can be reached from other machines, so it needs a token. Drop --no-auth, or listen on 127.0.0.1."
             )));
         }
         let listener = TcpListener::bind(address).map_err(|error| {
@@ -96,7 +98,8 @@ impl Service {
     }
 
     /// Serves until SIGTERM or SIGINT. Requests under way then get [`Options::shutdown_timeout_ms`].
-    pub fn run(self) -> Result<()> {
+    /// `on_ready` is called once signals are being heard.
+    pub fn run(self, on_ready: impl FnOnce()) -> Result<()> {
         let (Self { listener, state }, failed) = (self, |error| Error::io("cannot serve", &error));
         let threads = SPARE_THREADS + state.host.settings().max_concurrent_calls as usize;
         let runtime = tokio::runtime::Builder::new_multi_thread()
@@ -105,7 +108,7 @@ impl Service {
             .build()
             .map_err(failed)?;
         runtime.spawn(tidy(Arc::clone(&state)));
-        let served = runtime.block_on(listen::serve(listener, routes(&state), &state));
+        let served = runtime.block_on(listen::serve(listener, routes(&state), &state, on_ready));
         // Only a call that is compiling does not notice its cancellation.
         runtime.shutdown_timeout(Duration::from_secs(2));
         state.tenants.close();

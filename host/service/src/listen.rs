@@ -6,19 +6,26 @@ use std::time::Duration;
 
 use axum::Router;
 use holdall::CancellationToken;
+use holdall_workspace::secret;
 use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
+use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
 use crate::State;
+use crate::tenants::Client;
 
 /// For a request's head. An idle connection is closed after this too, and it is longer than the
 /// minute that proxies keep theirs for.
 const HEAD_PATIENCE: Duration = Duration::from_secs(75);
+
+/// How long a client may go on sending a request that has been answered already.
+const LINGER: Duration = Duration::from_secs(10);
 
 /// Further ones wait to be taken.
 const MAX_CONNECTIONS: usize = 10_000;
@@ -27,13 +34,17 @@ pub(crate) async fn serve(
     listener: std::net::TcpListener,
     routes: Router,
     state: &State,
+    on_ready: impl FnOnce(),
 ) -> io::Result<()> {
     listener.set_nonblocking(true)?;
     let (listener, mut connections) = (TcpListener::from_std(listener)?, JoinSet::new());
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut hangup = signal(SignalKind::hangup())?;
+    on_ready();
     loop {
         tokio::select! {
+            _ = hangup.recv() => tracing::info!("going on after SIGHUP"),
             _ = terminate.recv() => break,
             _ = interrupt.recv() => break,
             Some(_) = connections.join_next() => {}
@@ -59,17 +70,32 @@ pub(crate) async fn serve(
     Ok(())
 }
 
-async fn converse(stream: TcpStream, routes: Router, closing: CancellationToken) {
+async fn converse(mut stream: TcpStream, routes: Router, closing: CancellationToken) {
     let _ = stream.set_nodelay(true);
     // An answer that is not being read would otherwise stay in memory for ever.
     #[cfg(target_os = "linux")]
     let _ = socket2::SockRef::from(&stream).set_tcp_user_timeout(Some(Duration::from_secs(30)));
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEAD_PATIENCE);
-    let mut connection =
-        pin!(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(routes)));
-    if closing.run_until_cancelled(connection.as_mut()).await.is_none() {
-        connection.as_mut().graceful_shutdown();
-        let _ = connection.await;
+    let Ok(name) = secret() else { return };
+    let (client, routes) = (Client::Connected(name[..16].into()), TowerToHyperService::new(routes));
+    let service = service_fn(move |mut request: hyper::Request<_>| {
+        request.extensions_mut().insert(client.clone());
+        routes.call(request)
+    });
+    {
+        let mut connection = pin!(http.serve_connection(TokioIo::new(&mut stream), service));
+        if closing.run_until_cancelled(connection.as_mut()).await.is_none() {
+            connection.as_mut().graceful_shutdown();
+            let _ = connection.await;
+        }
     }
+    closing.run_until_cancelled(timeout(LINGER, discard_the_rest(stream))).await;
+}
+
+/// Many clients send a whole request before they read. Closing on one that is still sending would
+/// give it a broken pipe in place of the refusal.
+async fn discard_the_rest(mut stream: TcpStream) -> io::Result<u64> {
+    stream.shutdown().await?;
+    tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
 }

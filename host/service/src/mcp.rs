@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{self, Request};
+use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use holdall::{Code, Session};
@@ -18,11 +19,12 @@ use tracing::Instrument;
 
 use crate::metrics::{Busy, Metrics};
 use crate::refusal::Refusal;
-use crate::tenants::Open;
-use crate::{State, blocking};
+use crate::tenants::{Client, Open, SessionKey};
+use crate::{State, blocking, token_hash};
 
 const SESSION: &str = "Holdall-Session";
 const AGENT: &str = "Holdall-Agent";
+const CLIENT: &str = "Mcp-Session-Id";
 const SMALL_BODY_BYTES: usize = 64 << 10;
 const MAX_VALUES: usize = 100_000;
 const BODY_PATIENCE: Duration = Duration::from_secs(60);
@@ -54,8 +56,8 @@ async fn admit(state: &Arc<State>, request: Request) -> Result<Response, Refusal
     if length > limit {
         return Err(too_large(limit));
     }
-    let (place, name) = (open.admit(length)?, header(&head.headers, SESSION)?);
-    let session = open.session(name, header(&head.headers, AGENT)?);
+    let place = open.admit(length)?;
+    let session = open.session(session_key(&head)?);
     let admitted = Admitted {
         session: session
             .map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, error.code, error.message))?,
@@ -105,6 +107,14 @@ async fn open(state: &Arc<State>, tenant: Option<String>) -> Result<Arc<Open>, R
     })
 }
 
+fn session_key(head: &Parts) -> Result<SessionKey, Refusal> {
+    let named = |name| header(&head.headers, name).map(|it| it.map(String::from));
+    // The id is the client's to keep, and a session's name is shown in the log.
+    let identified = named(CLIENT)?.map(|id| Client::Identified(token_hash(&id)[..16].into()));
+    let client = identified.or_else(|| head.extensions.get().cloned());
+    Ok(SessionKey { name: named(SESSION)?, agent: named(AGENT)?, client })
+}
+
 fn header<'a>(headers: &'a HeaderMap, name: &str) -> Result<Option<&'a str>, Refusal> {
     let wrong = |_| {
         Refusal::new(
@@ -128,19 +138,9 @@ async fn read(body: Body, limit: usize) -> Result<Bytes, Refusal> {
     }
 }
 
-/// A parsed value takes some fifty times the room of its shortest text.
 fn check_values(json: &[u8]) -> Result<(), Refusal> {
-    let (mut bytes, mut is_in_string, mut values) = (json.iter(), false, 0);
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'\\' => _ = bytes.next(),
-            b'"' => is_in_string = !is_in_string,
-            b',' | b'[' | b'{' if !is_in_string => values += 1,
-            _ => {}
-        }
-    }
     let message = || format!("a request may have {MAX_VALUES} JSON values. Send less.");
-    (values <= MAX_VALUES)
+    (holdall::count_json_values(json) <= MAX_VALUES)
         .then_some(())
         .ok_or_else(|| Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, Code::TooLarge, message()))
 }

@@ -11,6 +11,7 @@ use holdall::{Code, Lease, Session, Workspace};
 use holdall_workspace::locked;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+use crate::Admission;
 use crate::refusal::Refusal;
 
 /// All that either holds is in the store, so closing one loses nothing.
@@ -20,11 +21,16 @@ const IDLE_TENANT: Duration = Duration::from_secs(3600);
 /// A request under way takes one place for each of these, or part of one, in its body.
 const PLACE_BYTES: usize = 64 << 10;
 const MIN_PLACES: usize = 1024;
+/// Clients that name no session share the addresses of this one.
+const UNNAMED: &str = "http";
 
 /// Who the tenants are.
 pub trait Directory: Send + Sync {
-    /// The hash of each token, with its tenant. None if there are no tenants, and no authentication.
+    /// The hash of each token, with its tenant. None if there are no tenants.
     fn tokens(&self) -> Option<Vec<(String, String)>>;
+
+    /// It counts only if there are no tenants.
+    fn admission(&self) -> Admission;
 
     /// None if there is no such tenant. The name is None if there are none at all.
     fn open(&self, name: Option<&str>) -> holdall::Result<Option<Tenant>>;
@@ -32,8 +38,8 @@ pub trait Directory: Send + Sync {
 
 pub struct Tenant {
     pub workspace: Workspace,
-    /// For a request that names none.
-    pub session: String,
+    /// For every request that names none. Without it, each client gets a session of its own.
+    pub session: Option<String>,
     /// It may burst to twice this.
     pub requests_per_second: Option<u32>,
 }
@@ -47,8 +53,26 @@ pub(crate) struct Tenants {
     slots: Mutex<HashMap<Option<String>, Slot>>,
 }
 
-/// By name and agent, with the time of the last request.
-type Sessions = HashMap<(String, Option<String>), (Arc<Session>, Instant)>;
+/// What a request says of its session.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct SessionKey {
+    pub(crate) name: Option<String>,
+    pub(crate) agent: Option<String>,
+    /// It counts only if there is no name.
+    pub(crate) client: Option<Client>,
+}
+
+/// How a client is told from others.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Client {
+    /// By a hash of its `Mcp-Session-Id`.
+    Identified(String),
+    /// By the random name of its connection.
+    Connected(Arc<str>),
+}
+
+/// With the time of the last request.
+type Sessions = HashMap<SessionKey, (Arc<Session>, Instant)>;
 
 pub(crate) struct Open {
     pub(crate) tenant: Tenant,
@@ -156,18 +180,24 @@ impl Open {
         })
     }
 
-    pub(crate) fn session(
-        &self,
-        name: Option<&str>,
-        agent: Option<&str>,
-    ) -> holdall::Result<Arc<Session>> {
-        let key = (name.unwrap_or(&self.tenant.session).to_owned(), agent.map(String::from));
+    pub(crate) fn session(&self, mut key: SessionKey) -> holdall::Result<Arc<Session>> {
+        key.name = key.name.or_else(|| self.tenant.session.clone());
+        key.client.take_if(|_| key.name.is_some());
         let mut sessions = locked(&self.sessions);
         let session = match sessions.get(&key) {
             Some((known, _)) => known.clone(),
             None => {
-                let session = self.tenant.workspace.session(&key.0)?;
-                agent.map_or_else(|| Ok(session.clone()), |name| session.subagent(name))?.into()
+                let session =
+                    self.tenant.workspace.session(key.name.as_deref().unwrap_or(UNNAMED))?;
+                let session = key
+                    .agent
+                    .as_ref()
+                    .map_or_else(|| Ok(session.clone()), |name| session.subagent(name))?;
+                Arc::new(match &key.client {
+                    Some(Client::Identified(id)) => session.client(id, true),
+                    Some(Client::Connected(id)) => session.client(id, false),
+                    None => session,
+                })
             }
         };
         sessions.insert(key, (session.clone(), Instant::now()));

@@ -27,8 +27,8 @@ pub use backend::{Backend, Blob, Blobs, Key, Lock, MigrationOutcome};
 #[cfg(feature = "cluster")]
 pub use cluster::{BucketOptions, Cluster};
 pub use records::{
-    Attributes, Change, ChangeId, Content, Document, FileState, Query, Read, Reading, Record,
-    Retention, SessionSummary, Sighting, Slot, Standing, Step, Version,
+    Attributes, Change, ChangeId, Content, Document, Dropped, FileState, Query, Read, Reading,
+    Record, Retention, SessionSummary, Sighting, Slot, Standing, Step, Version,
 };
 pub use sqlite::open_file;
 
@@ -61,7 +61,12 @@ pub trait Store: Send + Sync {
     fn unfinished(&self) -> Result<Vec<Change>>;
 
     /// Makes a journalled change history, and moves its session's sightings on to what it wrote.
-    fn finish(&self, change: &Change, written: &[Content<'_>]) -> Result<()>;
+    /// True if history is then over its size.
+    fn finish(&self, change: &Change, written: &[Content<'_>]) -> Result<bool>;
+
+    /// Drops the oldest changes until history fits. Nothing else drops one before its time, so
+    /// that there is always a caller to tell.
+    fn make_room(&self) -> Result<Dropped>;
 
     fn abandon(&self, id: ChangeId) -> Result<()>;
 
@@ -98,6 +103,10 @@ pub trait Store: Send + Sync {
 
     /// A file as a session last read or wrote it.
     fn last_sighting(&self, session: &str, path: &Path) -> Result<Option<Sighting>>;
+
+    /// The version of a file that a session is caught up on. If it has none, the one that any
+    /// session last caught up on in the past day.
+    fn known_sighting(&self, session: &str, path: &Path) -> Result<Option<Sighting>>;
 
     fn kept(&self, slot: Slot<'_>) -> Result<Option<Vec<u8>>>;
 

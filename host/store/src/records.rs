@@ -22,6 +22,8 @@ pub struct Change {
     pub session: String,
     pub tool: String,
     pub at: SystemTime,
+    /// Sets its temporary files apart from those of any other store's changes.
+    pub tag: String,
     /// The change that this one undoes.
     pub reverts: Option<ChangeId>,
     /// A later change has undone this one, and that has not been undone in turn.
@@ -75,7 +77,8 @@ pub struct Sighting {
     pub version: Option<Version>,
     /// The encoding that the reader asked for.
     pub encoding: Option<String>,
-    /// The lines shown whole: inclusive ranges, counting from 1.
+    /// The lines shown whole: inclusive ranges, counting from 1. One that reaches the end of the
+    /// file may end at `u64::MAX`.
     pub lines: Vec<(u64, u64)>,
 }
 
@@ -96,6 +99,8 @@ pub struct Read<'a> {
     pub content: Option<Content<'a>>,
     /// If this is the reader's first, nothing is marked for as long as this [`Standing::watched`] holds.
     pub watched: Option<Vec<u8>>,
+    /// The reader has been shown all that differs from the version that it knew, whatever its lines.
+    pub catches_up: bool,
 }
 
 /// What one reader has read of one file.
@@ -162,6 +167,15 @@ pub struct SessionSummary {
     pub name: String,
     pub last_active: SystemTime,
     pub changes: u64,
+}
+
+/// What was dropped from history to fit [`Retention::max_bytes`].
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Dropped {
+    /// How many changes, and the id of the latest of them.
+    pub changes: Option<(u64, ChangeId)>,
+    /// The latest change is over the size by itself, so the next will drop it.
+    pub is_still_full: bool,
 }
 
 /// How much a store keeps. The latest change stays even if it is over the size.

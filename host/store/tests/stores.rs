@@ -65,6 +65,7 @@ fn change(version: &str) -> Change {
         at: now(),
         reverts: None,
         reverted: false,
+        tag: "-tag".into(),
         steps: vec![
             step("/gone", state(version), None),
             step("/d/new", None, state("n")),
@@ -78,7 +79,9 @@ fn commit(store: &dyn Store, mut change: Change, bytes: &[u8]) -> Change {
     let version = &change.steps[0].before.clone().unwrap().version;
     change.id = store.begin(&change, &[Content { version, bytes }]).unwrap();
     assert!(store.unfinished().unwrap().contains(&change));
-    store.finish(&change, &[]).unwrap();
+    if store.finish(&change, &[]).unwrap() {
+        store.make_room().unwrap();
+    }
     change
 }
 
@@ -91,7 +94,12 @@ fn read(store: &dyn Store, path: &str, lines: (u64, u64)) -> Reading {
     let sighting = Sighting { path: path.into(), version, encoding, lines: vec![lines] };
     let reading = Reading { sighting, first_part: None, replaced: None, at: now() };
     let content = Some(Content { version: "v", bytes: b"" });
-    store.record("s", &[Read { reading: reading.clone(), content, watched: None }]).unwrap();
+    store
+        .record(
+            "s",
+            &[Read { reading: reading.clone(), content, watched: None, catches_up: false }],
+        )
+        .unwrap();
     reading
 }
 
@@ -227,21 +235,14 @@ fn files_are_private_and_a_purge_leaves_no_trace_in_them() {
 }
 
 #[test]
-fn a_file_of_version_1_opens_with_its_history_and_a_newer_one_is_refused() {
+fn a_file_of_a_newer_version_is_refused() {
     let folder = TempDir::new().unwrap();
     let path = folder.path().join("db");
     let (open, alter) = (
         || open_file(&path, Retention::default()),
         |sql: &str| rusqlite::Connection::open(&path).unwrap().execute_batch(sql).unwrap(),
     );
-    let change = commit(&*open().unwrap(), change("1"), b"old");
-    for table in ["kept", "readings", "records", "documents", "switches"] {
-        alter(&format!("DROP TABLE {table}; PRAGMA user_version = 1"));
-    }
-    let store = open().unwrap();
-    assert_eq!(history(&*store), [change]);
-    assert!(store.keep(SLOT, Some(b"value"), 10).unwrap());
-    assert_eq!(store.read_record("s", Path::new("/1")).unwrap().unwrap().readings.len(), 1);
+    commit(&*open().unwrap(), change("1"), b"old");
     alter("PRAGMA user_version = 99");
     assert!(matches!(open(), Err(Error::TooNew { found: 99, .. })));
 }

@@ -1,10 +1,7 @@
 //! The table of languages.
 
-use std::sync::OnceLock;
-
+use holdall_components::grammars;
 use holdall_workspace::{Code, Result};
-
-use crate::query::Query;
 
 pub struct Language {
     pub name: &'static str,
@@ -12,49 +9,48 @@ pub struct Language {
     pub comment: (&'static str, &'static str),
     /// Extensions with their dot, whole file names, and interpreters after `#!`.
     signs: &'static str,
-    pub(crate) grammar: fn() -> tree_sitter::Language,
-    pub(crate) source: &'static str,
-    query: OnceLock<Query>,
+    /// A WebAssembly module, gzipped.
+    pub(crate) grammar: &'static [u8],
+    pub(crate) query: &'static str,
 }
 
 const SLASHES: (&str, &str) = ("//", "");
 const HASH: (&str, &str) = ("#", "");
 
 macro_rules! table {
-    ($($name:literal, $grammar:path, [$($query:literal),+], $comment:expr, $signs:literal;)*) => {
+    ($($name:literal, $grammar:ident, [$($query:literal),+], $comment:expr, $signs:literal;)*) => {
         static LANGUAGES: [Language; [$($name),*].len()] = [$(Language {
             name: $name,
             comment: $comment,
             signs: $signs,
-            grammar: || $grammar.into(),
-            source: concat!($(include_str!(concat!("../queries/", $query, ".scm"))),+),
-            query: OnceLock::new(),
+            grammar: grammars::$grammar,
+            query: concat!($(include_str!(concat!("../queries/", $query, ".scm"))),+),
         }),*];
     };
 }
 
 table! {
-    "python", tree_sitter_python::LANGUAGE, ["python"], HASH, ".py .pyi .pyw SConstruct #!python #!pypy #!uv";
-    "javascript", tree_sitter_javascript::LANGUAGE, ["javascript-only", "javascript"], SLASHES, ".js .mjs .cjs .jsx #!node #!nodejs";
-    "typescript", tree_sitter_typescript::LANGUAGE_TYPESCRIPT, ["typescript", "javascript"], SLASHES, ".ts .mts .cts #!deno #!bun #!tsx #!ts-node";
-    "tsx", tree_sitter_typescript::LANGUAGE_TSX, ["typescript", "javascript"], SLASHES, ".tsx";
-    "html", tree_sitter_html::LANGUAGE, ["html"], ("<!--", "-->"), ".html .htm .xhtml";
-    "css", tree_sitter_css::LANGUAGE, ["css"], ("/*", "*/"), ".css";
-    "go", tree_sitter_go::LANGUAGE, ["go"], SLASHES, ".go";
-    "rust", tree_sitter_rust::LANGUAGE, ["rust"], SLASHES, ".rs";
-    "c", tree_sitter_c::LANGUAGE, ["c"], SLASHES, ".c .h";
-    "cpp", tree_sitter_cpp::LANGUAGE, ["cpp", "c"], SLASHES, ".cpp .cc .cxx .c++ .hpp .hh .hxx .h++ .ipp .tcc .inl .ino";
-    "java", tree_sitter_java::LANGUAGE, ["java"], SLASHES, ".java";
-    "csharp", tree_sitter_c_sharp::LANGUAGE, ["csharp"], SLASHES, ".cs .csx";
-    "php", tree_sitter_php::LANGUAGE_PHP, ["php"], SLASHES, ".php .phtml #!php";
-    "ruby", tree_sitter_ruby::LANGUAGE, ["ruby"], HASH, ".rb .rake .gemspec .ru Gemfile Rakefile Vagrantfile #!ruby";
-    "bash", tree_sitter_bash::LANGUAGE, ["bash"], HASH, ".sh .bash .bashrc .bash_profile .profile PKGBUILD #!sh #!bash #!dash";
-    "swift", tree_sitter_swift::LANGUAGE, ["swift"], SLASHES, ".swift #!swift";
-    "kotlin", tree_sitter_kotlin_ng::LANGUAGE, ["kotlin"], SLASHES, ".kt .kts #!kotlin";
-    "json", tree_sitter_json::LANGUAGE, ["json"], ("", ""), ".json .webmanifest .geojson composer.lock";
-    "jsonc", tree_sitter_json::LANGUAGE, ["json"], SLASHES, ".jsonc tsconfig.json jsconfig.json devcontainer.json";
-    "yaml", tree_sitter_yaml::LANGUAGE, ["yaml"], HASH, ".yaml .yml .clang-format";
-    "toml", tree_sitter_toml_ng::LANGUAGE, ["toml"], HASH, ".toml Cargo.lock Pipfile poetry.lock uv.lock";
+    "python", PYTHON, ["python"], HASH, ".py .pyi .pyw SConstruct #!python #!pypy #!uv";
+    "javascript", JAVASCRIPT, ["javascript-only", "javascript"], SLASHES, ".js .mjs .cjs .jsx #!node #!nodejs";
+    "typescript", TYPESCRIPT, ["typescript", "javascript"], SLASHES, ".ts .mts .cts #!deno #!bun #!tsx #!ts-node";
+    "tsx", TSX, ["typescript", "javascript"], SLASHES, ".tsx";
+    "html", HTML, ["html"], ("<!--", "-->"), ".html .htm .xhtml";
+    "css", CSS, ["css"], ("/*", "*/"), ".css";
+    "go", GO, ["go"], SLASHES, ".go";
+    "rust", RUST, ["rust"], SLASHES, ".rs";
+    "c", C, ["c"], SLASHES, ".c .h";
+    "cpp", CPP, ["cpp", "c"], SLASHES, ".cpp .cc .cxx .c++ .hpp .hh .hxx .h++ .ipp .tcc .inl .ino";
+    "java", JAVA, ["java"], SLASHES, ".java";
+    "csharp", C_SHARP, ["csharp"], SLASHES, ".cs .csx";
+    "php", PHP, ["php"], SLASHES, ".php .phtml #!php";
+    "ruby", RUBY, ["ruby"], HASH, ".rb .rake .gemspec .ru Gemfile Rakefile Vagrantfile #!ruby";
+    "bash", BASH, ["bash"], HASH, ".sh .bash .bashrc .bash_profile .profile PKGBUILD #!sh #!bash #!dash";
+    "swift", SWIFT, ["swift"], SLASHES, ".swift #!swift";
+    "kotlin", KOTLIN, ["kotlin"], SLASHES, ".kt .kts #!kotlin";
+    "json", JSON, ["json"], ("", ""), ".json .webmanifest .geojson composer.lock";
+    "jsonc", JSON, ["json"], SLASHES, ".jsonc tsconfig.json jsconfig.json devcontainer.json";
+    "yaml", YAML, ["yaml"], HASH, ".yaml .yml .clang-format";
+    "toml", TOML, ["toml"], HASH, ".toml Cargo.lock Pipfile poetry.lock uv.lock";
 }
 
 impl Language {
@@ -73,15 +69,6 @@ impl Language {
             LANGUAGES.iter().find(|language| language.signs.split(' ').any(|it| it == sign))
         })
     }
-
-    pub fn grammar(&self) -> tree_sitter::Language {
-        (self.grammar)()
-    }
-
-    /// Compiled on first use, which takes long for a large grammar.
-    pub(crate) fn query(&self) -> &Query {
-        self.query.get_or_init(|| Query::new(self))
-    }
 }
 
 /// `#!python` for `#!/usr/bin/env -S python3.12 -u`.
@@ -95,13 +82,6 @@ fn interpreter(line: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn every_query_fits_its_grammar() {
-        for language in &LANGUAGES {
-            assert!(language.query().compiled.pattern_count() > 0, "{}", language.name);
-        }
-    }
 
     #[test]
     fn a_name_counts_before_an_extension_and_that_before_an_interpreter() {

@@ -1,24 +1,22 @@
-//! Source code, parsed by tree-sitter.
+//! Source code, parsed by tree-sitter in a WebAssembly sandbox.
 //!
 //! A [`Language`] is a row of a table: a grammar, how to recognise its files, and a query that says
-//! which nodes matter (see `queries/README.md`). A [`Parser`] answers three questions about a text:
-//! its [`Outline`], its [`Fault`]s and its [`Feature`]s. It remembers the last few trees, so that a
-//! repeat is free and a small change is parsed again only where it differs.
+//! which nodes matter (see `queries/README.md`). A workspace's [`Parser`] answers three questions
+//! about a text: its [`Outline`], its [`Fault`]s and its [`Feature`]s.
 //!
-//! This crate knows no WebAssembly, no JSON and no files.
+//! Grammars are C, and some abort, or take quadratic time or memory, on a few hundred odd bytes. So
+//! each runs in a sandbox, with an allowance that grows with the text. A sandbox holds the last few
+//! trees, and waits in the host's [`Pool`] for its workspace's next text in that language.
+//!
+//! This crate knows no JSON and no files.
 
-mod faults;
-mod features;
+mod allowance;
 mod languages;
-mod outline;
 mod parser;
-mod query;
+mod pool;
+mod sandbox;
 
-pub use faults::{Fault, Problem};
-pub use features::Feature;
+pub use holdall_parsed::{Fault, Feature, Item, Outline, Problem, Span};
 pub use languages::Language;
-pub use outline::{Item, Outline};
-pub use parser::{MAX_BYTES, Parser};
-
-/// Bytes of the text.
-pub type Span = std::ops::Range<usize>;
+pub use parser::{Job, MAX_BYTES, Parser};
+pub use pool::Pool;

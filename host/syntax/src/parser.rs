@@ -1,158 +1,129 @@
-//! Parsing, and not parsing again.
+//! A workspace's questions to the parser.
 
 use std::collections::VecDeque;
-use std::ops::ControlFlow;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
-use holdall_workspace::{Code, Interrupt, Result, locked};
-use tree_sitter::{InputEdit, ParseOptions, Point, Tree};
+use holdall_parsed::Request;
+use holdall_workspace::{Code, Error, Result, locked};
+use serde::de::DeserializeOwned;
+use wasmtime::Trap;
 
-use crate::{Fault, Feature, Language, Outline, Span, faults, features, outline};
+use crate::allowance::Allowance;
+use crate::sandbox::Cancelled;
+use crate::{Fault, Feature, Language, Outline, Pool, Span};
 
 pub const MAX_BYTES: usize = 16 << 20;
-/// Weighed in bytes of text, of which a tree takes some forty times the memory. Only the files that
-/// are being edited need theirs again.
-const KEPT_TREES: Room = Room { entries: 8, weight: 1 << 20 };
-/// Weighed in items and comments.
-const KEPT_OUTLINES: Room = Room { entries: 64, weight: 100_000 };
+const MAX_KEPT_OUTLINES: usize = 64;
+/// Items and comments, in all the outlines that are kept.
+const MAX_KEPT_ITEMS: usize = 100_000;
 
-struct Room {
-    entries: usize,
-    weight: usize,
-}
-
-#[derive(Default)]
 pub struct Parser {
-    /// Latest first, as are `outlines`.
-    trees: Mutex<VecDeque<Parsed>>,
+    pool: Arc<Pool>,
+    /// Tells its sandboxes from those of other workspaces.
+    number: u64,
+    /// By the hash of the language and the text, latest first.
     outlines: Mutex<VecDeque<(blake3::Hash, Arc<Outline>)>>,
 }
 
-#[derive(Clone)]
-struct Parsed {
-    language: &'static str,
-    text: Arc<str>,
-    tree: Tree,
+/// A text to parse, and when to give up on it.
+pub struct Job<'a> {
+    pub language: &'static Language,
+    pub text: &'a str,
+    pub deadline: Instant,
+    pub is_cancelled: Cancelled,
 }
 
 impl Parser {
-    pub fn outline(
-        &self,
-        language: &Language,
-        text: &str,
-        interrupt: Interrupt<'_>,
-    ) -> Result<Arc<Outline>> {
+    pub fn new(pool: Arc<Pool>) -> Self {
+        static MADE: AtomicU64 = AtomicU64::new(0);
+        Self { pool, number: MADE.fetch_add(1, Relaxed), outlines: Mutex::default() }
+    }
+
+    pub fn pool(&self) -> &Pool {
+        &self.pool
+    }
+
+    pub fn outline(&self, job: &Job<'_>) -> Result<Arc<Outline>> {
         let mut hasher = blake3::Hasher::new();
-        let key = hasher.update(language.name.as_bytes()).update(&[0]).update(text.as_bytes());
-        let key = key.finalize();
+        hasher.update(job.language.name.as_bytes()).update(&[0]).update(job.text.as_bytes());
+        let key = hasher.finalize();
         if let Some((_, known)) = locked(&self.outlines).iter().find(|(it, _)| *it == key) {
             return Ok(Arc::clone(known));
         }
-        let tree = self.tree(language, text, interrupt)?;
-        let outline = Arc::new(outline::of(language.query(), &tree, text, interrupt)?);
-        let latest = (key, Arc::clone(&outline));
-        keep(&self.outlines, latest, KEPT_OUTLINES, |(_, it)| it.items.len() + it.comments.len());
+        let outline = Arc::new(self.ask(job, &Request::Outline(job.text), true)?);
+        self.keep(key, &outline);
         Ok(outline)
     }
 
-    pub fn faults(
-        &self,
-        language: &Language,
-        text: &str,
-        interrupt: Interrupt<'_>,
-    ) -> Result<Vec<Fault>> {
-        faults::of(language, &self.tree(language, text, interrupt)?, text, interrupt)
+    pub fn faults(&self, job: &Job<'_>) -> Result<Vec<Fault>> {
+        // Compiling a query takes longer than checking most files.
+        self.ask(job, &Request::Faults(job.text), job.language.query.contains("@fault"))
     }
 
-    pub fn features(
-        &self,
-        language: &Language,
-        text: &str,
-        interrupt: Interrupt<'_>,
-    ) -> Result<Vec<(Feature, Span)>> {
-        features::of(language.query(), &self.tree(language, text, interrupt)?, text, interrupt)
+    pub fn features(&self, job: &Job<'_>) -> Result<Vec<(Feature, Span)>> {
+        self.ask(job, &Request::Features(job.text), true)
     }
 
-    fn tree(&self, language: &Language, text: &str, interrupt: Interrupt<'_>) -> Result<Tree> {
+    fn ask<T: DeserializeOwned>(
+        &self,
+        job: &Job<'_>,
+        request: &Request<'_>,
+        needs_query: bool,
+    ) -> Result<T> {
+        let Job { language, text, deadline, is_cancelled } = job;
         if text.len() > MAX_BYTES {
             let limit = MAX_BYTES >> 20;
             return Err(Code::TooLarge
                 .because(format!("files up to {limit} MiB can be parsed. Use read and edit.")));
         }
-        let mut earlier: Vec<Parsed> = locked(&self.trees).iter().cloned().collect();
-        earlier.retain(|it| it.language == language.name);
-        if let Some(same) = earlier.iter().find(|it| *it.text == *text) {
-            return Ok(same.tree.clone());
+        let (owner, failed) = ((self.number, language.name), |error| explain(language, error));
+        let mut sandbox = self.pool.take(owner, language)?;
+        if needs_query && !sandbox.has_query {
+            let load = Request::LoadQuery(language.query);
+            let () = sandbox
+                .ask(&load, Allowance::for_setting_up(), is_cancelled.clone())
+                .map_err(failed)?;
+            sandbox.has_query = true;
         }
-        // How the parser recovers from an error depends on what it reuses, and the same text must
-        // always have the same faults. So only trees without errors are reused, or come of reuse.
-        let sound = earlier.into_iter().filter(|it| !it.tree.root_node().has_error());
-        let reusable = sound.into_iter().find_map(|it| it.edited_to(text));
-        let tree = match reusable.map(|old| parse(language, text, Some(&old), interrupt)) {
-            Some(Ok(tree)) if !tree.root_node().has_error() => tree,
-            _ => parse(language, text, None, interrupt)?,
-        };
-        let parsed = Parsed { language: language.name, text: text.into(), tree: tree.clone() };
-        keep(&self.trees, parsed, KEPT_TREES, |it| it.text.len());
-        Ok(tree)
+        let allowance = Allowance::new(text.len(), *deadline);
+        allowance.check_time().map_err(|error| failed(error.into()))?;
+        let answer = sandbox.ask(request, allowance, is_cancelled.clone()).map_err(failed)?;
+        self.pool.give_back(owner, sandbox);
+        Ok(answer)
     }
-}
 
-impl Parsed {
-    /// The tree, told what has changed. None unless most of the text has not.
-    fn edited_to(mut self, text: &str) -> Option<Tree> {
-        let (old, new) = (self.text.as_bytes(), text.as_bytes());
-        let prefix = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-        let ends = old[prefix..].iter().rev().zip(new[prefix..].iter().rev());
-        let suffix = ends.take_while(|(a, b)| a == b).count();
-        if (prefix + suffix) * 2 < new.len() {
-            return None;
+    fn keep(&self, key: blake3::Hash, outline: &Arc<Outline>) {
+        let size = |outline: &Outline| outline.items.len() + outline.comments.len();
+        let mut kept = locked(&self.outlines);
+        if size(outline) <= MAX_KEPT_ITEMS {
+            kept.push_front((key, Arc::clone(outline)));
         }
-        let (old_end, new_end) = (old.len() - suffix, new.len() - suffix);
-        self.tree.edit(&InputEdit {
-            start_byte: prefix,
-            old_end_byte: old_end,
-            new_end_byte: new_end,
-            start_position: point_after(&new[..prefix]),
-            old_end_position: point_after(&old[..old_end]),
-            new_end_position: point_after(&new[..new_end]),
-        });
-        Some(self.tree)
+        while kept.len() > MAX_KEPT_OUTLINES
+            || kept.iter().map(|it| size(&it.1)).sum::<usize>() > MAX_KEPT_ITEMS
+        {
+            kept.pop_back();
+        }
     }
 }
 
-fn point_after(text: &[u8]) -> Point {
-    let row = text.iter().filter(|&&byte| byte == b'\n').count();
-    Point { row, column: text.iter().rev().take_while(|&&byte| byte != b'\n').count() }
-}
-
-fn parse(
-    language: &Language,
-    text: &str,
-    old: Option<&Tree>,
-    interrupt: Interrupt<'_>,
-) -> Result<Tree> {
-    let failed = || Code::Internal.because(format!("the {} parser failed.", language.name));
-    let mut parser = tree_sitter::Parser::new();
-    parser.set_language(&language.grammar()).map_err(|_| failed())?;
-    let mut check = |_: &_| carry_on(interrupt);
-    let options = ParseOptions::new().progress_callback(&mut check);
-    let mut read = |at: usize, _| text.as_bytes().get(at..).unwrap_or_default();
-    let tree = parser.parse_with_options(&mut read, old, Some(options));
-    interrupt().and(tree.ok_or_else(failed))
-}
-
-pub(crate) fn carry_on(interrupt: Interrupt<'_>) -> ControlFlow<()> {
-    if interrupt().is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-}
-
-/// Adds an entry, and drops the oldest ones for which there is no room.
-fn keep<T>(kept: &Mutex<VecDeque<T>>, latest: T, room: Room, weight: impl Fn(&T) -> usize) {
-    let mut kept = locked(kept);
-    if weight(&latest) <= room.weight {
-        kept.push_front(latest);
+impl Drop for Parser {
+    fn drop(&mut self) {
+        self.pool.forget(self.number);
     }
-    while kept.len() > room.entries || kept.iter().map(&weight).sum::<usize>() > room.weight {
-        kept.pop_back();
-    }
+}
+
+fn explain(language: &Language, error: wasmtime::Error) -> Error {
+    tracing::debug!("the {} parser stopped: {error:?}", language.name);
+    let (code, cause) = match (error.downcast_ref::<Error>(), error.downcast_ref()) {
+        (Some(limit), _) => (limit.code, &*limit.message),
+        (_, Some(Trap::Interrupt)) => return Code::Cancelled.because("the parse was cancelled."),
+        _ => (Code::TooLarge, "it nests too deeply, or has too long a token"),
+    };
+    code.because(format!(
+        "the {} parser gave up on this text, since {cause}. Use grep, read and edit.",
+        language.name
+    ))
 }

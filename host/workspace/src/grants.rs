@@ -7,12 +7,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use cap_std::ambient_authority;
-use cap_std::fs::Dir;
-
 use crate::commit::is_scratch_name;
-use crate::rules::Rules;
-use crate::{Access, Code, Error, Mount, Policy, Result, Root};
+use crate::root::OpenRoot;
+use crate::{Access, Code, Error, Mount, Policy, Result, expand_home};
 
 /// A policy in force. Paths given to its methods are real and absolute, unless they say otherwise.
 #[derive(Clone)]
@@ -22,18 +19,10 @@ pub struct Grants {
     private: Vec<PathBuf>,
     /// Those of them that lie in a root, and what a mount hides.
     pub(crate) private_in_roots: Vec<PathBuf>,
+    /// As the user wrote them, for the folders behind addresses.
+    pub(crate) deny_patterns: Arc<[String]>,
     plan: Arc<AtomicBool>,
     max_file_bytes: u64,
-}
-
-pub(crate) struct OpenRoot {
-    pub(crate) path: PathBuf,
-    /// The real path, and the path as it was granted.
-    pub(crate) spellings: Vec<PathBuf>,
-    pub(crate) dir: Arc<Dir>,
-    access: Access,
-    deny: Arc<Rules>,
-    protected: Rules,
 }
 
 impl Grants {
@@ -49,6 +38,7 @@ impl Grants {
             private,
             roots,
             mounts: Vec::new(),
+            deny_patterns: policy.deny.clone().into(),
             plan: Arc::new(policy.plan.into()),
             max_file_bytes: policy.max_file_bytes,
         };
@@ -60,6 +50,21 @@ impl Grants {
             )));
         }
         Ok(grants)
+    }
+
+    /// Looks whether each root is still at its path. Every call starts with this.
+    pub fn follow_roots(&self) {
+        self.roots.iter().for_each(|root| root.follow_its_path());
+    }
+
+    pub(crate) fn is_in_a_root(&self, path: &Path) -> bool {
+        self.holders(path).any(|(holder, _)| self.roots.iter().any(|root| root.path == holder.path))
+    }
+
+    /// Whether a real path is hidden: by a deny rule, or as the host's own.
+    pub fn hides(&self, path: &Path) -> bool {
+        let is_private = || self.private_in_roots.iter().any(|it| path.starts_with(it));
+        self.denies(path, false) || self.mount_of(path).is_none() && is_private()
     }
 
     pub fn roots(&self) -> impl Iterator<Item = (&Path, Access)> {
@@ -78,7 +83,8 @@ impl Grants {
     }
 
     pub fn has_deny_rules(&self) -> bool {
-        self.roots.iter().any(|root| !root.deny.is_empty())
+        let mounts = self.mounts.iter().map(|it| &it.0);
+        self.roots.iter().map(|it| &**it).chain(mounts).any(|root| !root.deny.is_empty())
     }
 
     pub(crate) fn is_writable_root(&self, path: &Path) -> bool {
@@ -195,42 +201,6 @@ impl Grants {
     }
 }
 
-impl OpenRoot {
-    /// For a mount, with the deny rules of a `model`.
-    pub(crate) fn beside(model: Option<&Self>, path: PathBuf, dir: Arc<Dir>) -> Result<Self> {
-        let none = || Rules::new(&[], &[]);
-        let deny = model.map_or_else(|| none().map(Arc::new), |it| Ok(Arc::clone(&it.deny)))?;
-        Ok(Self {
-            spellings: vec![path.clone()],
-            path,
-            dir,
-            access: Access::ReadOnly,
-            deny,
-            protected: none()?,
-        })
-    }
-
-    fn new(root: &Root, policy: &Policy) -> Result<Self> {
-        let failed = |error| Error::io(format!("cannot grant {}", root.path.display()), &error);
-        let (path, dir, spellings) = match &root.handle {
-            Some(dir) => (root.path.clone(), Arc::clone(dir), vec![root.path.clone()]),
-            None => {
-                let path = fs::canonicalize(&root.path).map_err(failed)?;
-                let dir = Dir::open_ambient_dir(&path, ambient_authority()).map_err(failed)?;
-                (path, dir.into(), spellings(&root.path))
-            }
-        };
-        Ok(Self {
-            path,
-            dir,
-            access: root.access,
-            deny: Rules::new(&policy.deny, &spellings)?.into(),
-            protected: Rules::new(&policy.protected, &spellings)?,
-            spellings,
-        })
-    }
-}
-
 pub(crate) fn refused_in_plan_mode(shown: &str) -> Error {
     Code::ReadOnly.because(format!(
         "{shown} cannot change in Plan mode, where only this session's own work:// files can. Describe the change in one, or ask the user to leave Plan mode."
@@ -239,7 +209,7 @@ pub(crate) fn refused_in_plan_mode(shown: &str) -> Error {
 
 /// The real and the given absolute form of a path, whose end need not exist yet.
 pub fn spellings(path: &Path) -> Vec<PathBuf> {
-    let Ok(given) = path::absolute(path) else {
+    let Ok(given) = path::absolute(expand_home(path)) else {
         return Vec::new();
     };
     let real = given.ancestors().find_map(|existing| {

@@ -9,6 +9,7 @@
 //!
 //! This crate knows no WebAssembly and no JSON.
 
+mod aliases;
 mod commit;
 mod disk;
 mod error;
@@ -21,18 +22,19 @@ mod mount;
 mod policy;
 mod programs;
 mod quotas;
+mod recorder;
 mod records;
 mod remove;
 mod resolve;
+mod root;
 mod rules;
 mod secret;
-mod seen;
 mod session;
 mod stamp;
 mod survey;
 mod workspace;
 
-pub use commit::{Author, Edit, Preview, Receipt, version_of};
+pub use commit::{Author, Edit, News, Preview, Receipt, Refusal, Unseen, version_of};
 pub use disk::{
     children, create_private_folder, folder_size, replace_file, replace_with_link, save_file,
 };
@@ -41,13 +43,13 @@ pub use folder::{Entry, Folder, Kind};
 pub use grants::{Grants, spellings};
 pub use handle::{FileHandle, Handle};
 pub use holdall_store::{
-    Backend, Blob, Blobs, Change, ChangeId, Key, MigrationOutcome, Query, Reading, Retention,
-    SessionSummary, Sighting, Version, locked,
+    Backend, Blob, Blobs, Change, ChangeId, Dropped, Key, MigrationOutcome, Query, Reading,
+    Retention, SessionSummary, Sighting, Version, locked,
 };
 pub use kept::{Hold, Kept};
 pub use lock::lock_file;
-pub use mount::Mount;
-pub use policy::{Access, Policy, Root, Sources};
+pub use mount::{IfMissing, Mount};
+pub use policy::{Access, Policy, Root, Sources, expand_home};
 pub use programs::{Checker, Confinement, ProgramLimits, ProgramPolicy};
 pub use quotas::Quotas;
 pub use records::{ReadDocument, Records};
@@ -55,6 +57,6 @@ pub use remove::remove_folder;
 pub use resolve::{Follow, Place};
 pub use secret::secret;
 pub use session::Session;
-pub use stamp::Stamp;
+pub use stamp::{Stamp, expose_mapped_writes};
 pub use survey::{Mark, Survey};
 pub use workspace::Workspace;

@@ -46,7 +46,10 @@ impl Workspace {
     }
 }
 
-fn poll<T>(interrupt: Interrupt<'_>, attempt: impl Fn() -> Result<Option<T>>) -> Result<T> {
+pub(crate) fn poll<T>(
+    interrupt: Interrupt<'_>,
+    attempt: impl Fn() -> Result<Option<T>>,
+) -> Result<T> {
     let mut pause = Duration::from_micros(100);
     loop {
         if let Some(won) = attempt()? {

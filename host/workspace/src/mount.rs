@@ -11,7 +11,9 @@ use cap_fs_ext::DirExt;
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 
-use crate::grants::{OpenRoot, refused_in_plan_mode};
+use crate::grants::refused_in_plan_mode;
+use crate::root::OpenRoot;
+use crate::rules::Rules;
 use crate::{Access, Code, Error, Folder, Follow, Grants, Result, create_private_folder};
 
 #[derive(Clone, Debug)]
@@ -27,6 +29,16 @@ pub struct Mount {
     pub is_own: bool,
     /// Relative paths that are left out of it.
     pub hidden: Vec<PathBuf>,
+}
+
+/// What to do about a mount whose folder does not exist.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IfMissing {
+    /// With `not-found`.
+    Fail,
+    /// As `Fail`, unless policy would refuse to make it.
+    Rehearse,
+    Create,
 }
 
 impl Mount {
@@ -62,9 +74,10 @@ impl Mount {
 }
 
 impl Grants {
-    /// These grants and the mount, with its folder. With `create`, a missing folder is made, if
-    /// files could then be written in it.
-    pub fn with_mount(&self, mount: &Mount, create: bool) -> Result<(Self, Folder)> {
+    /// These grants and the mount, with its folder.
+    pub fn with_mount(&self, mount: &Mount, if_missing: IfMissing) -> Result<(Self, Folder)> {
+        let (is_to_be_made, create) =
+            (if_missing != IfMissing::Fail, if_missing == IfMissing::Create);
         let missing = || {
             Code::NotFound.because(format!(
                 "{} does not exist. Read {}:// for what does.",
@@ -76,7 +89,7 @@ impl Grants {
             ErrorKind::NotFound | ErrorKind::NotADirectory => missing(),
             _ => Error::io(&mount.address, &error),
         };
-        if create && self.is_in_plan_mode() && !mount.changes_in_plan_mode {
+        if is_to_be_made && self.is_in_plan_mode() && !mount.changes_in_plan_mode {
             return Err(refused_in_plan_mode(&mount.address));
         }
         let is_in_a_root = self
@@ -94,7 +107,7 @@ impl Grants {
                     )),
                 })?;
             let mut dir = Arc::clone(&place.dir);
-            if create && !place.names.is_empty() {
+            if is_to_be_made && !place.names.is_empty() {
                 self.check_writable(&place.path, &place.spellings)?;
             }
             for name in &place.names {
@@ -112,10 +125,21 @@ impl Grants {
         };
         let mut grants = self.clone();
         grants.private_in_roots.extend(mount.hidden.iter().map(|it| path.join(it)));
-        let rules = self.roots.first().filter(|_| !mount.is_own);
+        let deny = match self.roots.first().filter(|_| !mount.is_own) {
+            None => Rules::none().into(),
+            Some(first) if !first.deny.names_places() => Arc::clone(&first.deny),
+            Some(_) => Rules::new(&self.deny_patterns, std::slice::from_ref(&path))
+                .map_err(|_| {
+                    Code::Denied.because(format!(
+                        "{} is off limits by the user's rules. Work without it.",
+                        mount.address
+                    ))
+                })?
+                .into(),
+        };
         grants.mounts.retain(|it| it.0.path != path);
         grants.mounts.push(Arc::new((
-            OpenRoot::beside(rules.map(|it| &**it), path.clone(), Arc::clone(&dir))?,
+            OpenRoot::of_mount(path.clone(), Arc::clone(&dir), deny),
             mount.clone(),
         )));
         Ok((grants, Folder { path, dir }))
@@ -124,7 +148,9 @@ impl Grants {
     /// These grants, and those of the mounts that exist.
     #[must_use]
     pub fn with_mounts(&self, mounts: impl IntoIterator<Item = Mount>) -> Self {
-        let add = |grants: Self, mount| grants.with_mount(&mount, false).map_or(grants, |it| it.0);
+        let add = |grants: Self, mount| {
+            grants.with_mount(&mount, IfMissing::Fail).map_or(grants, |it| it.0)
+        };
         mounts.into_iter().fold(self.clone(), add)
     }
 

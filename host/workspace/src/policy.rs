@@ -1,8 +1,8 @@
 //! What an operator grants.
 
-use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{env, io};
 
 use cap_std::fs::Dir;
 use holdall_store::Retention;
@@ -87,10 +87,10 @@ impl Default for Policy {
 }
 
 impl Policy {
-    /// Adds a root.
+    /// Adds a root. A leading `~` is the home folder.
     #[must_use]
     pub fn grant(mut self, path: impl Into<PathBuf>, access: Access) -> Self {
-        let path = path.into();
+        let path = expand_home(&path.into());
         self.roots.push(Root { path, access, handle: None });
         self
     }
@@ -111,6 +111,15 @@ impl Policy {
         retention.max_bytes = retention.max_bytes.min(share);
         retention
     }
+}
+
+/// A leading `~` is the home folder. MCP clients start a server with no shell to expand it.
+pub fn expand_home(path: &Path) -> PathBuf {
+    let in_home = path.strip_prefix("~").ok().zip(env::home_dir());
+    in_home.map_or_else(
+        || path.into(),
+        |(rest, home)| home.components().chain(rest.components()).collect(),
+    )
 }
 
 #[cfg(target_vendor = "apple")]

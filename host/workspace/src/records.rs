@@ -69,7 +69,9 @@ impl Workspace {
         };
         let reading = Reading { sighting, first_part: Some(0), replaced: None, at: file_clock() };
         let content = Some(Content { version, bytes: &bytes });
-        Ok(self.store()?.record(PERSON, &[Read { reading, content, watched: None }])?)
+        Ok(self
+            .store()?
+            .record(PERSON, &[Read { reading, content, watched: None, catches_up: false }])?)
     }
 
     /// Whether the person has stopped sharing what they have read.

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use cap_fs_ext::DirExt;
 use cap_std::fs::{Dir, Metadata};
 
-use crate::{Code, Error, Folder, Grants, Result};
+use crate::{Code, Error, Folder, Grants, Result, expand_home};
 
 const MAX_LINKS: usize = 40;
 const MAX_PATH_BYTES: usize = 4096;
@@ -43,19 +43,35 @@ impl Grants {
     /// Finds where a path leads. It is relative to the first root, or absolute.
     pub fn locate(&self, path: &Path, follow: Follow) -> Result<Place> {
         if let Some((mount, _, within)) = self.mount_of(path) {
-            return Walk::new(self, &mount.path, &mount.dir, path).run_along(within, follow);
+            return Walk::new(self, &mount.path, mount.dir(), path).run_along(within, follow);
         }
         let Some(first) = self.roots.first() else {
             return Err(Code::OutsideGrant.because(
                 "no folder has been granted. Ask the user to start Holdall with --root DIR.",
             ));
         };
-        Walk::new(self, &first.path, &first.dir, path).run(follow)
+        // A folder that is really named `~` comes first.
+        let is_from_home =
+            path.starts_with("~") && !first.dir().is_ok_and(|it| it.symlink_metadata("~").is_ok());
+        let walk = Walk::new(self, &first.path, first.dir(), path);
+        if is_from_home { walk.run_along(&expand_home(path), follow) } else { walk.run(follow) }
+    }
+
+    /// Where an absolute path leads within the roots, though a deny rule may cover the way.
+    pub(crate) fn place_ignoring_rules(&self, path: &Path) -> Option<Place> {
+        let first = self.roots.first()?;
+        Walk { obeys_rules: false, ..Walk::new(self, &first.path, first.dir(), path) }
+            .run(Follow::Yes)
+            .ok()
+    }
+
+    pub(crate) fn locate_ignoring_rules(&self, path: &Path) -> Option<PathBuf> {
+        self.place_ignoring_rules(path).map(|place| place.path)
     }
 
     /// Finds where a path leads from a folder, which it may not leave.
     pub fn locate_under(&self, folder: &Folder, path: &Path, follow: Follow) -> Result<Place> {
-        let walk = Walk::new(self, &folder.path, &folder.dir, path);
+        let walk = Walk::new(self, &folder.path, Ok(Arc::clone(&folder.dir)), path);
         let place = walk.run(follow)?;
         if path.is_absolute() || !place.path.starts_with(&folder.path) {
             return Err(self.outside(path));
@@ -80,17 +96,22 @@ struct Walk<'a> {
     at: PathBuf,
     /// Handles for `at` and some folders above it. Empty outside the roots.
     dirs: Vec<Arc<Dir>>,
+    /// Why there is no handle, if the walk stands in a root that is gone.
+    gone: Option<Error>,
     ahead: VecDeque<OsString>,
     spellings: Vec<PathBuf>,
+    obeys_rules: bool,
 }
 
 impl<'a> Walk<'a> {
-    fn new(grants: &'a Grants, at: &Path, dir: &Arc<Dir>, requested: &'a Path) -> Self {
+    fn new(grants: &'a Grants, at: &Path, dir: Result<Arc<Dir>>, requested: &'a Path) -> Self {
         Self {
             grants,
             requested,
             at: at.to_owned(),
-            dirs: vec![Arc::clone(dir)],
+            gone: dir.as_ref().err().cloned(),
+            dirs: dir.into_iter().collect(),
+            obeys_rules: true,
             ahead: VecDeque::new(),
             spellings: Vec::new(),
         }
@@ -119,7 +140,7 @@ impl<'a> Walk<'a> {
         }
         match self.dirs.pop() {
             Some(dir) => Ok(self.arrive(dir, Vec::new(), None)),
-            None => Err(self.grants.outside(self.requested)),
+            None => Err(self.gone.unwrap_or_else(|| self.grants.outside(self.requested))),
         }
     }
 
@@ -133,6 +154,7 @@ impl<'a> Walk<'a> {
             if let Component::RootDir | Component::Prefix(_) = component {
                 self.at = PathBuf::from(&component);
                 self.dirs.clear();
+                self.gone = None;
                 self.enter_root();
             } else {
                 self.ahead.push_front(component.as_os_str().to_owned());
@@ -154,7 +176,10 @@ impl<'a> Walk<'a> {
         let mut roots = self.grants.roots.iter().map(|it| &**it).chain(mounts);
         if let Some(root) = roots.find(|root| root.spellings.contains(&self.at)) {
             self.at.clone_from(&root.path);
-            self.dirs.push(Arc::clone(&root.dir));
+            match root.dir() {
+                Ok(dir) => self.dirs.push(dir),
+                Err(error) => self.gone = Some(error),
+            }
         }
     }
 
@@ -163,7 +188,7 @@ impl<'a> Walk<'a> {
         let is_last = self.ahead.is_empty();
         let (name, found) = look_up(&dir, name);
         let is_folder = found.as_ref().map_or(!is_last, Metadata::is_dir);
-        if self.grants.denies_entry(&self.at, &name, is_folder) {
+        if self.obeys_rules && self.grants.denies_entry(&self.at, &name, is_folder) {
             return Err(self.denied());
         }
         match found {
@@ -202,7 +227,7 @@ impl<'a> Walk<'a> {
         let mut spelling = self.at.join(name);
         let rest = self.ahead.iter().take_while(|name| *name != "..");
         spelling.extend(rest.filter(|name| *name != "."));
-        if self.grants.denies(&spelling, false) {
+        if self.obeys_rules && self.grants.denies(&spelling, false) {
             return Err(self.denied());
         }
         self.spellings.push(spelling);
@@ -222,7 +247,7 @@ impl<'a> Walk<'a> {
                     self.grants.shown(&self.at)
                 )));
             } else if name != "." {
-                if self.grants.denies_entry(&self.at, &name, !is_last) {
+                if self.obeys_rules && self.grants.denies_entry(&self.at, &name, !is_last) {
                     return Err(self.denied());
                 }
                 self.at.push(&name);

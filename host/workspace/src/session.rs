@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use crate::seen::Recorder;
-use crate::{Change, ChangeId, FileHandle, Query, Result, Sighting, Workspace};
+use crate::recorder::Recorder;
+use crate::{Change, ChangeId, Code, Error, FileHandle, Query, Result, Sighting, Workspace};
 
 /// Sessions with the same name are the same session, in any process. Dropping one waits for its
 /// reads to be recorded.
@@ -42,10 +42,7 @@ impl Session {
         encoding: Option<String>,
         first_part: Option<u32>,
     ) {
-        if file.path().is_absolute()
-            && self.workspace.can_store(file.path())
-            && file.size() <= self.workspace.grants().max_file_bytes()
-        {
+        if file.path().is_absolute() && self.workspace.can_store(file.path()) {
             self.recorder.note_read(file, lines, encoding, first_part);
         }
     }
@@ -54,8 +51,21 @@ impl Session {
     /// store, and fails if they are not.
     pub fn end_call(&self, started: Instant) -> Result<()> {
         self.recorder.note_activity();
-        self.recorder.catch_up();
+        self.recorder.flush_if_unattended();
         if self.workspace.is_shared() { self.recorder.flush_since(started) } else { Ok(()) }
+    }
+
+    /// For a process that ends with its call: fails if what it read since then is not in the store,
+    /// although a later process may be able to change a file.
+    pub fn record_reads(&self, since: Instant) -> Result<()> {
+        // A store that is damaged, or cannot be made, stops every change by itself.
+        let could_work_later = |error: &Error| {
+            matches!(error.code, Code::Io | Code::Busy) && self.workspace.can_keep_state()
+        };
+        let failure = self.recorder.flush_since(since).err();
+        let failure =
+            failure.filter(|it| self.workspace.grants().allows_changes() && could_work_later(it));
+        failure.map_or(Ok(()), Err)
     }
 
     /// A file as this session last read or wrote it.

@@ -1,6 +1,6 @@
 //! Telling that a file is unchanged, without reading it.
 
-use std::fs::Metadata;
+use std::fs::{File, Metadata};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -76,6 +76,32 @@ impl Folder {
         let changed = (it.st_ctime as i64, it.st_ctime_nsec as i64);
         Ok(Stamp::new((it.st_dev as u64, it.st_ino as u64), it.st_size as u64, changed))
     }
+}
+
+/// Makes the next write through any memory map of a file move its stamp.
+///
+/// The kernel stamps a file when a mapped page first becomes dirty, and hears of no later write to
+/// it. Starting to write the dirty pages out makes them clean again.
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code, reason = "rustix lacks this call")]
+pub fn expose_mapped_writes(file: &File) -> io::Result<()> {
+    use std::os::fd::AsRawFd;
+
+    // Its files have no pages of their own, and only a sync is passed down to those that do.
+    if rustix::fs::fstatfs(file)?.f_type == libc::OVERLAYFS_SUPER_MAGIC {
+        return file.sync_data();
+    }
+    let flags = libc::SYNC_FILE_RANGE_WAIT_BEFORE | libc::SYNC_FILE_RANGE_WRITE;
+    // SAFETY: the call takes only numbers, and the descriptor is open.
+    match unsafe { libc::sync_file_range(file.as_raw_fd(), 0, 0, flags) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn expose_mapped_writes(file: &File) -> io::Result<()> {
+    file.sync_data()
 }
 
 /// The time by the clock that stamps files. It lags by up to a tick, so no later change is earlier.

@@ -6,8 +6,9 @@ use std::sync::{Arc, OnceLock};
 
 use holdall_store::{Backend, Blobs, Key, Retention, Store};
 
+use crate::aliases::Aliases;
 use crate::quotas::Meter;
-use crate::seen::Recorders;
+use crate::recorder::Recorders;
 use crate::{
     Change, Error, Grants, Mount, Policy, Query, Result, SessionSummary, create_private_folder,
 };
@@ -28,6 +29,7 @@ pub struct Workspace {
     backend: Option<(Arc<dyn Backend>, String)>,
     pub(crate) meter: Meter,
     pub(crate) recorders: Recorders,
+    pub(crate) aliases: Aliases,
 }
 
 impl Workspace {
@@ -57,6 +59,7 @@ impl Workspace {
             retention: policy.history(),
             meter: Meter::new(policy.quotas),
             recorders: Recorders::default(),
+            aliases: Aliases::default(),
             backend: None,
             home: policy.sources.home,
             store: OnceLock::new(),
@@ -144,6 +147,18 @@ impl Workspace {
             None => holdall_store::open_file(&self.own_dir.join(Self::STORE_FILE), self.retention)?,
         };
         Ok(&**self.store.get_or_init(|| opened))
+    }
+
+    /// False if its folder cannot be made, for a cause other than a full disk.
+    pub(crate) fn can_keep_state(&self) -> bool {
+        let is_full = |it: io::Error| {
+            matches!(it.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded)
+        };
+        create_private_folder(&self.own_dir).err().is_none_or(is_full)
+    }
+
+    pub(crate) fn retention(&self) -> Retention {
+        self.retention
     }
 
     pub(crate) fn state_failed(&self, error: &io::Error) -> Error {

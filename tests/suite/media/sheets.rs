@@ -71,3 +71,23 @@ fn ods_xls_and_xlsb_read_alike() {
     scratch.put("xlsb", fixture("stock.xlsb"));
     assert_has(&markdown(&scratch, json!("xlsb")), "| 1 | Day | Count |\n| 2 | 2024-02-29 | 4 |");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_small_workbook_that_unfolds_to_a_huge_one_takes_little_memory() {
+    let table = |inner: &str| format!(r#"<table:table table:name="S">{inner}</table:table>"#);
+    let cell = format!(
+        r#"<table:table-cell table:number-columns-repeated="100"><text:p>{}</text:p></table:table-cell>"#,
+        "x".repeat(32_000)
+    );
+    let rows =
+        format!(r#"<table:table-row table:number-rows-repeated="100">{cell}</table:table-row>"#);
+    let scratch = Scratch::new()
+        .file("a.ods", open_document("spreadsheet", &table(&rows)))
+        .file("b.xls", fixture("stock.xls"));
+    let mut client = crate::support::Client::ready(&scratch);
+    let refusal = client.call("read", json!({"file_path": "a.ods"})).unwrap_err();
+    assert!(refusal.starts_with("too-large: ") && refusal.contains("448 MiB"), "{refusal}");
+    client.call("read", json!({"file_path": "b.xls"})).unwrap();
+    assert!(client.peak_mib() < 512);
+}

@@ -17,7 +17,7 @@ fn every_scenario_of_an_advertised_capability_passes() {
         "--plugin",
         &format!("{tests}/fixtures/conformance.wasm"),
     ]);
-    let service = Service::start(&scratch);
+    let service = Service::open(&scratch);
     // Compiling it would take a scenario's time.
     service.anyone().call("test_multiple_content_types", json!({})).unwrap();
     for revision in ["2025-11-25", "2026-07-28"] {

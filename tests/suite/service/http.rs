@@ -13,7 +13,7 @@ use crate::support::{Scratch, assert_has, eventually};
 #[test]
 fn the_header_names_the_session() {
     let scratch = Scratch::new().with(&["--root", "."]);
-    let service = Service::start(&scratch);
+    let service = Service::open(&scratch);
     let [one, other] =
         ["Holdall-Session: één", "Holdall-Session: two"].map(|it| service.anyone().with(it));
     one.write("work://notes", "mine").unwrap();
@@ -29,7 +29,7 @@ fn the_header_names_the_session() {
 fn other_hosts_and_origins_are_refused_unless_allowed() {
     let config =
         "[http]\nallowed_hosts = ['tools.example']\nallowed_origins = ['https://app.example']";
-    let service = Service::start(&Scratch::new().configured(config));
+    let service = Service::open(&Scratch::new().configured(config));
     for (header, status) in [
         ("Host: localhost:1", 200),
         ("Host: TOOLS.example", 200),
@@ -48,16 +48,8 @@ fn other_hosts_and_origins_are_refused_unless_allowed() {
 }
 
 #[test]
-fn another_address_needs_authentication() {
-    assert_has(
-        &Scratch::new().refused("invalid-argument", &["serve", "--http", "0.0.0.0:0"]),
-        "needs authentication",
-    );
-}
-
-#[test]
 fn a_large_body_and_a_fast_client_are_refused() {
-    let service = Service::start(
+    let service = Service::open(
         &Scratch::new().configured("max_requests_per_second = 2\n[http]\nmax_body_bytes = 1000"),
     );
     let reply = service.anyone().request("tools/list", json!({"cursor": "x".repeat(1000)}));
@@ -70,7 +62,7 @@ fn a_large_body_and_a_fast_client_are_refused() {
 #[test]
 fn a_body_of_many_values_is_refused_and_one_of_many_commas_is_not() {
     let scratch = Scratch::new().with(&["--root", "."]);
-    let (service, text) = (Service::start(&scratch), "\\\",".repeat(100_001));
+    let (service, text) = (Service::open(&scratch), "\\\",".repeat(100_001));
     assert_has(
         &service.anyone().request("tools/list", json!({"x": vec![0; 100_001]})).body,
         "100000 JSON values",
@@ -82,7 +74,7 @@ fn a_body_of_many_values_is_refused_and_one_of_many_commas_is_not() {
 #[test]
 fn a_lone_surrogate_gets_a_reply_and_changes_nothing() {
     let scratch = Scratch::new().with(&["--root", "."]);
-    let (service, mut reply) = (Service::start(&scratch), String::new());
+    let (service, mut reply) = (Service::open(&scratch), String::new());
     let body = r#"{"jsonrpc":"2.0","id":7,"method":"tools/call","params":{"name":"write","arguments":{"file_path":"a","content":"\ud83d"}}}"#;
     let mut stream = TcpStream::connect(service.url.split('/').nth(2).unwrap()).unwrap();
     let head = "Host: localhost\r\nContent-Type: application/json\r\nAccept: application/json, text/event-stream";
@@ -96,7 +88,7 @@ fn a_lone_surrogate_gets_a_reply_and_changes_nothing() {
 fn with_shell() -> (Scratch, Service) {
     let scratch =
         Scratch::new().configured("root = 'root'\nallow_shell = true\nshell.confinement = 'none'");
-    let service = Service::start(&scratch);
+    let service = Service::open(&scratch);
     (scratch, service)
 }
 

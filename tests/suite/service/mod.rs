@@ -1,5 +1,6 @@
 //! `holdall serve --http`.
 
+mod admission;
 mod cluster;
 mod conformance;
 mod http;
@@ -7,7 +8,7 @@ mod jwt;
 mod tenants;
 
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 
@@ -28,12 +29,16 @@ struct Caller {
 
 impl Service {
     pub(crate) fn start(scratch: &Scratch) -> Self {
-        let mut process = scratch
-            .command(&["serve", "--http", "0"])
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
+        Self::of(scratch.command(&["serve", "--http", "0"]).stderr(Stdio::null()))
+    }
+
+    /// With no tenants, and no token.
+    pub(crate) fn open(scratch: &Scratch) -> Self {
+        Self::of(scratch.command(&["serve", "--http", "0", "--no-auth"]).stderr(Stdio::null()))
+    }
+
+    fn of(command: &mut Command) -> Self {
+        let mut process = command.stdout(Stdio::piped()).spawn().unwrap();
         let url = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         Self { process, url }
     }

@@ -93,6 +93,21 @@ impl Client {
         self.server.id()
     }
 
+    /// The most memory that the server has had resident, or any process that it still runs.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn peak_mib(&self) -> u64 {
+        let tasks = std::fs::read_dir(format!("/proc/{}/task", self.id())).unwrap();
+        let children: String = tasks
+            .filter_map(|it| std::fs::read_to_string(it.ok()?.path().join("children")).ok())
+            .collect();
+        let peak = |id: &str| {
+            let status = std::fs::read_to_string(format!("/proc/{id}/status")).ok()?;
+            status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse::<u64>().ok()
+        };
+        let own = self.id().to_string();
+        children.split_whitespace().chain([&*own]).filter_map(peak).max().unwrap() >> 10
+    }
+
     pub(crate) fn kill(mut self) {
         self.server.kill().unwrap();
         self.server.wait().unwrap();

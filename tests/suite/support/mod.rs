@@ -140,7 +140,10 @@ impl Scratch {
 
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.program(env!("CARGO_BIN_EXE_holdall"));
-        command.env_remove("ARTIFACT_SCOPE").env_remove("HOLDALL_BROKER");
+        command
+            .env_remove("HOLDALL_TOKEN")
+            .env_remove("ARTIFACT_SCOPE")
+            .env_remove("HOLDALL_BROKER");
         let home = self.base.join("home");
         // Toolchains are found through the real one.
         command.envs(home.exists().then_some(("HOME", home)));

@@ -20,6 +20,6 @@ pub(crate) fn apply_patch(request: &ApplyPatchRequest) -> Result<String> {
     carry_out(|| {
         let mut overlay = Overlay::default();
         sections.iter().try_for_each(|section| overlay.apply(section))?;
-        Ok(overlay.into_plan(request.dry_run))
+        overlay.into_plan(request.dry_run)
     })
 }

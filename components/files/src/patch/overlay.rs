@@ -1,6 +1,7 @@
 //! The files as a patch leaves them, section by section, before anything is committed.
 
-use holdall_sdk::host::changes::Change;
+use holdall_outline::check_still_opens;
+use holdall_sdk::host::changes::{Basis, Change};
 use holdall_sdk::{Code, Failure, Found, Opened, Result, find, is_link, show};
 use holdall_text::Encoding;
 
@@ -28,6 +29,7 @@ struct File {
     /// The file on disk that this one is moved or copied from.
     origin: Option<usize>,
     executable: Option<bool>,
+    basis: Basis,
 }
 
 enum Current {
@@ -87,8 +89,11 @@ impl Overlay {
             return Err(link_in_the_way(path));
         }
         // The commit does not compare a link's content.
-        let link =
-            Source { version: String::new(), content: Content::Binary(Vec::new()), sighting: None };
+        let link = Source {
+            version: String::new(),
+            content: Content::Binary(Vec::new()),
+            asked_encoding: None,
+        };
         let index = self.insert(path.into(), tidy(path), Some(link));
         (self.files[index].current, self.files[index].is_link) = (Current::Absent, true);
         Ok(())
@@ -124,7 +129,10 @@ impl Overlay {
         };
         match index.map(|index| (index, &self.files[index])) {
             Some((_, File { is_link: true, .. })) => Err(link_in_the_way(path)),
-            Some((index, File { current: Current::Absent, .. })) => Ok(index),
+            Some((index, File { current: Current::Absent, .. })) => {
+                self.files[index].basis = Basis::Replacement;
+                Ok(index)
+            }
             _ => Err(Code::Exists.because(format!(
                 "{path} already exists. Update it instead, or delete it earlier in the patch."
             ))),
@@ -154,16 +162,18 @@ impl Overlay {
             is_link: false,
             origin: None,
             executable: None,
+            basis: Basis::Amendment,
         });
         self.files.len() - 1
     }
 
-    pub(super) fn into_plan(self, dry_run: Option<bool>) -> Plan {
+    pub(super) fn into_plan(self, dry_run: Option<bool>) -> Result<Plan> {
         let mut report = Report::new(dry_run);
         report.note(&self.notes);
         let changed: Vec<usize> =
             (0..self.files.len()).filter(|&index| self.files[index].is_changed()).collect();
         for &index in &changed {
+            self.check_opens(&self.files[index])?;
             self.describe(index, &mut report);
         }
         let change = |file: &File| Change {
@@ -173,9 +183,17 @@ impl Overlay {
             like: file.origin.map(|origin| self.files[origin].key.clone()),
             executable: file.executable,
         };
-        Plan {
-            changes: changed.into_iter().map(|index| change(&self.files[index])).collect(),
-            report,
+        let files = changed.into_iter().map(|index| &self.files[index]);
+        Ok(Plan { changes: files.map(|file| (change(file), file.basis)).collect(), report })
+    }
+
+    fn check_opens(&self, file: &File) -> Result<()> {
+        let moved = file.origin.and_then(|origin| self.files[origin].original_bytes());
+        match file.bytes() {
+            // A file that was broken before may still be given another name.
+            Some(new) if file.original.is_none() && moved == Some(new) => Ok(()),
+            Some(new) => check_still_opens(&file.key, file.original_bytes().or(moved), new),
+            None => Ok(()),
         }
     }
 

@@ -10,7 +10,7 @@ use holdall_sdk::host::types::Content;
 use holdall_sdk::{Code, Failure, Opened, Result};
 use holdall_text::lines::count_endings;
 
-use super::page::Pager;
+use super::page::{Pager, TO_THE_END};
 use super::picture::{self, MAX_PAGES};
 use super::{PageRange, Reading};
 use crate::View;
@@ -37,8 +37,14 @@ pub(super) fn page(reading: &Reading<'_>) -> Result<Vec<Content>> {
         reading.region.is_some(),
         "It is for images, and pages with `view: image`.",
     )?;
-    let parts = chosen(reading, render::parts_of(&file.handle)?)?;
-    let first_part = parts.start;
+    let all = render::parts_of(&file.handle)?;
+    let count = match &all {
+        Parts::Whole => 1,
+        Parts::Pages(count) | Parts::Slides(count) => *count,
+        Parts::Sheets(names) => names.len() as u32,
+    };
+    let parts = chosen(reading, all)?;
+    let (first_part, has_last_part) = (parts.start, parts.end == count);
     let markdown = Markdown {
         file,
         parts,
@@ -57,7 +63,8 @@ pub(super) fn page(reading: &Reading<'_>) -> Result<Vec<Content>> {
     let page = pager.page().map_err(|error| reading.failed(error))?;
 
     let Markdown { unread, failure, lines, .. } = pager.lines.source;
-    let page = match (page, failure) {
+    let is_to_the_end = has_last_part && failure.is_none();
+    let mut page = match (page, failure) {
         (page, None) => page?,
         (Ok(mut page), Some(failure))
             if failure.code == Code::Timeout && !page.shown.is_empty() =>
@@ -70,6 +77,9 @@ pub(super) fn page(reading: &Reading<'_>) -> Result<Vec<Content>> {
         }
         (_, Some(failure)) => return Err(failure),
     };
+    if let Some((_, last @ TO_THE_END)) = page.whole_lines.last_mut().filter(|_| !is_to_the_end) {
+        *last = page.shown.end.saturating_sub(1);
+    }
     seen::note_converted(&file.handle, first_part, &page.whole_lines);
     let mut contents = vec![Content::Text(page.text)];
     let unread: Vec<_> =

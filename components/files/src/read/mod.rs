@@ -94,12 +94,12 @@ impl Reading<'_> {
             text = TextReader::new(self.file.reader(), encoding).map_err(failed)?;
         }
         match (kind, text) {
-            (Some(Kind::Image), _) => picture::image(self),
-            (Some(Kind::Pdf), _) if view == View::Image => picture::pages(self),
+            (Some(Kind::Image), _) => self.noted(picture::image(self)),
+            (Some(Kind::Pdf), _) if view == View::Image => self.noted(picture::pages(self)),
             (Some(Kind::Pdf), _) if view == View::Raw && picture::may_attach() => {
-                picture::attach(self)
+                self.noted(picture::attach(self))
             }
-            (None, Ok(_)) if view == View::Image => picture::image(self),
+            (None, Ok(_)) if view == View::Image => self.noted(picture::image(self)),
             (Some(_), _) if view == View::Image => Err(Code::Unsupported.because(format!(
                 "{name} cannot be drawn: only images, SVG and PDF can. Read it as text with {}",
                 self.call()
@@ -127,6 +127,11 @@ impl Reading<'_> {
             (Some(_), _) => document::page(self),
             (None, Err(Binary(head))) => Err(not_text(name, self.size, &head)),
         }
+    }
+
+    /// Records a read that has no lines.
+    fn noted(&self, contents: Result<Vec<Content>>) -> Result<Vec<Content>> {
+        contents.inspect(|_| seen::note_converted(&self.file.handle, 0, &[]))
     }
 
     /// The same for requests that ask for the same lines.

@@ -11,6 +11,8 @@ use super::lines::Lines;
 use crate::ReadRequest;
 
 /// Such a file can be read without a range, and a page of it says how many lines there are.
+/// Ends a range of lines that no other line follows.
+pub(super) const TO_THE_END: u64 = u64::MAX;
 pub(super) const SMALL_FILE_BYTES: u64 = 512 * 1024;
 pub(super) const DEFAULT_LIMIT: u64 = 2000;
 const MAX_LINE_CHARS: usize = 2000;
@@ -56,7 +58,7 @@ impl<R: BufRead> Pager<R> {
                 0 => Ok(Page {
                     text: "[The file is empty.]".into(),
                     shown: 0..0,
-                    whole_lines: Vec::new(),
+                    whole_lines: vec![(1, TO_THE_END)],
                 }),
                 total => Err(self.past_the_end(total)),
             });
@@ -100,6 +102,10 @@ impl<R: BufRead> Pager<R> {
                 Some((_, last)) if *last + 1 == number => *last = number,
                 _ => whole_lines.push((number, number)),
             }
+        }
+        if !is_full && self.lines.is_at_end()? {
+            let last = whole_lines.last_mut().filter(|it| it.1 + 1 == self.offset + shown);
+            last.into_iter().for_each(|it| it.1 = TO_THE_END);
         }
         // Someone who asks for one long line wants the rest of that line, not the next.
         let is_one_cut_line = limit == 1 && (char_offset > 0 || whole_lines.is_empty());

@@ -78,7 +78,7 @@ fn open(file: &Opened, action: Action) -> Result<Draft> {
     let saved = Saved::load(file)?;
     if !matches!(action, Action::Verify | Action::Diff) {
         // Better to hear now that it cannot be saved.
-        changes::rehearse(&[save::change(&file.path, &saved.version(), Vec::new())])?;
+        changes::rehearse_as(&[save::change(&file.path, &saved.version(), Vec::new())])?;
     }
     Draft::open(&file.path, &saved)
 }

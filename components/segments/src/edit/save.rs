@@ -1,6 +1,7 @@
 //! From the edit buffer to the disk: diff, verify, commit and discard.
 
-use holdall_sdk::host::changes::{self, Change};
+use holdall_outline::check_still_opens;
+use holdall_sdk::host::changes::{self, Basis, Change};
 use holdall_sdk::{Call, Code, Failure, Opened, Result, budget, show};
 use holdall_text::{Diff, DiffLimits};
 
@@ -77,7 +78,8 @@ pub(super) fn commit(draft: &Draft, opened: &Opened) -> Result<String> {
         return kept::remove(kept::DRAFT)
             .map(|()| "Nothing changed: the content is the same.".into());
     }
-    let receipt = changes::commit(&[change(path, &draft.version, content.bytes().into())]);
+    check_still_opens(path, Some(draft.original()?.bytes()), content.bytes())?;
+    let receipt = changes::commit_as(&[change(path, &draft.version, content.bytes().into())]);
     let receipt = receipt
         .map_err(|failure| if failure.code == Code::Stale { stale(path) } else { failure })?;
     kept::remove(kept::DRAFT)?;
@@ -101,14 +103,16 @@ pub(super) fn discard(draft: Option<&Draft>) -> Result<String> {
     ))
 }
 
-pub(super) fn change(path: &str, version: &str, content: Vec<u8>) -> Change {
-    Change {
+pub(super) fn change(path: &str, version: &str, content: Vec<u8>) -> (Change, Basis) {
+    let change = Change {
         path: path.into(),
         expected: Some(version.into()),
         content: Some(content),
         like: None,
         executable: None,
-    }
+    };
+    // Only segments that have been displayed as they are can be changed.
+    (change, Basis::Amendment)
 }
 
 /// Spares a compiler's time on what could not be saved.

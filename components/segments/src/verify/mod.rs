@@ -2,7 +2,7 @@
 
 mod checker;
 
-use holdall_outline::{Fault, Language, Lines, Verdict, check_syntax};
+use holdall_outline::{Fault, Language, Lines, Verdict, cause_of, check_syntax};
 use holdall_sdk::{Opened, Result, budget, show};
 use holdall_text::lines::first_chars;
 
@@ -35,9 +35,10 @@ pub(crate) fn verify(draft: &Draft, opened: &Opened, asked: Option<u8>) -> Resul
         if draft.edits.is_empty() { (None, "") } else { (Some(old.bytes()), old.text()) };
     let highest = usize::from(asked.unwrap_or(3));
 
-    let mut outcomes = vec![match check_syntax(&file.language, old_text, new.text())? {
-        Some(verdict) => Outcome::Ran { verdict, remark: String::new() },
-        None => Outcome::NotRun(format!("{} has no syntax to check.", file.language.name)),
+    let mut outcomes = vec![match check_syntax(&file.language, old_text, new.text()) {
+        Ok(Some(verdict)) => Outcome::Ran { verdict, remark: String::new() },
+        Err(failure) => Outcome::NotRun(format!("{}.", cause_of(&failure))),
+        Ok(None) => Outcome::NotRun(format!("{} has no syntax to check.", file.language.name)),
     }];
     let mut program = None;
     if highest >= 2 {

@@ -1,5 +1,6 @@
 //! Running a compiler or a service's checker on a file as it would be.
 
+mod project_code;
 mod shadow;
 mod table;
 
@@ -11,7 +12,6 @@ use std::{env, fs};
 use holdall_workspace::{Checker, Code, Error, Interrupt, Result};
 
 use self::shadow::Shadow;
-use crate::mechanism::find_as_named;
 use crate::{Errand, Runner};
 
 /// No toolchain may fetch anything, or write outside the errand's own folders.
@@ -30,6 +30,8 @@ pub struct Check<'a> {
     pub file: &'a Path,
     pub language: &'a str,
     pub content: &'a [u8],
+    /// The shell is granted, so a build may run the project's own scripts too.
+    pub may_run_the_project: bool,
     pub deadline: Instant,
 }
 
@@ -92,7 +94,9 @@ impl Runner {
         let name = check.file.file_name().unwrap_or_default().to_string_lossy();
         let own = check.file.parent().unwrap_or(root);
         let mut absent = Vec::new();
-        for checker in self.policy.checkers.iter().cloned().chain(table::built_in()) {
+        for (index, checker) in
+            self.policy.checkers.iter().cloned().chain(table::built_in()).enumerate()
+        {
             let fits = checker.language.as_ref().is_none_or(|it| it == check.language)
                 && checker.suffix.as_ref().is_none_or(|it| name.ends_with(it));
             let Some(program) = checker.command.first().filter(|_| fits) else { continue };
@@ -106,9 +110,22 @@ impl Runner {
                     }
                 }
             };
-            match find_as_named(program) {
-                Some(program) => return Ok(Chosen { program, cwd: cwd.into(), checker }),
-                None => absent.push(program.clone()),
+            let is_built_in = index >= self.policy.checkers.len();
+            let found =
+                self.find_program(program).map_err(|missing| format!("{program} {missing}"));
+            if found.is_ok()
+                && is_built_in
+                && !check.may_run_the_project
+                && let Some(file) = project_code::run_by(program, cwd, self.workspace.grants())
+            {
+                let file = self.workspace.grants().shown(&file);
+                return Err(Code::Unsupported.because(format!(
+                    "{program} would run what {file} says, and that needs --allow-shell."
+                )));
+            }
+            match found {
+                Ok(program) => return Ok(Chosen { program, cwd: cwd.into(), checker }),
+                Err(cause) => absent.push(cause),
             }
         }
         absent.dedup();
@@ -116,7 +133,7 @@ impl Runner {
             true => {
                 "there is no checker for this kind of file. The configuration can add one.".into()
             }
-            false => format!("{} is not installed.", absent.join(" or ")),
+            false => format!("{}.", absent.join(", and ")),
         }))
     }
 }

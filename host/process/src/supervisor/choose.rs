@@ -1,15 +1,15 @@
 //! Finding out which way to confine a program this machine has.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Stdio;
 
 use ::landlock::ABI;
 use holdall_workspace::{Code, Result};
 
 use super::{bubblewrap, landlock_has};
-use crate::mechanism::{INSTALL, programs};
-use crate::view::{Rule, View};
-use crate::{Confinement, Mechanism};
+use crate::mechanism::INSTALL;
+use crate::view::View;
+use crate::{Confinement, Mechanism, programs};
 
 impl Mechanism {
     /// `view` tells which programs a tool could have replaced.
@@ -31,8 +31,8 @@ impl Mechanism {
 
     /// Being installed is not enough: a container or AppArmor may forbid user namespaces.
     fn bubblewrap(view: &View) -> std::result::Result<Self, String> {
-        let is_safe = |path: &PathBuf| view.rule_for(path) != Some(Rule::Write);
-        let program = programs("bwrap").find(is_safe).ok_or("bubblewrap is not installed")?;
+        let program =
+            programs::find("bwrap", view).map_err(|missing| format!("bubblewrap {missing}"))?;
         let tried = bubblewrap::command(&program, &View::system(), false, Path::new("/"), None)
             .and_then(|(mut command, _held)| {
                 command.arg("true").env_clear().stdin(Stdio::null()).output()

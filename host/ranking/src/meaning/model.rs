@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::fmt::Display;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::sync::mpsc::{self, Sender};
 use std::{fs, thread};
@@ -14,6 +15,12 @@ use rten_text::tokenizer::EncodeOptions;
 
 /// The most that models of the BERT family take.
 const MAX_TOKENS: usize = 512;
+
+/// Four times the longest query, and far more than that many tokens of ordinary text.
+const MAX_TEXT_BYTES: usize = 16 << 10;
+/// rten-text counts the `##` of each piece of a word towards that piece's offset, and panics if the
+/// offset is past the end of the text. This many spaces, which make no token, keep it within.
+const PADDING: usize = 1024;
 
 type Any<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -71,11 +78,11 @@ impl Model {
         let ((requests, queue), (report, outcome)) = (mpsc::channel::<Request>(), mpsc::channel());
         thread::Builder::new().name("holdall-model".into()).spawn(move || {
             let tried = Network::new(weights, &vocabulary)
-                .and_then(|it| Ok((it.run("a trial")?.len(), it)));
+                .and_then(|it| Ok((it.run(it.tokens("a trial")?)?.len(), it)));
             let _ = report.send(tried.as_ref().map(|it| it.0).map_err(ToString::to_string));
             let Ok((_, network)) = tried else { return };
             for (text, reply) in queue {
-                let _ = reply.send(network.run(&text).map_err(|cause| failed(&cause)));
+                let _ = reply.send(network.embed(&text).map_err(|cause| failed(&cause)));
             }
         })?;
         Ok(Self { requests, id, dimensions: outcome.recv()?? })
@@ -86,17 +93,33 @@ fn failed(cause: &dyn Display) -> holdall_workspace::Error {
     Code::Internal.because(format!("the embedding model failed: {cause}."))
 }
 
+/// The model's thread serves every tenant, and must outlive any one text.
+fn without_panic<T>(work: impl FnOnce() -> Any<T>) -> Any<T> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err("it panicked".into()))
+}
+
 impl Network {
     fn new(weights: Vec<u8>, vocabulary: &str) -> Any<Self> {
         let graph = rten::ModelOptions::with_all_ops().prepack_weights(true).load(weights)?;
         Ok(Self { graph, tokenizer: Tokenizer::from_json(vocabulary)? })
     }
 
-    /// One text at a time, since a batch would be padded to its longest.
-    fn run(&self, text: &str) -> Any<Vec<f32>> {
+    /// A text that the tokenizer cannot take gets the vector of no text, and is found by its words.
+    fn embed(&self, text: &str) -> Any<Vec<f32>> {
+        let ids = without_panic(|| self.tokens(text)).or_else(|_| self.tokens(""))?;
+        without_panic(|| self.run(ids))
+    }
+
+    fn tokens(&self, text: &str) -> Any<Vec<i32>> {
+        let padded =
+            format!("{}{:PADDING$}", &text[..text.floor_char_boundary(MAX_TEXT_BYTES)], "");
         let options = EncodeOptions { max_chunk_len: Some(MAX_TOKENS), overlap: 0 };
-        let encoded = self.tokenizer.encode(text, Some(options))?;
-        let ids: Vec<i32> = encoded.token_ids().iter().map(|id| id.cast_signed()).collect();
+        let encoded = self.tokenizer.encode(&*padded, Some(options))?;
+        Ok(encoded.token_ids().iter().map(|id| id.cast_signed()).collect())
+    }
+
+    /// One text at a time, since a batch would be padded to its longest.
+    fn run(&self, ids: Vec<i32>) -> Any<Vec<f32>> {
         let shape = [1, ids.len()];
         let inputs = [
             ("input_ids", NdTensor::from_data(shape, ids)),

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::pool::Pool;
 pub use self::serve::render_if_asked;
-use crate::{Fit, MAX_UNPACKED_BYTES, View};
+use crate::{Fit, MAX_UNPACKED_BYTES, View, WORKER_MEMORY_BYTES, conversion_memory};
 
 const ROLE: &str = "--holdall-render";
 
@@ -31,11 +31,21 @@ pub(crate) enum Task {
     Probe,
 }
 
+impl Task {
+    fn memory_bytes(self, file_bytes: u64) -> u64 {
+        match self {
+            Self::Convert(_) => conversion_memory(file_bytes),
+            _ => WORKER_MEMORY_BYTES,
+        }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct Request {
     task: Task,
     /// The file's name, if its bytes follow.
     name: Option<String>,
+    memory_bytes: u64,
 }
 
 /// A failure is its code's name and its message.

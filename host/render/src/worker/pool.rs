@@ -13,10 +13,10 @@ use holdall_workspace::{Code, Error, Result, locked};
 use serde::de::DeserializeOwned;
 
 use super::{ROLE, Reply, Request, Task, read_frame, write_frame};
-use crate::WORKER_MEMORY_BYTES;
 use crate::renderer::{Job, Source};
 
 const MAX_IDLE: usize = 2;
+const MAX_THREADS: usize = 8;
 const BETWEEN_CHECKS: Duration = Duration::from_millis(25);
 
 pub(crate) struct Pool {
@@ -44,7 +44,9 @@ impl Pool {
     ) -> Result<T> {
         let mut worker = self.take(source)?;
         let bytes = (worker.holds != Some(source.hash)).then(|| source.bytes()).transpose()?;
-        let request = Request { task, name: bytes.as_ref().map(|_| source.name.clone()) };
+        let memory_bytes = task.memory_bytes(source.size());
+        let request =
+            Request { task, name: bytes.as_ref().map(|_| source.name.clone()), memory_bytes };
         let reply = exchange(
             &mut Patient { socket: &worker.socket, job },
             &request,
@@ -58,8 +60,8 @@ impl Pool {
             return Err(match Instant::now() >= job.deadline {
                 true => Code::Timeout.because(format!("{name} was not decoded in time. Ask for less of it, or ask the user to raise `call_timeout_ms`.")),
                 false => Code::TooLarge.because(format!(
-                    "{name} stopped its decoder: it needs more than {} GiB of memory, nests too deeply, or is damaged. Split it or get another copy.",
-                    WORKER_MEMORY_BYTES >> 30
+                    "{name} stopped its decoder: it needs more than {} MiB of memory, nests too deeply, or is damaged. Split it or get another copy.",
+                    memory_bytes >> 20
                 )),
             });
         };
@@ -94,7 +96,14 @@ impl Worker {
         let (socket, theirs) = UnixStream::pair()?;
         socket.set_read_timeout(Some(BETWEEN_CHECKS))?;
         socket.set_write_timeout(Some(BETWEEN_CHECKS))?;
-        command.arg(ROLE).env_clear().process_group(0);
+        // Each thread's stack counts towards the worker's memory.
+        let threads =
+            std::thread::available_parallelism().map_or(1, |it| it.get().min(MAX_THREADS));
+        command
+            .arg(ROLE)
+            .env_clear()
+            .env("RAYON_NUM_THREADS", threads.to_string())
+            .process_group(0);
         let process = command
             .stdin(OwnedFd::from(theirs))
             .stdout(Stdio::null())

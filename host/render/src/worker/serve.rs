@@ -45,8 +45,9 @@ fn run() -> io::Result<()> {
 fn serve(mut host: &UnixStream) -> io::Result<()> {
     let mut input = Input::default();
     loop {
-        let Request { task, name } =
+        let Request { task, name, memory_bytes } =
             postcard::from_bytes(&read_frame(&mut host)?).map_err(io::Error::other)?;
+        let _ = holdall_process::limit_memory(memory_bytes);
         if let Some(name) = name {
             drop(input);
             let bytes = read_frame(&mut host)?;

@@ -77,13 +77,15 @@ fn call(call: &Value) -> String {
 fn paragraph(text: &str) -> String {
     let mut text = text.to_owned();
     for tag in HIDING_TAGS {
-        let (opening, closing, mut from) = (format!("<{tag}>"), format!("</{tag}>"), 0);
-        while let Some(start) = text[from..].find(&opening).map(|it| from + it)
-            && let Some(length) = text[start..].find(&closing)
+        let (opening, closing) = (format!("<{tag}>"), format!("</{tag}>"));
+        let (mut kept, mut rest) = (String::new(), &*text);
+        while let Some((before, inside)) = rest.split_once(&opening)
+            && let Some((_, after)) = inside.split_once(&closing)
         {
-            text.replace_range(start..start + length + closing.len(), "");
-            from = start;
+            kept += before;
+            rest = after;
         }
+        text = kept + rest;
     }
     // What someone said must not pass for the start of another's message.
     let line = |line: &str| {

@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use holdall_workspace::create_private_folder;
-use wasmtime::Engine;
 use wasmtime::component::Component;
+use wasmtime::{Engine, Module};
 
 use super::compiler::Compiler;
 
@@ -30,7 +30,7 @@ impl Cache {
     }
 
     #[expect(unsafe_code)]
-    pub(super) fn load(
+    pub(super) fn component(
         &self,
         engine: &Engine,
         wasm: &[u8],
@@ -40,6 +40,13 @@ impl Cache {
         // SAFETY: wasmtime made these bytes. They come straight from the compiler, or from a file
         // that only this user can write, that no tool can reach, and whose hash is right.
         unsafe { Component::deserialize(engine, code) }
+    }
+
+    #[expect(unsafe_code)]
+    pub(super) fn module(&self, engine: &Engine, wasm: &[u8]) -> wasmtime::Result<Module> {
+        let code = self.code(engine, wasm, &|| {})?;
+        // SAFETY: as for a component.
+        unsafe { Module::deserialize(engine, code) }
     }
 
     fn code(&self, engine: &Engine, wasm: &[u8], announce: &dyn Fn()) -> wasmtime::Result<Vec<u8>> {

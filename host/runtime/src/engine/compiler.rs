@@ -22,7 +22,7 @@ pub(super) struct Compiler {
 }
 
 impl Compiler {
-    /// A component's code, in wasmtime's serialised form.
+    /// A component's or a core module's code, in wasmtime's serialised form.
     pub(super) fn compile(&self, engine: &Engine, wasm: &[u8]) -> wasmtime::Result<Vec<u8>> {
         let spawned = self.helper.as_ref().map(|helper| {
             let mut command = Command::new(helper);
@@ -35,9 +35,9 @@ impl Compiler {
                 tracing::warn!(
                     "compiling in this process, since the helper did not start: {error}"
                 );
-                return engine.precompile_component(wasm);
+                return precompile(engine, wasm);
             }
-            None => return engine.precompile_component(wasm),
+            None => return precompile(engine, wasm),
         };
         let pipes = helper.stdin.take().zip(helper.stdout.take());
         let (code, is_late) = thread::scope(|scope| {
@@ -59,6 +59,13 @@ impl Compiler {
             _ if ended.stderr.is_empty() => bail!("the compiler ended with {}", ended.status),
             _ => bail!("{}", String::from_utf8_lossy(&ended.stderr).trim()),
         }
+    }
+}
+
+fn precompile(engine: &Engine, wasm: &[u8]) -> wasmtime::Result<Vec<u8>> {
+    match wasmparser::Parser::is_core_wasm(wasm) {
+        true => engine.precompile_module(wasm),
+        false => engine.precompile_component(wasm),
     }
 }
 
@@ -84,7 +91,7 @@ pub(crate) fn compile_if_asked() {
     let compile = |layout: Layout| -> wasmtime::Result<()> {
         let mut wasm = Vec::new();
         io::stdin().read_to_end(&mut wasm)?;
-        let code = config::engine_with(layout, 1)?.precompile_component(&wasm)?;
+        let code = precompile(&config::engine_with(layout, 1)?, &wasm)?;
         let mut output = io::stdout();
         Ok(output.write_all(&code).and_then(|()| output.flush())?)
     };

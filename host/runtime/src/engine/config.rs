@@ -53,14 +53,16 @@ pub(super) fn engine_with(layout: Layout, calls: u32) -> wasmtime::Result<Engine
 }
 
 fn pool(calls: u32) -> PoolingAllocationConfig {
+    // A parser's sandbox is two core instances, with one memory and one table.
+    let parsers = calls + holdall_syntax::Pool::MAX_IDLE;
     let mut pool = PoolingAllocationConfig::new();
     pool.total_component_instances(calls)
         .total_stacks(calls)
-        .total_core_instances(calls * CORE_INSTANCES_PER_CALL)
+        .total_core_instances(calls * CORE_INSTANCES_PER_CALL + 2 * parsers)
         .max_core_instances_per_component(CORE_INSTANCES_PER_CALL)
-        .total_memories(calls * MEMORIES_PER_CALL)
+        .total_memories(calls * MEMORIES_PER_CALL + parsers)
         .max_memories_per_component(MEMORIES_PER_CALL)
-        .total_tables(calls * TABLES_PER_CALL)
+        .total_tables(calls * TABLES_PER_CALL + parsers)
         .max_tables_per_component(TABLES_PER_CALL)
         .table_elements(TABLE_ELEMENTS)
         // Clearing a small memory in place costs less than faulting its pages in again.

@@ -13,8 +13,8 @@ use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use holdall_workspace::locked;
-use wasmtime::Engine;
 use wasmtime::component::InstancePre;
+use wasmtime::{Engine, Module};
 
 use self::cache::Cache;
 use self::compiler::Compiler;
@@ -92,6 +92,11 @@ impl Runner {
         Ok(Ready { plugin: &family.plugin, linked, _slot: slot, _ticking: ticker.run() })
     }
 
+    /// Compiles a core module, for an import to run during a call.
+    pub(crate) fn module(&self, wasm: &[u8]) -> wasmtime::Result<Module> {
+        self.cache.module(&self.started()?.0, wasm)
+    }
+
     fn started(&self) -> Result<&(Engine, Ticker)> {
         self.started.get_or_init(|| self.start()).as_ref().map_err(Error::clone)
     }
@@ -109,13 +114,14 @@ impl Runner {
         announce: &dyn Fn(),
     ) -> Result<InstancePre<State>> {
         let name = plugin.name();
-        let component = self.cache.load(engine, &plugin.wasm()?, announce).map_err(|error| {
-            let (code, remedy) = match compiler::was_late(&error) {
-                true => (Code::Timeout, "Ask the user to raise `compile_timeout_ms`"),
-                false => (Code::Damaged, "Build it again"),
-            };
-            code.because(format!("cannot compile {name}: {error:#}. {remedy}."))
-        })?;
+        let component =
+            self.cache.component(engine, &plugin.wasm()?, announce).map_err(|error| {
+                let (code, remedy) = match compiler::was_late(&error) {
+                    true => (Code::Timeout, "Ask the user to raise `compile_timeout_ms`"),
+                    false => (Code::Damaged, "Build it again"),
+                };
+                code.because(format!("cannot compile {name}: {error:#}. {remedy}."))
+            })?;
         imports::link(engine, &component, plugin)
     }
 }

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use holdall_resources::{Address, Body, Context, Mount, Resource};
-use holdall_workspace::{FileHandle, Folder, Follow, Handle};
+use holdall_workspace::{FileHandle, Folder, Follow, Handle, IfMissing};
 
 use super::State;
 use crate::addresses::not_writable;
-use crate::{Code, Result};
+use crate::{Access, Code, Result};
 
 /// What may be done with the descriptor of an address.
 #[derive(Clone)]
@@ -34,7 +34,7 @@ impl State {
         let handle = match body {
             Body::Bytes(bytes) => Handle::File(FileHandle::in_memory(address.to_string(), &bytes)?),
             Body::Within(mount, relative) => {
-                let path = self.mount(&mount, false)?.path().join(relative);
+                let path = self.mount(&mount, IfMissing::Fail)?.path().join(relative);
                 let grants = self.call.grants();
                 grants.open_place(&grants.locate(&path, Follow::Yes)?)?
             }
@@ -43,9 +43,15 @@ impl State {
         Ok((handle, Searchable { allows_grep, allows_glob, members }))
     }
 
-    /// The path to commit to. A path is given back as it is.
-    pub(super) fn path_to_change(&mut self, text: &str, content: Option<&[u8]>) -> Result<String> {
-        let Some(address) = self.address(text)? else { return Ok(text.into()) };
+    /// The path to commit to. A path is given back as it is. None if the address's folder does not
+    /// exist, and a real commit would make it.
+    pub(super) fn path_to_change(
+        &mut self,
+        text: &str,
+        content: Option<&[u8]>,
+        if_missing: IfMissing,
+    ) -> Result<Option<String>> {
+        let Some(address) = self.address(text)? else { return Ok(Some(text.into())) };
         let Resource { body: Body::Within(mount, relative), is_text_only, members: None, .. } =
             self.resource(&address, true)?
         else {
@@ -62,15 +68,25 @@ impl State {
                 "{address} takes only text. Keep other files in work://shared."
             )));
         }
-        let create = mount.access == crate::Access::ReadWrite && content.is_some();
-        Ok(self.mount(&mount, create)?.path().join(relative).to_string_lossy().into())
+        if mount.access == Access::ReadOnly {
+            return Err(not_writable(&address));
+        }
+        let if_missing = if content.is_some() { if_missing } else { IfMissing::Fail };
+        match self.mount(&mount, if_missing) {
+            Err(error) if error.code == Code::NotFound && if_missing == IfMissing::Rehearse => {
+                Ok(None)
+            }
+            folder => Ok(Some(folder?.path().join(relative).to_string_lossy().into())),
+        }
     }
 
     /// The path of an address that leads to a file. A path is given back as it is.
     pub(super) fn path_to_read(&mut self, text: &str) -> Result<PathBuf> {
         let Some(address) = self.address(text)? else { return Ok(text.into()) };
         match self.resource(&address, false)?.body {
-            Body::Within(mount, relative) => Ok(self.mount(&mount, false)?.path().join(relative)),
+            Body::Within(mount, relative) => {
+                Ok(self.mount(&mount, IfMissing::Fail)?.path().join(relative))
+            }
             _ => Err(Code::Unsupported
                 .because(format!("{address} is not a file. Read it, and write a copy."))),
         }
@@ -86,8 +102,8 @@ impl State {
         }
     }
 
-    pub(super) fn mount(&mut self, mount: &Mount, create: bool) -> Result<Folder> {
-        let (grants, folder) = self.call.grants().with_mount(mount, create)?;
+    pub(super) fn mount(&mut self, mount: &Mount, if_missing: IfMissing) -> Result<Folder> {
+        let (grants, folder) = self.call.grants().with_mount(mount, if_missing)?;
         self.call.mounted = Some(Arc::new(grants));
         Ok(folder)
     }

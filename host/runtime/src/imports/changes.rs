@@ -1,10 +1,10 @@
 //! `holdall:host/changes`.
 
-use holdall_workspace::{Author, Edit, Follow, Grants, Preview, Session, version_of};
+use holdall_workspace::{Author, Edit, Follow, IfMissing, Preview, Refusal, Session, version_of};
 
 use super::State;
-use super::wit::changes::{Change, Failure, Host, Receipt};
-use crate::{Intent, Proposal};
+use super::wit::changes::{Basis, Change, Failure, Host, Receipt};
+use crate::{Error, Intent, Proposal};
 
 impl Host for State {
     fn size_limit(&mut self) -> u64 {
@@ -16,39 +16,76 @@ impl Host for State {
     }
 
     fn commit(&mut self, changes: Vec<Change>) -> Result<Receipt, Failure> {
-        let (paths, edits) = self.edits(changes);
-        let edits = edits.and_then(|edits| {
-            self.approve(|session, grants| session.rehearse(grants, edits.clone())).map(|()| edits)
-        });
-        self.commit_with(&paths, |session, author| session.commit(edits?, author))
+        self.commit_as(replacements(changes))
     }
 
     fn rehearse(&mut self, changes: Vec<Change>) -> Result<(), Failure> {
-        let (paths, edits) = self.edits(changes);
-        let result =
-            edits.and_then(|edits| self.call.session.inner.rehearse(self.call.grants(), edits));
+        self.rehearse_as(replacements(changes))
+    }
+
+    fn commit_as(&mut self, changes: Vec<(Change, Basis)>) -> Result<Receipt, Failure> {
+        let (paths, edits) = (paths_of(&changes), self.approved_edits(changes));
+        self.commit_with(&paths, |session, author| session.commit(edits?, author))
+    }
+
+    fn rehearse_as(&mut self, changes: Vec<(Change, Basis)>) -> Result<(), Failure> {
+        let (paths, result) = (paths_of(&changes), self.try_out(changes));
         paths.iter().for_each(|path| self.call.trail.note(path, Intent::Rehearse, &result));
-        Ok(result.map(drop)?)
+        Ok(result?)
     }
 }
 
+fn replacements(changes: Vec<Change>) -> Vec<(Change, Basis)> {
+    changes.into_iter().map(|change| (change, Basis::Replacement)).collect()
+}
+
+/// As they were given.
+fn paths_of(changes: &[(Change, Basis)]) -> Vec<String> {
+    changes.iter().map(|(change, _)| change.path.clone()).collect()
+}
+
 impl State {
-    /// The paths as they were given, and the edits if this plugin may make them.
-    fn edits(&mut self, changes: Vec<Change>) -> (Vec<String>, crate::Result<Vec<Edit>>) {
-        let paths = changes.iter().map(|change| change.path.clone()).collect();
-        let edit = |Change { path, expected, content, like, executable }| {
-            let path = self.path_to_change(&path, content.as_deref())?;
+    fn approved_edits(&mut self, changes: Vec<(Change, Basis)>) -> crate::Result<Vec<Edit>> {
+        // The folder behind an address is made only for a change that is going to land.
+        let mut needs_a_folder = false;
+        for (Change { path, content, .. }, _) in &changes {
+            needs_a_folder |=
+                self.path_to_change(path, content.as_deref(), IfMissing::Rehearse)?.is_none();
+        }
+        if needs_a_folder {
+            self.try_out(changes.clone())?;
+        }
+        let edits = self.edits(changes, IfMissing::Create)?;
+        self.approve(|session, author| session.rehearse(edits.clone(), author))?;
+        Ok(edits)
+    }
+
+    fn try_out(&mut self, changes: Vec<(Change, Basis)>) -> crate::Result<()> {
+        let (has_any, edits) = (!changes.is_empty(), self.edits(changes, IfMissing::Rehearse)?);
+        if has_any && edits.is_empty() {
+            return Ok(());
+        }
+        self.as_author(|session, author| session.rehearse(edits, author)).map(drop)
+    }
+
+    /// The edits, if this plugin may make them. A new file in an address's folder that does not
+    /// exist is left out, since nothing can be in its way.
+    fn edits(
+        &mut self,
+        changes: Vec<(Change, Basis)>,
+        if_missing: IfMissing,
+    ) -> crate::Result<Vec<Edit>> {
+        let mut edits = Vec::new();
+        for (Change { path, expected, content, like, executable }, basis) in changes {
+            let Some(path) = self.path_to_change(&path, content.as_deref(), if_missing)? else {
+                continue;
+            };
             let like = like.map(|like| self.path_to_read(&like)).transpose()?;
-            Ok(Edit {
-                path,
-                expected,
-                content,
-                like: like.map(|it| it.to_string_lossy().into()),
-                executable,
-            })
-        };
-        let edits: crate::Result<Vec<_>> = changes.into_iter().map(edit).collect();
-        (paths, edits.and_then(|edits| self.check_scope(&edits).map(|()| edits)))
+            let (like, is_amendment) =
+                (like.map(|it| it.to_string_lossy().into()), basis == Basis::Amendment);
+            edits.push(Edit { path, expected, content, like, executable, is_amendment });
+        }
+        self.check_scope(&edits).map(|()| edits)
     }
 
     /// The commit checks again under its lock. This keeps it from telling about other files first.
@@ -64,12 +101,12 @@ impl State {
     /// Asks the embedder, if it wants to be asked.
     pub(super) fn approve(
         &mut self,
-        rehearse: impl FnOnce(&Session, &Grants) -> crate::Result<Vec<Preview>>,
+        rehearse: impl FnOnce(&Session, Author<'_>) -> Result<Vec<Preview>, Refusal>,
     ) -> crate::Result<()> {
         if !self.call.settings().hooks.has_approver() {
             return Ok(());
         }
-        let files = &rehearse(&self.call.session.inner, self.call.grants())?;
+        let files = &self.as_author(rehearse)?;
         self.call.off_the_clock(|call| {
             call.settings().hooks.approve(&Proposal {
                 session: &call.session,
@@ -83,21 +120,28 @@ impl State {
     pub(super) fn commit_with(
         &mut self,
         paths: &[String],
-        commit: impl FnOnce(&Session, Author<'_>) -> crate::Result<holdall_workspace::Receipt>,
+        commit: impl FnOnce(&Session, Author<'_>) -> Result<holdall_workspace::Receipt, Refusal>,
     ) -> Result<Receipt, Failure> {
-        let (call, within) = (&self.call, self.changeable());
-        let result = commit(
-            &call.session.inner,
-            Author {
-                tool: &call.tool,
-                grants: call.grants(),
-                interrupt: &call.interrupt(),
-                within: within.as_deref(),
-            },
-        );
-        paths.iter().for_each(|path| call.trail.note(path, Intent::Change, &result));
+        let result = self.as_author(commit);
+        paths.iter().for_each(|path| self.call.trail.note(path, Intent::Change, &result));
         let receipt = result?;
         self.has_committed = true;
+        self.call.notices.note_commit(&receipt);
         Ok(Receipt { id: receipt.id, split_links: receipt.split_links })
+    }
+
+    fn as_author<T>(
+        &self,
+        act: impl FnOnce(&Session, Author<'_>) -> Result<T, Refusal>,
+    ) -> Result<T, Error> {
+        let (call, within) = (&self.call, self.changeable());
+        let (tool, grants, interrupt) = (&call.tool, call.grants(), &call.interrupt());
+        let author = Author { tool, grants, interrupt, within: within.as_deref() };
+        act(&call.session.inner, author).map_err(|refusal| match refusal {
+            Refusal::Stale(files) => {
+                call.notices.stale(files, grants, call.settings().result_bytes() as usize)
+            }
+            Refusal::Other(error) => error,
+        })
     }
 }

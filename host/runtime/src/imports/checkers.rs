@@ -18,10 +18,11 @@ impl Host for State {
         let (call, file) = (&self.call, self.file(&file)?.path());
         let runner = call.session.workspace().checkers()?;
         let check = Check {
-            session: call.session.name(),
+            session: call.session.keeper.name(),
             file,
             language: &language,
             content: &content,
+            may_run_the_project: call.session.workspace().shell().is_ok(),
             deadline: call.early_deadline(),
         };
         let report = runner.check(check, &call.interrupt());

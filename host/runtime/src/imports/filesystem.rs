@@ -204,7 +204,11 @@ impl HostDescriptor for State {
         }
         let place = self.locate(&fd, PathFlags::empty(), &path)?;
         let (parent, name) = place.in_folder().ok_or(ErrorCode::NoEntry)?;
-        Ok(parent.read_link_contents(name)?.to_string_lossy().into_owned())
+        let target = parent.read_link_contents(name)?;
+        let followed = self.call.grants().locate(place.path(), Follow::Yes);
+        // A denied path's name is hidden too.
+        let is_denied = followed.is_err_and(|error| error.code == Code::Denied);
+        Ok(if is_denied { "(denied)".into() } else { target.to_string_lossy().into_owned() })
     }
 
     async fn read_directory(&mut self, fd: Fd) -> FsResult<Resource<DirectoryEntryStream>> {

@@ -121,7 +121,7 @@ impl State {
             let below = top.as_ref().and_then(|top| member.address.strip_prefix(top));
             Ok(Part {
                 below: below.unwrap_or_default().into(),
-                handle: Handle::Folder(self.mount(&member, false)?),
+                handle: Handle::Folder(self.mount(&member, holdall_workspace::IfMissing::Fail)?),
                 member: Some(member),
             })
         };

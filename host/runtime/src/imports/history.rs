@@ -34,9 +34,10 @@ impl Host for State {
     fn revert(&mut self, id: u64) -> Result<Receipt, Failure> {
         let files = self.get(id)?.into_iter().flat_map(|entry| entry.files);
         let paths: Vec<_> = files.map(|file| file.path).collect();
-        let approved = self.approve(|session, grants| session.rehearse_revert(grants, id));
+        let approved =
+            self.approve(|session, author| Ok(session.rehearse_revert(author.grants, id)?));
         self.commit_with(&paths, |session, author| {
-            approved.and_then(|()| session.revert(id, author))
+            Ok(approved.and_then(|()| session.revert(id, author))?)
         })
     }
 }

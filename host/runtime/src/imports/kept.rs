@@ -33,6 +33,6 @@ impl Host for State {
 
 impl State {
     fn kept(&self) -> Kept<'_> {
-        self.call.session.inner.kept_by(&self.owner)
+        self.call.session.keeper.kept_by(&self.owner)
     }
 }

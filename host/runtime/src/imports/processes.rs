@@ -57,7 +57,7 @@ impl Host for State {
 impl State {
     fn process(&self, id: &str) -> crate::Result<Process> {
         let session = &self.call.session;
-        session.workspace().shell()?.find(session.name(), id)
+        session.workspace().shell()?.find(session.keeper.name(), id)
     }
 
     fn start_shell(
@@ -81,7 +81,7 @@ impl State {
         }
         let shell = if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" };
         let command = vec![shell.into(), "-c".into(), "--".into(), command.into()];
-        let launch = Launch { session: session.name(), command, cwd: folder.path() };
+        let launch = Launch { session: session.keeper.name(), command, cwd: folder.path() };
         let broker = session.workspace().broker(session)?;
         let variables = vec![
             format!("{}={}", holdall_resources::SCOPE_VARIABLE, session.family()),

@@ -1,11 +1,15 @@
 //! `holdall:host/syntax`.
 
-use holdall_syntax::{self as syntax, Language, Parser};
+use std::sync::Arc;
+use std::time::Instant;
+
+use holdall_syntax::{self as syntax, Job, Language, Parser};
 
 use super::State;
 use super::wit::syntax::{
     self as wit, Failure, Fault, Feature, Host, Item, Outline, Problem, Span,
 };
+use crate::call::Call;
 
 impl Host for State {
     fn size_limit(&mut self) -> u32 {
@@ -19,10 +23,10 @@ impl Host for State {
     }
 
     fn outline_of(&mut self, language: String, text: String) -> Result<Outline, Failure> {
-        let outline =
-            self.parser().outline(Language::named(&language)?, &text, &self.call.interrupt())?;
+        let job = self.job(&language, &text, Call::early_deadline)?;
+        let outline = self.parser().outline(&job)?;
         let item = |it: &syntax::Item| Item {
-            kind: it.kind.into(),
+            kind: it.kind.to_string(),
             depth: it.depth,
             span: span(&it.span),
             name: span(&it.name),
@@ -37,8 +41,9 @@ impl Host for State {
     }
 
     fn faults(&mut self, language: String, text: String) -> Result<Vec<Fault>, Failure> {
-        let faults =
-            self.parser().faults(Language::named(&language)?, &text, &self.call.interrupt())?;
+        // The change that is being checked needs time of its own.
+        let job = self.job(&language, &text, Call::halfway)?;
+        let faults = self.parser().faults(&job)?;
         let fault = |it: syntax::Fault| Fault {
             problem: match it.problem {
                 syntax::Problem::Unexpected => Problem::Unexpected,
@@ -57,8 +62,8 @@ impl Host for State {
         language: String,
         text: String,
     ) -> Result<Vec<(Feature, Span)>, Failure> {
-        let features =
-            self.parser().features(Language::named(&language)?, &text, &self.call.interrupt())?;
+        let job = self.job(&language, &text, Call::early_deadline)?;
+        let features = self.parser().features(&job)?;
         let feature = |feature| match feature {
             syntax::Feature::Comment => Feature::Comment,
             syntax::Feature::String => Feature::String,
@@ -70,6 +75,19 @@ impl Host for State {
 }
 
 impl State {
+    fn job<'a>(
+        &mut self,
+        language: &str,
+        text: &'a str,
+        deadline: fn(&Call) -> Instant,
+    ) -> crate::Result<Job<'a>> {
+        let language = Language::named(language)?;
+        self.call.off_the_clock(|call| call.session.workspace().parser.pool().prepare(language))?;
+        let cancel = self.call.options.cancel.clone();
+        let is_cancelled = Arc::new(move || cancel.is_cancelled());
+        Ok(Job { language, text, deadline: deadline(&self.call), is_cancelled })
+    }
+
     fn parser(&self) -> &Parser {
         &self.call.session.workspace().parser
     }

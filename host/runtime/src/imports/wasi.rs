@@ -15,6 +15,9 @@ use super::private::{GUEST_PATH, Quota};
 use crate::call::Call;
 use crate::{Code, Plugin, Result};
 
+/// No plugin is given these variables, whatever was approved.
+const OUR_SECRETS: [&str; 3] = ["AWR_API_KEY", "HOLDALL_TOKEN", "HOLDALL_DATABASE_URL"];
+
 /// Past this, a guest's stdout and stderr are closed.
 const MAX_PRINTED_BYTES: usize = 1 << 20;
 
@@ -31,8 +34,7 @@ impl Wasi {
         let mut builder = WasiCtx::builder();
         builder.allow_tcp(false).allow_udp(false).allow_blocking_current_thread(true);
         builder.stdout(printed.clone()).stderr(printed.clone());
-        // The research key is the host's alone, whatever was approved.
-        for name in plugin.allowed.env.iter().filter(|name| *name != "AWR_API_KEY") {
+        for name in plugin.allowed.env.iter().filter(|name| !OUR_SECRETS.contains(&name.as_str())) {
             if let Ok(value) = env::var(name) {
                 builder.env(name, value);
             }

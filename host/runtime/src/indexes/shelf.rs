@@ -14,6 +14,8 @@ use crate::{Code, Error, Result};
 
 /// Larger text is data rather than prose, and grep serves it better.
 const MAX_TEXT_BYTES: u64 = 16 << 20;
+/// The same, for the Markdown of one document.
+const MAX_CONVERTED_BYTES: u64 = 64 << 20;
 const HEAD_BYTES: usize = 8 << 10;
 
 pub(crate) struct Shelf {
@@ -114,13 +116,13 @@ fn converted(
     let job = holdall_render::Job { deadline: job.deadline, interrupt: job.interrupt };
     let mut document = renderer.open(file.file(), name)?;
     let parts = renderer.parts(&mut document, job)?;
-    let mut unread = 0;
+    let (mut unread, mut bytes) = (0, 0);
     let section = |index: u32| {
         let place = match &parts {
             Parts::Whole => String::new(),
             Parts::Pages(_) => format!("page {}", index + 1),
             Parts::Slides(_) => format!("slide {}", index + 1),
-            Parts::Sheets(names) => format!("sheet {}", names[index as usize]),
+            Parts::Sheets(names) => format!("sheet {:.100}", names[index as usize]),
         };
         let part = renderer.part(&mut document, index, job)?;
         // All that it holds is a note of ours, and only its lines count.
@@ -129,6 +131,13 @@ fn converted(
         } else {
             part.markdown.clone()
         };
+        bytes += text.len() as u64;
+        if bytes > MAX_CONVERTED_BYTES {
+            return Err(Code::TooLarge.because(format!(
+                "its text is over {} MiB. Use grep.",
+                MAX_CONVERTED_BYTES >> 20
+            )));
+        }
         unread += u32::from(part.is_unread);
         Ok(Section { place, text, is_markdown: true })
     };

@@ -69,9 +69,13 @@ pub(super) fn convert(shape: &Shape, value: Value, name: &str) -> Result<Val> {
     }
 }
 
+const MAX_UNWRAPPED_VALUES: usize = 100_000;
+
 /// An array or an object that arrived as a string of JSON.
 pub(super) fn unwrapped(value: Value) -> Value {
     let text = value.as_str().filter(|text| text.trim_start().starts_with(['[', '{']));
+    let text =
+        text.filter(|text| super::count_json_values(text.as_bytes()) <= MAX_UNWRAPPED_VALUES);
     text.and_then(|text| serde_json::from_str(text).ok()).unwrap_or(value)
 }
 

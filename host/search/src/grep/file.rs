@@ -10,6 +10,7 @@ use holdall_text::{Format, TextReader};
 
 use super::query::Compiled;
 use super::sink::Collector;
+use super::stoppable::Stoppable;
 use super::{FileMatches, Unit};
 use crate::page::Page;
 use crate::tree::{File, Result, read_at};
@@ -17,8 +18,6 @@ use crate::watch::Watch;
 
 /// A file under this size takes one system call, and is searched where it lands.
 const SMALL_BYTES: usize = 512 * 1024;
-/// The most that is held at once: a line with its context, or the file in a multiline search.
-const MAX_HELD_BYTES: usize = 128 << 20;
 
 /// One thread's buffers.
 pub(super) struct Reader<'a> {
@@ -35,7 +34,7 @@ impl<'a> Reader<'a> {
         let mut builder = SearcherBuilder::new();
         builder
             .bom_sniffing(false)
-            .heap_limit(Some(MAX_HELD_BYTES))
+            .heap_limit(Some(query.most_bytes))
             .multi_line(query.multiline)
             .line_number(query.unit == Unit::Line);
         if query.hides_cr && !query.multiline {
@@ -70,8 +69,17 @@ impl<'a> Reader<'a> {
         text: &str,
         page: &mut Page,
     ) -> io::Result<Option<FileMatches>> {
-        let mut collector = Collector::new(self.query, &self.matcher, page);
-        self.searcher.search_slice(&self.matcher, text.as_bytes(), &mut collector)?;
+        let mut collector = Collector::new(self.query, &self.matcher, self.watch, page);
+        let (text, most) = (text.as_bytes(), self.query.most_bytes);
+        match text.len() <= most {
+            true => {
+                search_whole(&mut self.searcher, &self.matcher, self.watch, text, &mut collector)?
+            }
+            false => self
+                .searcher
+                .search_reader(&self.matcher, text, &mut collector)
+                .map_err(|it| in_our_words(it, most))?,
+        }
         Ok(collector.finish())
     }
 
@@ -83,25 +91,42 @@ impl<'a> Reader<'a> {
         page: &mut Page,
     ) -> io::Result<Option<FileMatches>> {
         let Self { query, watch, matcher, searcher, buffer } = self;
-        let mut collector = Collector::new(query, matcher, page);
+        let mut collector = Collector::new(query, matcher, watch, page);
         let mut source = Source { file, position: 0, watch };
 
         if let Some(bytes) = read_small(file, size, buffer)?
+            && bytes.len() <= query.most_bytes
             && let Some(format) = Format::detect(bytes, None)
             && format.is_plain_utf8()
             && !(query.multiline && bytes.contains(&b'\r'))
         {
-            searcher.search_slice(&*matcher, &bytes[format.bom..], &mut collector)?;
+            search_whole(searcher, matcher, watch, &bytes[format.bom..], &mut collector)?;
         } else if let Ok(text) = TextReader::new(&mut source, None)? {
             if query.multiline {
-                searcher.search_slice(&*matcher, &with_lf_endings(text)?, &mut collector)?;
+                let text = with_lf_endings(text, query.most_bytes)?;
+                search_whole(searcher, matcher, watch, &text, &mut collector)?;
             } else {
-                searcher.search_reader(&*matcher, text, &mut collector).map_err(in_our_words)?;
+                searcher
+                    .search_reader(&*matcher, text, &mut collector)
+                    .map_err(|it| in_our_words(it, query.most_bytes))?;
             }
         } else {
             watch.note_binary();
         }
         Ok(collector.finish())
+    }
+}
+
+fn search_whole(
+    searcher: &mut Searcher,
+    matcher: &RegexMatcher,
+    watch: &Watch<'_>,
+    text: &[u8],
+    collector: &mut Collector<'_>,
+) -> io::Result<()> {
+    match searcher.multi_line() {
+        true => searcher.search_slice(Stoppable { matcher, watch }, text, collector),
+        false => searcher.search_slice(matcher, text, collector),
     }
 }
 
@@ -119,18 +144,27 @@ fn read_small<'b>(file: &File, size: u64, buffer: &'b mut Vec<u8>) -> io::Result
 }
 
 /// The searcher tells of its heap limit only in words, and they name no cause.
-fn in_our_words(error: io::Error) -> io::Error {
+fn in_our_words(error: io::Error, most_bytes: usize) -> io::Error {
     if !error.to_string().contains("allocation limit") {
         return error;
     }
-    io::Error::other(format!("a line with its context is over {} MiB", MAX_HELD_BYTES >> 20))
+    io::Error::other(format!("a line with its context is over {}", limit(most_bytes)))
 }
 
-fn with_lf_endings(text: impl Read) -> io::Result<Vec<u8>> {
+fn limit(bytes: usize) -> String {
+    match bytes >> 20 {
+        0 => format!("{} KiB, the most for so complex a pattern", bytes >> 10),
+        mib => format!("{mib} MiB"),
+    }
+}
+
+fn with_lf_endings(text: impl Read, most_bytes: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    if text.take(MAX_HELD_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_HELD_BYTES {
-        let limit = MAX_HELD_BYTES >> 20;
-        return Err(io::Error::other(format!("a multiline search takes files up to {limit} MiB")));
+    if text.take(most_bytes as u64 + 1).read_to_end(&mut bytes)? > most_bytes {
+        return Err(io::Error::other(format!(
+            "a multiline search takes files up to {}",
+            limit(most_bytes)
+        )));
     }
     bytes.dedup_by(|next, kept| {
         let is_crlf = (*kept, *next) == (b'\r', b'\n');

@@ -1,8 +1,10 @@
 //! Finding lines.
 
+mod cost;
 mod file;
 mod query;
 mod sink;
+mod stoppable;
 
 use std::io;
 use std::ops::ControlFlow;
@@ -149,9 +151,7 @@ impl Grep<'_> {
                 return;
             } else if entry.is_ignored() && !self.query.overrides_ignore(&entry) {
                 return self.watch.note_ignored();
-            } else if entry.print().is_some_and(|it| it.sieve.is_none())
-                && !self.query.selects_documents()
-            {
+            } else if !self.query.selects_documents() && entry.is_known_binary() {
                 return self.watch.note_binary();
             } else if let Some(known) = scope.enter_known(self.watch, entry.index, reach) {
                 return self.sift_into(&known, reach, jobs);

@@ -5,6 +5,7 @@ use std::ops::Deref;
 use grep_regex::{ErrorKind, RegexMatcher, RegexMatcherBuilder};
 use ignore::types::{Types, TypesBuilder};
 
+use super::cost;
 use crate::known::Screen;
 use crate::needs::Need;
 use crate::pattern::Pattern;
@@ -49,6 +50,8 @@ pub(super) struct Compiled<'a> {
     pub(super) matcher: RegexMatcher,
     /// Whether a CR before a line's LF is part of its ending.
     pub(super) hides_cr: bool,
+    /// The most that the matcher is given at once.
+    pub(super) most_bytes: usize,
     files: Option<Pattern>,
     types: Option<Types>,
 }
@@ -60,6 +63,7 @@ impl<'a> Compiled<'a> {
                 "the pattern is longer than {MAX_PATTERN_BYTES} bytes. Search for a part of it."
             )));
         }
+        let most_bytes = cost::most_bytes(&query.pattern, query.literal)?;
         let names_cr = |error: &grep_regex::Error| matches!(error.kind(), ErrorKind::NotAllowed(it) if it == "\r");
         let (matcher, hides_cr) = match matcher(query, true) {
             Err(error) if names_cr(&error) => (matcher(query, false), false),
@@ -69,6 +73,7 @@ impl<'a> Compiled<'a> {
             query,
             matcher: matcher.map_err(|error| explain(&error))?,
             hides_cr,
+            most_bytes,
             files: query.glob.as_deref().map(Pattern::new).transpose()?,
             types: query.file_type.as_deref().map(types).transpose()?,
         })

@@ -9,17 +9,24 @@ use holdall_text::lines::{count_chars, first_chars, split_ending};
 
 use super::{FileMatches, FoundLine, Query, Unit};
 use crate::page::Page;
+use crate::watch::Watch;
 
 pub(super) struct Collector<'a> {
     query: &'a Query,
     matcher: &'a RegexMatcher,
+    watch: &'a Watch<'a>,
     page: &'a mut Page,
     found: FileMatches,
 }
 
 impl<'a> Collector<'a> {
-    pub(super) fn new(query: &'a Query, matcher: &'a RegexMatcher, page: &'a mut Page) -> Self {
-        Self { query, matcher, page, found: FileMatches::default() }
+    pub(super) fn new(
+        query: &'a Query,
+        matcher: &'a RegexMatcher,
+        watch: &'a Watch<'a>,
+        page: &'a mut Page,
+    ) -> Self {
+        Self { query, matcher, watch, page, found: FileMatches::default() }
     }
 
     pub(super) fn finish(self) -> Option<FileMatches> {
@@ -85,7 +92,8 @@ impl Sink for Collector<'_> {
                 return Ok(false);
             }
         }
-        Ok(true)
+        // Across lines, each match may cost a pass over the rest of the file.
+        Ok(!(self.query.multiline && self.watch.should_stop()))
     }
 
     fn context(&mut self, _: &Searcher, context: &SinkContext<'_>) -> io::Result<bool> {

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, BufRead};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,7 +13,7 @@ use super::tree::Tree;
 use super::{Index, Tally, shelf};
 use crate::known::{Node, Print, State};
 use crate::sieve::{Sieve, bit_of};
-use crate::tree::{Entry, File, Folder, Kind, Result, Stamp, locked};
+use crate::tree::{Entry, File, Folder, Kind, Result, Stamp, expose_mapped_writes, locked};
 
 /// A larger file is always scanned.
 const MAX_FILE_BYTES: u64 = 32 << 20;
@@ -123,8 +122,7 @@ impl Learner {
         entry: &Entry,
     ) -> Option<State> {
         let opened = folder.open_file(entry).and_then(|(file, _)| Ok((file.metadata()?, file)));
-        // A write through another name, in a folder that is not watched, would go unheard.
-        let opened = opened.ok().filter(|(it, _)| it.nlink() == 1 && it.len() <= MAX_FILE_BYTES);
+        let opened = opened.ok().filter(|(it, _)| it.len() <= MAX_FILE_BYTES);
         let Some((about, file)) = opened else { return Some(State::Opaque) };
         let stamp = Stamp::of(&about);
         let (known, held) = with_tree(index, |tree| (tree.shelf.get(stamp), tree.shelf.bytes))?;
@@ -135,7 +133,8 @@ impl Learner {
         }
         let pause = stamp.unsettled_for();
         if pause.is_zero() {
-            let Ok(sieve) = self.sieve(&file, stamp.size) else { return Some(State::Opaque) };
+            let sieve = expose_mapped_writes(&file).and_then(|()| self.sieve(&file, stamp.size));
+            let Ok(sieve) = sieve else { return Some(State::Opaque) };
             if file.metadata().is_ok_and(|it| Stamp::of(&it) == stamp) {
                 return Some(State::File(Print { stamp, sieve, is_stale: false.into() }.into()));
             }

@@ -2,7 +2,8 @@
 //!
 //! The kernel queues an event before the call that caused it returns. So [`Index::current`] empties
 //! that queue, forgets whatever it touches, and only then hands out the tree: what is forgotten is
-//! scanned as if there were no index. A background thread learns it again.
+//! scanned as if there were no index. A background thread learns it again. Some writes make no event,
+//! so a search also compares the stamp of each file that it rules out.
 
 mod learn;
 mod shelf;
@@ -52,6 +53,7 @@ impl Index {
     /// The root as it is now, as far as that is known.
     pub fn current(self: &Arc<Self>) -> Option<Arc<Node>> {
         let mut held = locked(&self.tree);
+        held.take_if(|tree| !tree.is_of_the_root());
         let tree = held.as_mut()?;
         tree.catch_up();
         let (top, has_work) = (tree.top().cloned(), tree.has_work());

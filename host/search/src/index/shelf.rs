@@ -17,7 +17,7 @@ use crate::sieve::Sieve;
 use crate::tree::{Error, Result, Stamp, lock_file};
 
 /// Raise the number whenever a sieve would come out differently, as it does if decoding changes.
-const MAGIC: &[u8; 16] = b"holdall-sieves 1";
+const MAGIC: &[u8; 16] = b"holdall-sieves 2";
 /// The file is written again once one sieve in this many is new.
 const DUE_SHARE: usize = 20;
 const BUFFER_BYTES: usize = 1 << 18;
@@ -44,7 +44,6 @@ impl Shelf {
         }
     }
 
-    /// Its stamp may be the same still: a second write through a memory map does not move it.
     pub(super) fn retire(&mut self, print: &Print) {
         print.is_stale.store(true, Relaxed);
         if let Some(gone) = self.prints.remove(&print.stamp.identity) {

@@ -17,10 +17,12 @@ use crate::walk::{MAX_PATH_BYTES, is_searched, prefix_of};
 
 /// A search lists this many changed folders again. With more, it scans.
 const MAX_RELISTED: usize = 512;
-/// How often stamps are compared while searches come, for the changes that no event tells of.
+/// How often, while searches come, the files that have changed with no event are learnt again.
 const AUDIT_INTERVAL: Duration = Duration::from_secs(60);
 /// The most entries that are held. Further folders are scanned.
 const MAX_ENTRIES: usize = 1_000_000;
+/// An ignore rule with a wildcard takes the memory of about this many entries.
+const ENTRIES_A_WILDCARD: usize = 50;
 
 pub(super) struct Tree {
     grants: Grants,
@@ -29,7 +31,7 @@ pub(super) struct Tree {
     top: State,
     /// A folder has more than one path if it is mounted twice.
     watched: HashMap<i32, Vec<PathBuf>>,
-    /// Ignore files that can change without an event, with the content that their folder relies on.
+    /// The ignore files, with the content that their folder relies on. It can change with no event.
     unwatched: BTreeMap<(PathBuf, &'static str), Option<Vec<u8>>>,
     /// Folders that are pending, and folders with files to look at.
     unlisted: BTreeSet<PathBuf>,
@@ -66,6 +68,15 @@ impl Tree {
             State::Folder(node) => Some(node),
             _ => None,
         }
+    }
+
+    /// False once another folder has been put in the root's place.
+    pub(super) fn is_of_the_root(&self) -> bool {
+        let now =
+            self.grants.locate(self.root.path(), Follow::No).ok().and_then(|it| it.as_folder());
+        let identity =
+            |folder: &Folder| rustix::fs::fstat(folder.dir()).ok().map(|it| (it.st_dev, it.st_ino));
+        now.is_some_and(|now| identity(&now) == identity(&self.root))
     }
 
     pub(super) fn has_work(&self) -> bool {
@@ -222,12 +233,16 @@ impl Tree {
         }
         let entries = self.grants.entries(&folder).ok()?;
         self.entries += entries.len();
-        for file in ignores::beyond(&entries) {
+        for file in ignores::among(&entries) {
             self.unwatched
                 .insert((path.into(), file), ignores::content(&self.grants, &folder, file));
         }
         let ignores = inherited.below(&self.grants, &folder, &entries, prefix.len());
-        Some(self.grow(path, Listing { entries, names: Vec::new(), ignores, watch }, |_| None))
+        self.entries += (ignores.wildcards() - inherited.wildcards()) * ENTRIES_A_WILDCARD;
+        // The scan says that rules were left out.
+        (!ignores.is_cut()).then(|| {
+            self.grow(path, Listing { entries, names: Vec::new(), ignores, watch }, |_| None)
+        })
     }
 
     /// Takes in changes to some entries, and keeps what is known of the others.

@@ -26,19 +26,10 @@ mod platform {
     use super::Event;
     use crate::tree::Folder;
 
-    /// The file systems that only this kernel changes: ext2 to ext4, XFS, Btrfs, tmpfs, overlayfs,
-    /// F2FS, ZFS and bcachefs.
-    const LOCAL: [u32; 8] = [
-        0xEF53,
-        0x5846_5342,
-        0x9123_683E,
-        0x0102_1994,
-        0x794C_7630,
-        0xF2F5_2010,
-        0x2FC1_2FC1,
-        0xCA45_1A4E,
-    ];
-    /// A write through a memory map shows only as the file's last close.
+    /// The file systems that only this kernel changes, and that stamp a write through a memory map:
+    /// ext2 to ext4, XFS, Btrfs, overlayfs, F2FS and bcachefs. tmpfs and ZFS stamp it late or never.
+    const LOCAL: [u32; 6] =
+        [0xEF53, 0x5846_5342, 0x9123_683E, 0x794C_7630, 0xF2F5_2010, 0xCA45_1A4E];
     const CHANGES: WatchFlags = WatchFlags::MODIFY
         .union(WatchFlags::CLOSE_WRITE)
         .union(WatchFlags::ATTRIB)
@@ -63,7 +54,7 @@ mod platform {
         /// Fails at the system's limit on watches, and where a change might go unreported.
         pub(in crate::index) fn add(&self, folder: &Folder) -> io::Result<i32> {
             if !LOCAL.contains(&(rustix::fs::fstatfs(folder.dir())?.f_type as u32)) {
-                return Err(io::Error::other("its file system is not known to be local"));
+                return Err(io::Error::other("its file system does not tell of every change"));
             }
             let path = format!("/proc/self/fd/{}", folder.dir().as_raw_fd());
             Ok(inotify::add_watch(&self.queue, path, CHANGES | WatchFlags::ONLYDIR)?)

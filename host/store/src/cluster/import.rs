@@ -20,11 +20,11 @@ macro_rules! table {
 const TABLES: &[(&str, &str, usize)] = &[
     table!("sessions", 2),
     table!("versions", 2),
-    table!("changes", 2 3 4 5 6 7),
+    table!("changes", 2 3 4 5 6 7 8),
     table!("file_states", 2 3 4 5 6 7 8 9 10),
     table!("extended_attributes", 2 3),
     table!("new_folders", 2),
-    table!("sightings", 2 3 4 5 6 7),
+    table!("sightings", 2 3 4 5 6 7 8 9),
     table!("kept", 2 3 4),
     table!("documents", 2 3 4 5 6),
     table!("records", 2 3),

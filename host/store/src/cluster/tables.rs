@@ -11,7 +11,7 @@ use crate::sql::{Database, Db, Mode, Parameters, Visit};
 use crate::{Blobs, Content, Error, Result, locked};
 
 /// Entry `n` leads from version `n` to version `n + 1`. A released entry never changes.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 
 pub(super) struct Tables {
     pool: Arc<Pool>,

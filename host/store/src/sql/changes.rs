@@ -5,8 +5,9 @@ use crate::{Attributes, Change, ChangeId, FileState, Query, Result, Step};
 
 pub(super) fn insert(db: &dyn Db, change: &Change) -> Result<ChangeId> {
     let id = db.number(
-        "INSERT INTO changes (session, tool, at, reverts) VALUES (?1, ?2, ?3, ?4) RETURNING id",
-        &[&change.session, &change.tool, &change.at, &change.reverts],
+        "INSERT INTO changes (session, tool, at, reverts, tag) VALUES (?1, ?2, ?3, ?4, ?5)
+         RETURNING id",
+        &[&change.session, &change.tool, &change.at, &change.reverts, &change.tag],
     )?;
     for (index, step) in (0_u32..).zip(&change.steps) {
         for (is_after, state) in [(false, &step.before), (true, &step.after)] {
@@ -47,7 +48,7 @@ pub(super) fn finish(db: &dyn Db, change: &Change) -> Result<()> {
 }
 
 pub(super) fn unfinished(db: &dyn Db) -> Result<Vec<Change>> {
-    let sql = "SELECT id, session, tool, at, reverts, reverted FROM changes
+    let sql = "SELECT id, session, tool, at, reverts, reverted, tag FROM changes
                WHERE NOT finished ORDER BY id DESC";
     load(db, sql, &[])
 }
@@ -57,7 +58,7 @@ pub(super) fn select(db: &dyn Db, query: &Query<'_>) -> Result<Vec<Change>> {
     let (first, last) = (query.id.unwrap_or(0), query.id.unwrap_or(below).min(below));
     load(
         db,
-        "SELECT id, session, tool, at, reverts, reverted FROM changes
+        "SELECT id, session, tool, at, reverts, reverted, tag FROM changes
          WHERE finished AND id BETWEEN ?1 AND ?2
            AND (session = ?3 OR ?3 IS NULL)
            AND (EXISTS (SELECT 1 FROM file_states WHERE change = changes.id AND path = ?4)
@@ -78,6 +79,7 @@ fn load(db: &dyn Db, sql: &'static str, parameters: Parameters<'_>) -> Result<Ve
             at: row.get(3)?,
             reverts: row.get(4)?,
             reverted: row.get(5)?,
+            tag: row.get(6)?,
             steps: steps(db, id)?,
             new_folders: db.all(folders, &[&id], |row| row.get(0))?,
         })

@@ -3,7 +3,7 @@
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::Db;
-use crate::{Content, Result, Retention};
+use crate::{Content, Dropped, Result, Retention};
 
 pub(super) fn keep<'a>(db: &dyn Db, contents: impl Iterator<Item = Content<'a>>) -> Result<()> {
     for content in contents {
@@ -16,8 +16,8 @@ pub(super) fn keep<'a>(db: &dyn Db, contents: impl Iterator<Item = Content<'a>>)
     Ok(())
 }
 
-/// Drops what is too old; then, to fit the size, snapshots of reads before the history of changes.
-pub(super) fn expire(db: &dyn Db, retention: Retention) -> Result<()> {
+/// Drops what is too old, and then snapshots of reads to fit the size. True if that is not enough.
+pub(super) fn expire(db: &dyn Db, retention: Retention) -> Result<bool> {
     let oldest = SystemTime::now().checked_sub(retention.max_age).unwrap_or(UNIX_EPOCH);
     for statement in [
         "DELETE FROM changes WHERE at < ?1 AND finished",
@@ -31,22 +31,49 @@ pub(super) fn expire(db: &dyn Db, retention: Retention) -> Result<()> {
         db.execute(statement, &[&oldest])?;
     }
     if db.size()? <= retention.max_bytes {
-        return Ok(());
+        return Ok(false);
     }
+    let room = Room::of(db, retention)?;
+    if db.size()? > room.limit {
+        while db.size()? > room.target && drop_oldest_snapshot(db)? {}
+    }
+    Ok(db.size()? > room.limit)
+}
 
-    let oldest_snapshot = "DELETE FROM versions WHERE version = (
+pub(super) fn make_room(db: &dyn Db, retention: Retention) -> Result<Dropped> {
+    let oldest_change = "DELETE FROM changes
+        WHERE id = (SELECT min(id) FROM changes WHERE finished)
+          AND id < (SELECT max(id) FROM changes WHERE finished) RETURNING id";
+    let (room, mut changes) = (Room::of(db, retention)?, None);
+    while db.size()? > room.target {
+        if !drop_oldest_snapshot(db)? {
+            let Some(id) = db.optional(oldest_change, &[])? else { break };
+            changes = Some((changes.map_or(1, |(count, _)| count + 1), id));
+        }
+    }
+    Ok(Dropped { changes, is_still_full: db.size()? > room.limit })
+}
+
+/// Sizes of the whole store. What components keep has a quota of its own, and does not count.
+struct Room {
+    limit: u64,
+    /// A tenth lower, which spares the next calls the search for what to drop.
+    target: u64,
+}
+
+impl Room {
+    fn of(db: &dyn Db, Retention { max_bytes, .. }: Retention) -> Result<Self> {
+        let kept = db.number("SELECT coalesce(sum(length(value)), 0) FROM kept", &[])?;
+        Ok(Self { limit: max_bytes.saturating_add(kept), target: max_bytes / 10 * 9 + kept })
+    }
+}
+
+fn drop_oldest_snapshot(db: &dyn Db) -> Result<bool> {
+    let sql = "DELETE FROM versions WHERE version = (
         SELECT version FROM versions WHERE NOT EXISTS (
             SELECT 1 FROM file_states WHERE file_states.version = versions.version)
         ORDER BY used_at LIMIT 1)";
-    let oldest_change = "DELETE FROM changes
-        WHERE id = (SELECT min(id) FROM changes WHERE finished)
-          AND id < (SELECT max(id) FROM changes WHERE finished)";
-    let dropped = |statement| Result::Ok(db.execute(statement, &[])? > 0);
-    // Going a tenth below the limit spares the next calls this search.
-    while db.size()? > retention.max_bytes / 10 * 9
-        && (dropped(oldest_snapshot)? || dropped(oldest_change)?)
-    {}
-    Ok(())
+    Ok(db.execute(sql, &[])? > 0)
 }
 
 pub(crate) fn purge(db: &dyn Db) -> Result<()> {

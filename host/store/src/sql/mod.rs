@@ -16,7 +16,7 @@ pub(crate) use self::db::{Database, Db, Mode, Parameters, Visit};
 pub(crate) use self::value::Parameter;
 pub(crate) use self::value::{Row, Value};
 use crate::{
-    Change, ChangeId, Content, Document, PERSON, Query, Read, Record, Result, Retention,
+    Change, ChangeId, Content, Document, Dropped, PERSON, Query, Read, Record, Result, Retention,
     SessionSummary, Sighting, Slot, Standing, Store, Version,
 };
 
@@ -47,7 +47,7 @@ impl<D: Database> Store for SqlStore<D> {
         self.read(changes::unfinished)
     }
 
-    fn finish(&self, change: &Change, written: &[Content<'_>]) -> Result<()> {
+    fn finish(&self, change: &Change, written: &[Content<'_>]) -> Result<bool> {
         // If this is lost, recovery finds the change in the journal and finishes it again.
         self.write(|db| {
             changes::finish(db, change)?;
@@ -61,6 +61,10 @@ impl<D: Database> Store for SqlStore<D> {
             }
             contents::expire(db, self.retention)
         })
+    }
+
+    fn make_room(&self) -> Result<Dropped> {
+        self.write(|db| contents::make_room(db, self.retention))
     }
 
     fn abandon(&self, id: ChangeId) -> Result<()> {
@@ -84,14 +88,12 @@ impl<D: Database> Store for SqlStore<D> {
             if reader != PERSON {
                 sightings::touch_session(db, reader)?;
             }
-            for Read { reading, watched, .. } in reads {
-                if reading.first_part.is_none() {
-                    sightings::insert(db, reader, &reading.sighting)?;
-                }
+            for Read { reading, watched, catches_up, .. } in reads {
+                sightings::insert(db, reader, &reading.sighting, reading.first_part, *catches_up)?;
                 documents::add_reading(db, reader, reading, watched.as_deref())?;
             }
             contents::keep(db, reads.iter().filter_map(|it| it.content))?;
-            contents::expire(db, self.retention)
+            contents::expire(db, self.retention).map(drop)
         })
     }
 
@@ -132,6 +134,10 @@ impl<D: Database> Store for SqlStore<D> {
 
     fn last_sighting(&self, session: &str, path: &Path) -> Result<Option<Sighting>> {
         self.read(|db| sightings::last(db, session, path))
+    }
+
+    fn known_sighting(&self, session: &str, path: &Path) -> Result<Option<Sighting>> {
+        self.read(|db| sightings::known(db, session, path))
     }
 
     fn kept(&self, slot: Slot<'_>) -> Result<Option<Vec<u8>>> {

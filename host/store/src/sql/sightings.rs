@@ -1,11 +1,15 @@
 //! Sessions, and what each has seen.
 
 use std::path::Path;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
-use super::{Db, Row};
+use super::{Db, Parameters, Row};
 use crate::lines::{decode, encode};
-use crate::{Change, Result, SessionSummary, Sighting};
+use crate::{Change, PERSON, Result, SessionSummary, Sighting, Step};
+
+/// For how long one session's sighting stands in for that of a session which has none.
+const STANDS_IN_FOR: Duration = Duration::from_secs(24 * 60 * 60);
+const EVERY_LINE: [(u64, u64); 1] = [(1, u64::MAX)];
 
 pub(super) fn touch_session(db: &dyn Db, name: &str) -> Result<()> {
     let sql = "INSERT INTO sessions VALUES (?1, ?2)
@@ -25,19 +29,48 @@ pub(super) fn sessions(db: &dyn Db) -> Result<Vec<SessionSummary>> {
     )
 }
 
-/// Makes this the file's last sighting. Lines already seen of the same version stay seen.
-pub(super) fn insert(db: &dyn Db, session: &str, sighting: &Sighting) -> Result<()> {
+/// Makes this the file's last sighting. Lines already seen of the same version stay seen. With
+/// `first_part`, its lines are those of the file's Markdown.
+pub(super) fn insert(
+    db: &dyn Db,
+    session: &str,
+    sighting: &Sighting,
+    first_part: Option<u32>,
+    catches_up: bool,
+) -> Result<()> {
     let (path, version) = (&sighting.path, sighting.version.as_deref().unwrap_or_default());
-    let earlier: Option<Vec<u8>> = db.optional(
-        "DELETE FROM sightings WHERE session = ?1 AND path = ?2 AND version = ?3 RETURNING lines",
+    let is_nothing_new =
+        caught_up_on(db, session, path)?.is_none_or(|it| it.version == sighting.version);
+    let earlier = db.all(
+        "DELETE FROM sightings WHERE session = ?1 AND path = ?2 AND version = ?3
+         RETURNING lines, markdown_lines",
         &[&session, path, &version],
-    )?;
-    let mut lines = decode(&earlier.unwrap_or_default());
-    lines.extend(&sighting.lines);
+        |row| Ok((decode(row.get(0)?), decode(row.get(1)?))),
+    );
+    let (mut lines, mut markdown_lines) = earlier?.pop().unwrap_or_default();
+    match first_part {
+        None => lines.extend(&sighting.lines),
+        Some(0) => markdown_lines.extend(&sighting.lines),
+        Some(_) => {}
+    }
+    let (lines, markdown_lines) = (encode(lines), encode(markdown_lines));
+    let is_whole = [&lines, &markdown_lines].iter().any(|it| decode(it) == EVERY_LINE);
+    let is_caught_up = catches_up || is_nothing_new || is_whole;
+    let now = SystemTime::now();
     db.execute(
-        "INSERT INTO sightings (session, path, version, encoding, lines, at)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
-        &[&session, path, &version, &sighting.encoding, &encode(lines), &SystemTime::now()],
+        "INSERT INTO sightings
+             (session, path, version, encoding, lines, at, is_caught_up, markdown_lines)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+        &[
+            &session,
+            path,
+            &version,
+            &sighting.encoding,
+            &lines,
+            &now,
+            &is_caught_up,
+            &markdown_lines,
+        ],
     )
     .map(drop)
 }
@@ -45,6 +78,31 @@ pub(super) fn insert(db: &dyn Db, session: &str, sighting: &Sighting) -> Result<
 pub(super) fn last(db: &dyn Db, session: &str, path: &Path) -> Result<Option<Sighting>> {
     let sql = "SELECT nullif(version, ''), encoding, lines FROM sightings
                WHERE session = ?1 AND path = ?2 ORDER BY id DESC LIMIT 1";
+    select(db, path, sql, &[&session, &path])
+}
+
+pub(super) fn known(db: &dyn Db, session: &str, path: &Path) -> Result<Option<Sighting>> {
+    if let Some(own) = caught_up_on(db, session, path)? {
+        return Ok(Some(own));
+    }
+    let sql = "SELECT nullif(version, ''), encoding, lines FROM sightings
+               WHERE path = ?1 AND is_caught_up AND at > ?2 AND session != ?3
+               ORDER BY id DESC LIMIT 1";
+    select(db, path, sql, &[&path, &(SystemTime::now() - STANDS_IN_FOR), &PERSON])
+}
+
+fn caught_up_on(db: &dyn Db, session: &str, path: &Path) -> Result<Option<Sighting>> {
+    let sql = "SELECT nullif(version, ''), encoding, lines FROM sightings
+               WHERE session = ?1 AND path = ?2 AND is_caught_up ORDER BY id DESC LIMIT 1";
+    select(db, path, sql, &[&session, &path])
+}
+
+fn select(
+    db: &dyn Db,
+    path: &Path,
+    sql: &'static str,
+    parameters: Parameters<'_>,
+) -> Result<Option<Sighting>> {
     let sighting = |row: &dyn Row| {
         Ok(Sighting {
             path: path.into(),
@@ -53,31 +111,34 @@ pub(super) fn last(db: &dyn Db, session: &str, path: &Path) -> Result<Option<Sig
             lines: decode(row.get(2)?),
         })
     };
-    Ok(db.all(sql, &[&session, &path], sighting)?.pop())
+    Ok(db.all(sql, parameters, sighting)?.pop())
 }
 
 /// A session knows what it wrote, unless it wrote on top of content that it had not caught up on.
 pub(super) fn follow(db: &dyn Db, change: &Change) -> Result<()> {
-    for step in &change.steps {
-        let Some(after) = &step.after else {
-            let sql = "DELETE FROM sightings WHERE session = ?1 AND path = ?2";
-            db.execute(sql, &[&change.session, &step.path])?;
+    let session = &change.session;
+    for Step { path, before, after } in &change.steps {
+        let Some(after) = after else {
+            db.execute("DELETE FROM sightings WHERE session = ?1 AND path = ?2", &[session, path])?;
             continue;
         };
-        let encoding = match (last(db, &change.session, &step.path)?, &step.before) {
-            (Some(seen), Some(before)) if seen.version.as_ref() != Some(&before.version) => {
+        let mut encoding = None;
+        if let Some(before) = before {
+            if known(db, session, path)?
+                .is_some_and(|it| it.version.as_ref() != Some(&before.version))
+            {
                 continue;
             }
-            (Some(seen), Some(_)) => seen.encoding,
-            _ => None,
-        };
-        let sighting = Sighting {
-            path: step.path.clone(),
-            version: Some(after.version.clone()),
-            encoding,
-            lines: Vec::new(),
-        };
-        insert(db, &change.session, &sighting)?;
+            encoding = last(db, session, path)?.and_then(|it| it.encoding);
+        }
+        let version = Some(after.version.clone());
+        insert(
+            db,
+            session,
+            &Sighting { path: path.clone(), version, encoding, lines: Vec::new() },
+            None,
+            true,
+        )?;
     }
     Ok(())
 }

@@ -12,12 +12,11 @@ use rusqlite::{Connection, TransactionBehavior};
 
 use crate::{Error, Result};
 
-/// Entry `n` leads from version `n` to version `n + 1`. A released entry never changes.
-const MIGRATIONS: &[&str] = &[
-    include_str!("migrations/1.sql"),
-    include_str!("migrations/2.sql"),
-    include_str!("migrations/3.sql"),
-];
+/// The first entry makes a new store of [`FIRST_VERSION`], and each later one leads to the next
+/// version. A released entry never changes.
+const MIGRATIONS: &[&str] = &[include_str!("migrations/3.sql"), include_str!("migrations/4.sql")];
+const FIRST_VERSION: u32 = 3;
+const VERSION: u32 = FIRST_VERSION + MIGRATIONS.len() as u32 - 1;
 
 const PATIENCE: Duration = Duration::from_secs(20);
 
@@ -59,11 +58,16 @@ fn migrate(connection: &mut Connection) -> Result<()> {
     for migration in outstanding(&transaction)? {
         transaction.execute_batch(migration)?;
     }
-    transaction.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
+    transaction.pragma_update(None, "user_version", VERSION)?;
     Ok(transaction.commit()?)
 }
 
 fn outstanding(connection: &Connection) -> Result<&'static [&'static str]> {
     let found: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
-    MIGRATIONS.get(found as usize..).ok_or(Error::TooNew { found, known: MIGRATIONS.len() as u32 })
+    match found {
+        0 => Ok(MIGRATIONS),
+        FIRST_VERSION..=VERSION => Ok(&MIGRATIONS[(found - FIRST_VERSION) as usize + 1..]),
+        1..FIRST_VERSION => Err(Error::Damaged(format!("no release has had its version, {found}"))),
+        _ => Err(Error::TooNew { found, known: VERSION }),
+    }
 }

@@ -99,27 +99,52 @@ impl<'a> Staged<'a> {
     }
 
     /// Fails with `AlreadyExists` if a program that does not take our lock got in first.
+    ///
+    /// What is taken out of place is looked at again there, and put back if it has changed. So not
+    /// even a write between the last look and the rename is lost.
     fn swap_in(&self) -> io::Result<()> {
         let Self { step, dir, name, scratch } = self;
+        let (staged, backup) = (OsStr::new(&scratch.staged), OsStr::new(&scratch.backup));
         fault::point()?;
-        let stamp = |it: &Metadata| (it.ino(), it.len(), it.mtime(), it.mtime_nsec());
-        let now = dir.symlink_metadata(name).ok();
-        if now.as_ref().map(stamp) != step.place.metadata.as_ref().map(stamp) {
-            return Err(ErrorKind::AlreadyExists.into());
-        }
+        self.check_as_planned(name)?;
         match (&step.before, &step.after) {
-            (_, None) => dir.rename(name, dir, &scratch.backup),
-            (Some(_), Some(_)) => dir.rename(&scratch.staged, dir, name),
-            (None, Some(_)) => {
-                match renameat_with(dir, &scratch.staged, dir, *name, RenameFlags::NOREPLACE) {
-                    Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {
-                        dir.rename(&scratch.staged, dir, name)
-                    }
-                    renamed => Ok(renamed?),
+            (None, _) => self.rename_to_vacant(staged, name),
+            (Some(_), None) => {
+                dir.rename(name, dir, backup)?;
+                self.check_as_planned(backup)
+                    .inspect_err(|_| _ = self.rename_to_vacant(backup, name))
+            }
+            (Some(_), Some(_)) => {
+                let exchange = || renameat_with(dir, staged, dir, *name, RenameFlags::EXCHANGE);
+                match exchange() {
+                    Err(error) if is_unsupported(error) => dir.rename(staged, dir, name),
+                    Err(Errno::NOENT) => Err(ErrorKind::AlreadyExists.into()),
+                    Err(error) => Err(error.into()),
+                    Ok(()) => self.check_as_planned(staged).inspect_err(|_| _ = exchange()),
                 }
             }
         }
     }
+
+    /// Whether an entry is the file that the plan found, unchanged.
+    fn check_as_planned(&self, name: &OsStr) -> io::Result<()> {
+        let stamp = |it: &Metadata| (it.ino(), it.len(), it.mtime(), it.mtime_nsec());
+        let now = self.dir.symlink_metadata(name).ok();
+        let is_same = now.as_ref().map(stamp) == self.step.place.metadata.as_ref().map(stamp);
+        if is_same { Ok(()) } else { Err(ErrorKind::AlreadyExists.into()) }
+    }
+
+    fn rename_to_vacant(&self, from: &OsStr, to: &OsStr) -> io::Result<()> {
+        match renameat_with(&self.dir, from, &self.dir, to, RenameFlags::NOREPLACE) {
+            Err(error) if is_unsupported(error) => self.dir.rename(from, &self.dir, to),
+            renamed => Ok(renamed?),
+        }
+    }
+}
+
+/// Not every file system has the flags of a rename.
+fn is_unsupported(error: Errno) -> bool {
+    matches!(error, Errno::INVAL | Errno::NOSYS | Errno::NOTSUP)
 }
 
 fn create(

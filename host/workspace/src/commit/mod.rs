@@ -1,8 +1,9 @@
 //! The one way to change files.
 //!
-//! Under a lock that all processes share, a commit:
+//! Under locks that all processes share, a commit:
 //!
-//! 1. is planned: policy and expected content are checked, and nothing is touched ([`plan`]);
+//! 1. is planned: policy, expected content and what the session has seen are checked, and nothing
+//!    is touched ([`plan`], [`stale`]);
 //! 2. is journalled, durably, with the content that it replaces;
 //! 3. stages each new file beside its target, and keeps a way back for the old ones;
 //! 4. renames them into place. **The last rename is the commit point** ([`apply`]);
@@ -16,17 +17,20 @@ mod fault;
 mod lock;
 mod plan;
 mod settle;
+mod stale;
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use holdall_store::{Content, Step};
+use holdall_store::{Content, Dropped, Step};
 
-use self::lock::CommitLock;
+use self::lock::{CommitLock, FolderLocks};
 use self::plan::Planned;
+pub use self::stale::{News, Refusal, Unseen};
 use crate::{
     Change, ChangeId, Code, Follow, Grants, Interrupt, Query, Result, Session, Version, Workspace,
+    secret,
 };
 
 pub(crate) const SCRATCH_PREFIX: &str = ".holdall-commit-";
@@ -43,6 +47,8 @@ pub struct Edit {
     pub like: Option<String>,
     /// Sets or clears the execute bits.
     pub executable: Option<bool>,
+    /// It alters only text that it has matched in the expected content, and keeps the rest.
+    pub is_amendment: bool,
 }
 
 impl Edit {
@@ -68,6 +74,10 @@ pub struct Receipt {
     pub id: ChangeId,
     /// Changed files that had other hard links. Those keep the old content.
     pub split_links: Vec<String>,
+    /// What left history to make room for it.
+    pub dropped: Dropped,
+    /// False if the workspace keeps no history.
+    pub can_be_undone: bool,
 }
 
 /// What a commit would do to one path. None means that nothing is there.
@@ -94,18 +104,33 @@ pub(crate) fn is_scratch_name(name: &OsStr) -> bool {
 
 impl Session {
     /// Makes all the edits, or none of them.
-    pub fn commit(&self, edits: Vec<Edit>, author: Author<'_>) -> Result<Receipt> {
+    pub fn commit(
+        &self,
+        edits: Vec<Edit>,
+        author: Author<'_>,
+    ) -> std::result::Result<Receipt, Refusal> {
         let grants = author.grants;
         // A refusal should neither wait for the lock nor need a store.
         plan::check_policy(grants, &edits)?;
-        let lock = self.workspace.lock_and_recover(author.grants, author.interrupt)?;
-        self.carry_out(&lock, &plan::edits(grants, edits)?, None, author)
+        let lock = self.workspace.lock_and_recover(grants, author.interrupt)?;
+        let _folders = FolderLocks::of(&plan::check_policy(grants, &edits)?, author.interrupt)?;
+        let steps = plan::edits(grants, edits)?;
+        plan::check_targets(&self.workspace, &steps, author)?;
+        self.check_seen(&steps)?;
+        Ok(self.carry_out(&lock, &steps, None, author)?)
     }
 
-    /// Fails as [`Session::commit`] would on policy and on expected content, and changes nothing.
-    pub fn rehearse(&self, grants: &Grants, edits: Vec<Edit>) -> Result<Vec<Preview>> {
-        plan::check_policy(grants, &edits)?;
-        Ok(previews(grants, plan::edits(grants, edits)?))
+    /// Fails as [`Session::commit`] would before it touches a file, and changes nothing.
+    pub fn rehearse(
+        &self,
+        edits: Vec<Edit>,
+        author: Author<'_>,
+    ) -> std::result::Result<Vec<Preview>, Refusal> {
+        plan::check_policy(author.grants, &edits)?;
+        let steps = plan::edits(author.grants, edits)?;
+        plan::check_targets(&self.workspace, &steps, author)?;
+        self.check_seen(&steps)?;
+        Ok(previews(author.grants, steps))
     }
 
     /// As [`Session::rehearse`], for [`Session::revert`].
@@ -128,12 +153,10 @@ impl Session {
         let workspace = &*self.workspace;
         let lock = workspace.lock_and_recover(author.grants, author.interrupt)?;
         let change = self.change(id)?;
-        let receipt = self.carry_out(
-            &lock,
-            &plan::inverse(workspace, author.grants, &change)?,
-            Some(id),
-            author,
-        )?;
+        let _folders = FolderLocks::of_change(author.grants, &change, author.interrupt)?;
+        let steps = plan::inverse(workspace, author.grants, &change)?;
+        plan::check_targets(workspace, &steps, author)?;
+        let receipt = self.carry_out(&lock, &steps, Some(id), author)?;
         settle::remove_empty_folders(author.grants, &change.new_folders);
         Ok(receipt)
     }
@@ -146,13 +169,6 @@ impl Session {
         author: Author<'_>,
     ) -> Result<Receipt> {
         let (grants, store) = (author.grants, self.workspace.store()?);
-        let is_outside = |step: &&Planned| {
-            author.within.is_some_and(|all| !all.iter().any(|it| step.place.path.starts_with(it)))
-        };
-        if let Some(step) = steps.iter().find(is_outside) {
-            let (tool, path) = (author.tool, grants.shown(&step.place.path));
-            return Err(Code::OutsideGrant.because(format!("{tool} has not been granted {path}.")));
-        }
         // What this commit may tell the session depends on what the session has seen.
         self.recorder.flush()?;
         (author.interrupt)()?;
@@ -165,6 +181,7 @@ impl Session {
             session: self.name.clone(),
             tool: author.tool.into(),
             at: SystemTime::now(),
+            tag: format!("-{}", &secret()?[..16]),
             reverts,
             reverted: false,
             steps: steps.iter().map(Planned::step).collect::<Vec<Step>>(),
@@ -178,14 +195,16 @@ impl Session {
         let applied = apply::apply(grants, &change, steps, lock);
         let settled = match applied {
             Ok(()) => settle::finish(&self.workspace, grants, &change, &written),
-            Err(_) => settle::roll_back(&self.workspace, grants, &change),
+            Err(_) => settle::roll_back(&self.workspace, grants, &change).map(|()| false),
         };
+        // If this fails nothing is dropped, and the next commit tries again.
+        let dropped = (settled == Ok(true)).then(|| store.make_room().ok()).flatten();
         match settled {
             // One that could not be settled under these grants still waits for a process that can.
-            Ok(())
+            Ok(_)
                 if !grants.allows_changes()
                     && store.unfinished().is_ok_and(|it| !it.is_empty()) => {}
-            Ok(()) => lock.mark_settled(),
+            Ok(_) => lock.mark_settled(),
             Err(error) => {
                 tracing::warn!("change {} is left for the next call to settle: {error}", change.id)
             }
@@ -195,6 +214,8 @@ impl Session {
         Ok(Receipt {
             id: change.id,
             split_links: split.map(|step| grants.shown(&step.place.path)).collect(),
+            dropped: dropped.unwrap_or_default(),
+            can_be_undone: !self.workspace.retention().max_age.is_zero(),
         })
     }
 
@@ -240,8 +261,11 @@ impl Workspace {
     fn lock_and_recover(&self, grants: &Grants, interrupt: Interrupt<'_>) -> Result<CommitLock> {
         let store = self.store()?;
         let lock = CommitLock::acquire(self, interrupt)?;
+        // The wait may have been long.
+        grants.follow_roots();
         if self.grants().allows_changes() {
             for change in store.unfinished()? {
+                let _folders = FolderLocks::of_change(grants, &change, interrupt)?;
                 settle::recover(self, grants, &change).map_err(|error| {
                     error.code.because(format!(
                         "change {} was interrupted and cannot be settled: {}",
@@ -265,12 +289,12 @@ struct Scratch {
 
 impl Scratch {
     fn of(change: &Change, step: usize) -> Self {
-        // The time tells apart the same id in two stores.
         let since = change.at.duration_since(SystemTime::UNIX_EPOCH);
         let stem = format!(
-            "{SCRATCH_PREFIX}{:x}-{}-{step}",
+            "{SCRATCH_PREFIX}{:x}-{}{}-{step}",
             since.unwrap_or_default().as_millis(),
-            change.id
+            change.id,
+            change.tag
         );
         Self { staged: format!("{stem}.new"), backup: format!("{stem}.old") }
     }

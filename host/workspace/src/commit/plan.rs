@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use holdall_store::{Content, FileState, Step};
 
-use super::{Edit, attributes, version_of};
+use super::{Author, Edit, attributes, version_of};
 use crate::resolve::check_spelling;
 use crate::{Change, Code, Error, Follow, Grants, Place, Result, Workspace};
 
@@ -20,6 +20,8 @@ pub(super) struct Planned {
     pub(super) after: Option<(FileState, Vec<u8>)>,
     /// For a new file without attributes to follow.
     pub(super) executable: bool,
+    /// As in [`Edit`].
+    pub(super) is_amendment: bool,
 }
 
 /// What is at a place now.
@@ -61,7 +63,7 @@ impl Planned {
     }
 }
 
-pub(super) fn check_policy(grants: &Grants, edits: &[Edit]) -> Result<()> {
+pub(super) fn check_policy(grants: &Grants, edits: &[Edit]) -> Result<Vec<Place>> {
     if edits.is_empty() {
         return Err(Code::InvalidArgument.because("the change has no files. Give at least one."));
     }
@@ -71,7 +73,25 @@ pub(super) fn check_policy(grants: &Grants, edits: &[Edit]) -> Result<()> {
             edits.len()
         )));
     }
-    edits.iter().try_for_each(|edit| place_of(grants, edit).map(drop))
+    edits.iter().map(|edit| place_of(grants, edit)).collect()
+}
+
+/// The checks that need real paths: the author's own folders, and what protected paths lead to.
+pub(super) fn check_targets(
+    workspace: &Workspace,
+    steps: &[Planned],
+    author: Author<'_>,
+) -> Result<()> {
+    let Author { tool, grants, within, interrupt } = author;
+    let is_outside = |step: &&Planned| {
+        within.is_some_and(|all| !all.iter().any(|it| step.place.path.starts_with(it)))
+    };
+    if let Some(step) = steps.iter().find(is_outside) {
+        let path = grants.shown(&step.place.path);
+        return Err(Code::OutsideGrant.because(format!("{tool} has not been granted {path}.")));
+    }
+    let targets = steps.iter().map(|step| (&*step.place.path, step.written().map(|it| it.bytes)));
+    workspace.aliases.check(grants, &targets.collect::<Vec<_>>(), interrupt)
 }
 
 pub(super) fn edits(grants: &Grants, edits: Vec<Edit>) -> Result<Vec<Planned>> {
@@ -127,7 +147,8 @@ fn plan_edit(grants: &Grants, edit: Edit) -> Result<Planned> {
         let state = FileState { version: version_of(&bytes), is_link: false, attributes: kept };
         (state, bytes)
     });
-    Ok(Planned { place, before, after, executable: edit.executable == Some(true) })
+    let is_amendment = edit.is_amendment && after.is_some();
+    Ok(Planned { place, before, after, executable: edit.executable == Some(true), is_amendment })
 }
 
 fn place_of(grants: &Grants, edit: &Edit) -> Result<Place> {
@@ -193,7 +214,7 @@ pub(super) fn inverse(
         }
         };
         let after = restored.map(with_content).transpose()?;
-        Ok(Planned { place, before: found, after, executable: false })
+        Ok(Planned { place, before: found, after, executable: false, is_amendment: false })
     };
     change.steps.iter().map(invert).collect()
 }

@@ -27,19 +27,20 @@ pub(super) fn recover(workspace: &Workspace, grants: &Grants, change: &Change) -
     };
     if passed_commit_point {
         tracing::warn!("finishing change {}, which was interrupted", change.id);
-        finish(workspace, grants, change, &[])
+        finish(workspace, grants, change, &[]).map(drop)
     } else {
         tracing::warn!("rolling back change {}, which was interrupted", change.id);
         roll_back(workspace, grants, change)
     }
 }
 
+/// True if history is then over its size.
 pub(super) fn finish(
     workspace: &Workspace,
     grants: &Grants,
     change: &Change,
     written: &[Content<'_>],
-) -> Result<()> {
+) -> Result<bool> {
     for site in sites(grants, change)? {
         site.clear().map_err(|error| site.failed(&error))?;
     }
@@ -114,7 +115,7 @@ impl Site<'_> {
     }
 
     fn progress(&self, grants: &Grants) -> Progress {
-        if self.place.dir.symlink_metadata(&self.scratch.staged).is_ok() {
+        if self.is_staged(grants) {
             return Progress::NotDone;
         }
         let Ok(found) = inspect(grants, &self.place) else {
@@ -128,6 +129,25 @@ impl Site<'_> {
             (true, false) => Progress::NotDone,
             (false, false) => Progress::Overtaken,
         }
+    }
+
+    /// Whether the new content still waits beside the target. After an exchange the old one lies there.
+    fn is_staged(&self, grants: &Grants) -> bool {
+        let Ok(metadata) = self.place.dir.symlink_metadata(&self.scratch.staged) else {
+            return false;
+        };
+        let staged = Place {
+            path: self.place.path.clone(),
+            dir: self.place.dir.clone(),
+            names: vec![self.scratch.staged.clone().into()],
+            metadata: Some(metadata),
+            spellings: Vec::new(),
+        };
+        let holds = |place, state: &Option<_>| {
+            let found = inspect(grants, place).ok().flatten();
+            found.is_some_and(|it| same_content(Some(&it.state), state.as_ref()))
+        };
+        !(holds(&staged, &self.step.before) && holds(&self.place, &self.step.after))
     }
 
     fn restore(&self) -> io::Result<()> {

@@ -4,21 +4,18 @@ use std::mem;
 
 use holdall_sdk::Result;
 
-use super::{Action, Hunk, Line, Section, Sign, malformed};
+use super::between::Between;
+use super::{Action, Hunk, Line, Section, Sign, UNSIGNED, malformed};
 
-/// Whatever surrounds the envelope, such as a heredoc or a code fence, is passed over.
 pub(super) fn parse(patch: &str) -> Result<Vec<Section<'_>>> {
-    let mut parser = Parser::default();
+    let (mut parser, mut outside) = (Parser::default(), Between::default());
     let (mut is_open, mut last) = (false, 0);
     for (number, line) in (1..).zip(patch.lines()) {
         last = number;
         if !is_open {
             is_open = line.trim() == "*** Begin Patch";
-            if line.starts_with("*** ") && !is_open {
-                return Err(malformed(
-                    number,
-                    "it lies outside `*** Begin Patch` and `*** End Patch`. Move it inside.",
-                ));
+            if !is_open {
+                outside.pass(number, line)?;
             }
         } else if line.trim_end() == "*** End Patch" {
             is_open = false;
@@ -77,10 +74,7 @@ impl<'a> Parser<'a> {
             (_, Some(line)) => self.push(line, Sign::Context),
             (_, None) => {
                 let header = line.strip_prefix("@@");
-                self.open_hunk(
-                    header
-                        .ok_or("each line of a hunk starts with a space, `-` or `+`. Add one.")?,
-                );
+                self.open_hunk(header.ok_or(UNSIGNED)?);
                 Ok(())
             }
         }

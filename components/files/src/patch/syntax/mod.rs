@@ -1,10 +1,13 @@
 //! A patch in either dialect, as sections and hunks. Nothing here looks at a file.
 
+mod between;
 mod envelope;
 mod git_paths;
 mod unified;
 
 use holdall_sdk::{Code, Failure, Result};
+
+const UNSIGNED: &str = "each line of a hunk starts with a space, `-` or `+`. Add one.";
 
 pub(crate) fn parse(patch: &str) -> Result<Vec<Section<'_>>> {
     // A line inside a hunk starts with a sign, so the first header of either kind decides.

@@ -3,29 +3,29 @@
 use holdall_sdk::{Code, Result};
 use holdall_text::lines::split_ending;
 
-use super::{Action, Hunk, Line, Section, Sign, git_paths, malformed};
+use super::between::Between;
+use super::{Action, Hunk, Line, Section, Sign, UNSIGNED, git_paths, malformed};
 
 const NO_FILE: &str = "/dev/null";
 
-/// Text between the files, such as a commit message, is passed over.
 pub(super) fn parse(patch: &str) -> Result<Vec<Section<'_>>> {
-    let mut parser =
-        Parser { lines: patch.split_inclusive('\n').map(split_ending).collect(), at: 0 };
-    let mut sections = Vec::new();
+    let mut parser = Parser {
+        lines: patch.split_inclusive('\n').map(split_ending).collect(),
+        at: 0,
+        is_counted_out: false,
+    };
+    let (mut sections, mut between) = (Vec::new(), Between::default());
     while let Some(line) = parser.peek(0) {
         if line.starts_with("diff --git ") || parser.is_at_names() {
             sections.push(parser.section()?);
+            between.after_a_file(parser.is_counted_out);
         } else if line.starts_with("Binary files ") && line.ends_with(" differ") {
             return Err(Code::Unsupported.because(format!(
                 "the patch says `{line}`, and apply_patch changes text files. Leave that line out."
             )));
-        } else if line.starts_with("@@") {
-            return Err(malformed(
-                parser.at + 1,
-                "this hunk is cut off from its file's header. Each line of a hunk starts with a space, `-` or `+`.",
-            ));
         } else {
             parser.at += 1;
+            between.pass(parser.at, line)?;
         }
     }
     Ok(sections)
@@ -70,6 +70,8 @@ struct Parser<'a> {
     /// Each with its ending.
     lines: Vec<(&'a str, &'a str)>,
     at: usize,
+    /// The last file ended in a hunk with exactly the lines that its header says.
+    is_counted_out: bool,
 }
 
 #[derive(Default)]
@@ -78,6 +80,8 @@ struct Header {
     action: Option<Action>,
     executable: Option<bool>,
     has_index: bool,
+    /// It has `rename from` or `copy from`.
+    has_source: bool,
     unsupported: Option<&'static str>,
 }
 
@@ -91,12 +95,10 @@ impl<'a> Parser<'a> {
         starts(0, "--- ") && starts(1, "+++ ")
     }
 
-    /// Whether a hunk goes on after a line that lacks its sign.
-    fn is_at_unsigned_line(&self) -> bool {
-        let ends_a_hunk =
-            |line: &str| ["@@", "diff ", "--", "```"].iter().any(|it| line.starts_with(it));
-        let is_signed = |line: &str| line.starts_with(['+', '-']) && !line.starts_with("--");
-        self.peek(0).is_some_and(|line| !ends_a_hunk(line)) && self.peek(1).is_some_and(is_signed)
+    /// What `git format-patch` ends a mail with. It could also remove the line `- `.
+    fn is_at_signature(&self) -> bool {
+        self.peek(0) == Some("-- ")
+            && self.peek(1).is_some_and(|it| it.starts_with(char::is_alphanumeric))
     }
 
     fn section(&mut self) -> Result<Section<'a>> {
@@ -117,7 +119,16 @@ impl<'a> Parser<'a> {
                 "the patch changes {path} as {what}, and apply_patch changes text files. Leave that file out."
             )));
         }
+        if header.has_source
+            && !matches!(header.action, Some(Action::MoveTo(_) | Action::CopyTo(_)))
+        {
+            return Err(malformed(
+                first,
+                format!("the header does not say where {path} goes. Add `rename to` or `copy to`."),
+            ));
+        }
         let mut hunks = Vec::new();
+        self.is_counted_out = false;
         while self.peek(0).is_some_and(|line| line.starts_with("@@")) {
             hunks.push(self.hunk(header.has_index, endings_are_the_files)?);
         }
@@ -126,6 +137,14 @@ impl<'a> Parser<'a> {
             return Err(malformed(
                 first,
                 format!("the update of {path} has no hunks. Start each with `@@`."),
+            ));
+        }
+        let takes_lines_out =
+            || hunks.iter().flat_map(|it| &it.lines).any(|it| it.sign == Sign::Removed);
+        if action == Action::Add && takes_lines_out() {
+            return Err(malformed(
+                first,
+                format!("{path} is new, and has no lines to remove. Start each with `+`."),
             ));
         }
         Ok(Section { path, action, hunks, executable: header.executable })
@@ -147,23 +166,29 @@ impl<'a> Parser<'a> {
     /// Git's counts are trusted. A model's are often wrong, and only settle doubtful lines.
     fn hunk(&mut self, is_from_git: bool, endings_are_the_files: bool) -> Result<Hunk<'a>> {
         let first = self.at + 1;
+        if self.lines[self.at].0.starts_with("@@@") {
+            return Err(malformed(
+                first,
+                "this is a combined diff of a merge. Give a diff against one parent.",
+            ));
+        }
         let range = Range::parse(&self.lines[self.at].0[2..]);
         let (mut old, mut new) = range.as_ref().map_or((0, 0), |range| (range.old, range.new));
         let mut hunk =
             Hunk { stated_start: range.map(|range| range.start), is_from_git, ..Hunk::default() };
-        let mut spare_blanks = 0;
+        let (mut spare_blanks, mut is_miscounted) = (0, hunk.stated_start.is_none());
         self.at += 1;
         while let Some(&(text, ending)) = self.lines.get(self.at) {
             let is_complete = (old, new) == (0, 0);
             let opens_a_hunk = self.peek(2).is_some_and(|line| line.starts_with("@@"));
             let is_next_file = self.is_at_names()
                 && (is_complete || !is_from_git && opens_a_hunk && (old, new) != (1, 1));
-            if text.starts_with('\\') {
+            if text.starts_with("\\ ") {
                 if let Some(last) = hunk.lines.last_mut() {
                     // Git leaves a CR that ends a file in the line's text.
                     last.ending = Some(if last.ending == Some("\r\n") { "\r" } else { "" });
                 }
-            } else if is_next_file || is_complete && text == "-- " {
+            } else if is_next_file || is_complete && self.is_at_signature() {
                 break;
             } else {
                 let ending = if ending == "\r\n" && endings_are_the_files { ending } else { "\n" };
@@ -171,6 +196,9 @@ impl<'a> Parser<'a> {
                 let is_spare = text.is_empty()
                     && (old == 0 || new == 0 || !is_from_git && (old, new) != (1, 1));
                 spare_blanks = if is_spare { spare_blanks + 1 } else { 0 };
+                let is_surplus =
+                    line.sign != Sign::Added && old == 0 || line.sign != Sign::Removed && new == 0;
+                is_miscounted |= is_surplus && !is_spare;
                 old = old.saturating_sub(usize::from(line.sign != Sign::Added));
                 new = new.saturating_sub(usize::from(line.sign != Sign::Removed));
                 hunk.lines.push(line);
@@ -183,17 +211,18 @@ impl<'a> Parser<'a> {
             && hunk.lines.last().is_some_and(|line| line.sign != Sign::Context)
             && new > old + 1;
         if hunk.lines.is_empty() || stops_mid_change || is_from_git && (old, new) != (0, 0) {
+            let unsigned = self
+                .peek(0)
+                .filter(|it| !["@@", "diff ", "--- "].iter().any(|start| it.starts_with(start)));
+            if unsigned.is_some() {
+                return Err(malformed(self.at + 1, UNSIGNED));
+            }
             return Err(malformed(
                 first,
                 "this hunk has fewer lines than its header says, so it may have been cut short. Send it whole.",
             ));
         }
-        if !is_from_git && self.is_at_unsigned_line() {
-            return Err(malformed(
-                self.at + 1,
-                "each line of a hunk starts with a space, `-` or `+`. Add one.",
-            ));
-        }
+        self.is_counted_out = (old, new) == (0, 0) && !is_miscounted;
         Ok(hunk)
     }
 }
@@ -210,7 +239,7 @@ impl Header {
         } else if after("deleted file mode ").is_some() {
             self.action = Some(Action::Delete);
         } else if let Some(path) = after("rename from ").or(after("copy from ")) {
-            self.path = Some(git_paths::single(path));
+            (self.path, self.has_source) = (Some(git_paths::single(path)), true);
         } else if let Some(path) = after("rename to ") {
             self.action = Some(Action::MoveTo(git_paths::single(path)));
         } else if let Some(path) = after("copy to ") {

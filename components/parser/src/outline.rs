@@ -1,10 +1,9 @@
 //! The definitions in a file, found from the root down without looking into statements.
 
-use holdall_workspace::{Interrupt, Result};
+use holdall_parsed::{Feature, Item, Outline, Span};
 use tree_sitter::{Node, QueryCursor, StreamingIterator, Tree};
 
 use crate::query::{Query, Role};
-use crate::{Feature, Span};
 
 /// Nodes deeper than this belong to the item around them.
 const MAX_NESTING: u8 = 48;
@@ -14,23 +13,6 @@ const CODE: &str = "code";
 const OPAQUE: &[&str] = &["function", "method", "callback", "block", "object"];
 /// And these do not count as one.
 const MINOR: &[&str] = &[CODE, "variable", "constant", "static", "imports", "invocation", "type"];
-
-#[derive(Default)]
-pub struct Outline {
-    /// Each is followed by its members.
-    pub items: Vec<Item>,
-    pub comments: Vec<Span>,
-    pub attributes: Vec<Span>,
-}
-
-pub struct Item {
-    pub kind: &'static str,
-    pub depth: u8,
-    pub span: Span,
-    pub name: Span,
-    pub owner: Span,
-    pub detail: Span,
-}
 
 /// What the first pattern to match says of a node.
 struct Verdict<'t> {
@@ -46,7 +28,6 @@ struct Walk<'a> {
     text: &'a str,
     cursor: QueryCursor,
     outline: Outline,
-    interrupt: Interrupt<'a>,
 }
 
 #[derive(Clone, Copy)]
@@ -57,30 +38,24 @@ struct Level {
     nesting: u8,
 }
 
-pub(crate) fn of(
-    query: &Query,
-    tree: &Tree,
-    text: &str,
-    interrupt: Interrupt<'_>,
-) -> Result<Outline> {
+pub(crate) fn of(query: &Query, tree: &Tree, text: &str) -> Outline {
     let mut cursor = QueryCursor::new();
     cursor.set_max_start_depth(Some(0));
-    let mut walk = Walk { query, text, cursor, outline: Outline::default(), interrupt };
-    walk.children(tree.root_node(), Level { depth: 0, nesting: 0 })?;
-    Ok(walk.outline)
+    let mut walk = Walk { query, text, cursor, outline: Outline::default() };
+    walk.children(tree.root_node(), Level { depth: 0, nesting: 0 });
+    walk.outline
 }
 
 impl Walk<'_> {
-    fn children(&mut self, parent: Node<'_>, level: Level) -> Result<()> {
+    fn children(&mut self, parent: Node<'_>, level: Level) {
         if level.nesting >= MAX_NESTING {
-            return Ok(());
+            return;
         }
-        (self.interrupt)()?;
         let level = Level { nesting: level.nesting + 1, ..level };
-        parent.named_children(&mut parent.walk()).try_for_each(|child| self.visit(child, level))
+        parent.named_children(&mut parent.walk()).for_each(|child| self.visit(child, level));
     }
 
-    fn visit(&mut self, node: Node<'_>, level: Level) -> Result<()> {
+    fn visit(&mut self, node: Node<'_>, level: Level) {
         // What the parser could not fit together often holds whole definitions.
         if node.is_error() && node.named_child_count() > 0 {
             return self.children(node, level);
@@ -89,30 +64,36 @@ impl Walk<'_> {
         let Verdict { role, name, owner, detail, body } = self.judge(node);
         let depth = level.depth;
         match role {
-            Role::Through => self.children(node, level)?,
+            Role::Through => self.children(node, level),
             Role::Attribute => self.outline.attributes.push(span),
             Role::Feature(Feature::Comment) => self.outline.comments.push(span),
             Role::Wrapper => {
-                self.children(node, level)?;
+                self.children(node, level);
                 self.unwrap(first, span, depth);
             }
             Role::Item(kind) => {
-                self.outline.items.push(Item { kind, depth, span, name, owner, detail });
+                self.outline.items.push(Item {
+                    kind: kind.into(),
+                    depth,
+                    span,
+                    name,
+                    owner,
+                    detail,
+                });
                 if let Some(body) = body {
-                    self.children(body, Level { depth: depth + 1, ..level })?;
+                    self.children(body, Level { depth: depth + 1, ..level });
                     self.close(first);
                 }
             }
-            _ => self.outline.items.push(Item::code(span, depth)),
+            _ => self.outline.items.push(statement(span, depth)),
         }
-        Ok(())
     }
 
     /// Leaves the first definition from `first` on, with the wrapper's range.
     fn unwrap(&mut self, first: usize, span: Span, depth: u8) {
         let mut inner = self.outline.items.split_off(first).into_iter();
         let Some(item) = inner.find(|it| it.depth == depth && it.kind != CODE) else {
-            return self.outline.items.push(Item::code(span, depth));
+            return self.outline.items.push(statement(span, depth));
         };
         self.outline.items.push(Item { span, ..item });
         self.outline.items.extend(inner.take_while(|it| it.depth > depth));
@@ -122,13 +103,13 @@ impl Walk<'_> {
     fn close(&mut self, index: usize) {
         let items = &mut self.outline.items;
         let Some((item, members)) = items[index..].split_first_mut() else { return };
-        let is_definition = |it: &Item| !it.name.is_empty() && !MINOR.contains(&it.kind);
-        if OPAQUE.contains(&item.kind) && !members.iter().any(is_definition) {
-            item.kind = match item.kind {
-                "block" => CODE,
-                "object" => "variable",
-                kind => kind,
-            };
+        let is_definition = |it: &Item| !it.name.is_empty() && !MINOR.contains(&&*it.kind);
+        if OPAQUE.contains(&&*item.kind) && !members.iter().any(is_definition) {
+            match &*item.kind {
+                "block" => item.kind = CODE.into(),
+                "object" => item.kind = "variable".into(),
+                _ => {}
+            }
             items.truncate(index + 1);
         }
     }
@@ -161,10 +142,8 @@ impl Walk<'_> {
     }
 }
 
-impl Item {
-    fn code(span: Span, depth: u8) -> Self {
-        Self { kind: CODE, depth, span, name: 0..0, owner: 0..0, detail: 0..0 }
-    }
+fn statement(span: Span, depth: u8) -> Item {
+    Item { kind: CODE.into(), depth, span, name: 0..0, owner: 0..0, detail: 0..0 }
 }
 
 /// The name within `*(*name)(int)`.

@@ -1,28 +1,13 @@
 //! Syntax errors.
 
-use holdall_workspace::{Interrupt, Result};
+use holdall_parsed::{Fault, Problem, Span};
 use tree_sitter::{Node, Tree};
 
-use crate::query::Role;
-use crate::{Language, Span, features};
+use crate::features;
+use crate::query::{Query, Role};
 
 const MAX_FAULTS: usize = 1000;
 const BRACKETS: [(char, char); 3] = [('(', ')'), ('[', ']'), ('{', '}')];
-
-pub struct Fault {
-    pub problem: Problem,
-    pub span: Span,
-    /// What is missing, or the bracket that has no partner.
-    pub token: String,
-}
-
-#[derive(Clone, Copy)]
-pub enum Problem {
-    Unexpected,
-    Missing,
-    Unclosed,
-    Unopened,
-}
 
 /// One error may swallow the rest of a file, and hide a second. So brackets are matched as well.
 #[derive(Default)]
@@ -32,12 +17,7 @@ struct Findings {
     open: [Vec<Span>; 3],
 }
 
-pub(crate) fn of(
-    language: &Language,
-    tree: &Tree,
-    text: &str,
-    interrupt: Interrupt<'_>,
-) -> Result<Vec<Fault>> {
+pub(crate) fn of(query: Option<&Query>, tree: &Tree, text: &str) -> Vec<Fault> {
     let mut findings = Findings::default();
     let mut cursor = tree.walk();
     'walk: while findings.faults.len() < MAX_FAULTS {
@@ -60,16 +40,16 @@ pub(crate) fn of(
     if findings.faults.is_empty() && tree.root_node().has_error() {
         findings.add(Problem::Missing, innermost_error(tree.root_node()).byte_range(), "");
     }
-    if language.source.contains("@fault") {
+    if let Some(query) = query.filter(|it| it.roles.contains(&Role::Fault)) {
         let is_fault = |role| (role == Role::Fault).then_some(());
-        for ((), span) in features::captured(language.query(), tree, text, interrupt, is_fault)? {
+        for ((), span) in features::captured(query, tree, text, is_fault) {
             findings.add(Problem::Unexpected, span, "");
         }
     }
     let mut faults = findings.faults;
     faults.sort_by_key(|fault| fault.span.start);
     faults.truncate(MAX_FAULTS);
-    Ok(faults)
+    faults
 }
 
 fn innermost_error(mut node: Node<'_>) -> Node<'_> {

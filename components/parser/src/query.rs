@@ -1,6 +1,7 @@
 //! A language's query, with what each capture means.
 
-use crate::{Feature, Language};
+use holdall_parsed::Feature;
+use tree_sitter::Language;
 
 pub(crate) struct Query {
     pub(crate) compiled: tree_sitter::Query,
@@ -26,15 +27,14 @@ pub(crate) enum Role {
 }
 
 impl Query {
-    pub(crate) fn new(language: &Language) -> Self {
-        let compiled = tree_sitter::Query::new(&language.grammar(), language.source)
-            .unwrap_or_else(|error| panic!("the query for {}: {error}", language.name));
-        let roles = compiled.capture_names().iter().map(|name| role(name, language.source));
+    pub(crate) fn new(grammar: &Language, source: &str) -> Self {
+        let compiled = tree_sitter::Query::new(grammar, source).expect("a query fits its grammar");
+        let roles = compiled.capture_names().iter().map(|name| role(name));
         Self { roles: roles.collect(), compiled }
     }
 }
 
-fn role(capture: &str, source: &'static str) -> Role {
+fn role(capture: &str) -> Role {
     match capture {
         "wrapper" => Role::Wrapper,
         "through" => Role::Through,
@@ -50,9 +50,9 @@ fn role(capture: &str, source: &'static str) -> Role {
         "command" => Role::Feature(Feature::Command),
         "fault" => Role::Fault,
         _ if capture.starts_with('_') => Role::Helper,
-        // The kind is taken from the query's source, which outlives the compiled query.
-        _ => match capture.strip_prefix("item.").and_then(|kind| source.matches(kind).next()) {
-            Some(kind) => Role::Item(kind),
+        // A query lasts as long as the instance.
+        _ => match capture.strip_prefix("item.") {
+            Some(kind) => Role::Item(kind.to_owned().leak()),
             None => panic!("@{capture} means nothing"),
         },
     }

@@ -1,6 +1,8 @@
 //! Recording reads behind the reader's back, so that a read does not wait for the store.
 
+use std::collections::BTreeMap;
 use std::mem;
+use std::path::PathBuf;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
@@ -55,7 +57,10 @@ struct Queue {
     bytes: u64,
     is_dirty: bool,
     is_closed: bool,
-    /// When reads were last lost, and why.
+    /// The first reading of each file that the store has failed to take. Each flush tries these
+    /// again, so no change is checked without them.
+    unrecorded: BTreeMap<PathBuf, Reading>,
+    /// When the store last failed to take reads, and why.
     loss: Option<(Instant, Error)>,
     writer: Option<JoinHandle<()>>,
 }
@@ -68,7 +73,7 @@ struct Read {
 }
 
 enum Snapshot {
-    /// None if the file was changing.
+    /// None if the file was changing, or is too large to change.
     Taken(Option<Vec<u8>>),
     Later(Box<FileHandle>),
 }
@@ -102,7 +107,9 @@ impl Recorder {
         let read = Read {
             reading: Reading { sighting, first_part, replaced: None, at: file_clock() },
             stamp: Some(Stamp::of(file.metadata())).filter(|it| it.was_settled(Duration::ZERO)),
-            snapshot: if size <= COPY_NOW_BYTES {
+            snapshot: if size > self.shared.workspace.grants().max_file_bytes() {
+                Snapshot::Taken(None)
+            } else if size <= COPY_NOW_BYTES {
                 Snapshot::Taken(file.snapshot().ok().flatten())
             } else {
                 Snapshot::Later(Box::new(file.clone()))
@@ -110,8 +117,11 @@ impl Recorder {
         };
         let mut queue = locked(&self.shared.queue);
         if !queue.reads.last_mut().is_some_and(|last| last.absorb(&read)) {
+            queue.bytes += match &read.snapshot {
+                Snapshot::Taken(bytes) => bytes.as_ref().map_or(0, |_| size * COPY_WEIGHT),
+                Snapshot::Later(_) => size,
+            };
             queue.reads.push(read);
-            queue.bytes += if size <= COPY_NOW_BYTES { size * COPY_WEIGHT } else { size };
         }
         self.schedule(&mut queue);
         if queue.bytes > MAX_QUEUED_BYTES || queue.reads.len() > MAX_QUEUED_READS {
@@ -126,17 +136,21 @@ impl Recorder {
     }
 
     /// Writes what no thread will.
-    pub(crate) fn catch_up(&self) {
+    pub(crate) fn flush_if_unattended(&self) {
         if locked(&self.shared.queue).writer.is_none() {
             self.shared.flush_or_warn();
         }
     }
 
-    /// As `flush`, and fails too if another thread has lost reads since then.
+    /// As `flush`, and fails too if another thread has failed to record reads since then. The
+    /// caller then withholds what was read, so it is not tried again.
     pub(crate) fn flush_since(&self, start: Instant) -> Result<()> {
-        self.flush()?;
-        let loss = locked(&self.shared.queue).loss.clone();
-        loss.filter(|(at, _)| *at >= start).map_or(Ok(()), |(_, error)| Err(error))
+        let flushed = self.flush();
+        let mut queue = locked(&self.shared.queue);
+        let loss = queue.loss.clone().filter(|(at, _)| *at >= start);
+        flushed
+            .and(loss.map_or(Ok(()), |(_, error)| Err(error)))
+            .inspect_err(|_| queue.unrecorded.clear())
     }
 
     fn schedule(&self, queue: &mut Queue) {
@@ -197,23 +211,28 @@ impl Shared {
 
     fn flush_or_warn(&self) {
         if let Err(error) = self.flush(Activity::IsDue) {
-            tracing::warn!("reads were not recorded: {error}");
+            tracing::warn!(
+                "reads are not recorded yet, and no file can change until they are: {error}"
+            );
         }
     }
 
     fn flush(&self, activity: Activity) -> Result<()> {
         let _in_order = locked(&self.writing);
         let mut queue = locked(&self.queue);
-        if !queue.is_dirty || queue.reads.is_empty() && activity == Activity::CanWait {
+        let has_reads = !queue.reads.is_empty() || !queue.unrecorded.is_empty();
+        let has_activity = queue.is_dirty && activity == Activity::IsDue;
+        if !has_reads && !has_activity {
             return Ok(());
         }
         (queue.is_dirty, queue.bytes) = (false, 0);
-        let reads = mem::take(&mut queue.reads);
+        let (reads, earlier) = (mem::take(&mut queue.reads), mem::take(&mut queue.unrecorded));
         drop(queue);
 
         let is_large = reads.iter().any(|it| matches!(it.snapshot, Snapshot::Later(_)));
         let _loading = is_large.then(|| locked(&self.workspace.recorders.loading));
-        let reads: Vec<_> = reads.into_iter().map(Read::settle).collect();
+        let earlier = earlier.into_values().map(|reading| (reading, None, None));
+        let reads: Vec<_> = earlier.chain(reads.into_iter().map(Read::settle)).collect();
         let records: Vec<_> = reads
             .iter()
             .map(|(reading, bytes, stamp)| {
@@ -225,13 +244,18 @@ impl Shared {
                     reading: reading.clone(),
                     content,
                     watched: stamp.map(watching_alone),
+                    catches_up: false,
                 }
             })
             .collect();
         let recorded =
             self.workspace.store().and_then(|it| Ok(it.record(&self.session, &records)?));
         if let (Err(error), [_, ..]) = (&recorded, &records[..]) {
-            locked(&self.queue).loss = Some((Instant::now(), error.clone()));
+            let mut queue = locked(&self.queue);
+            queue.loss = Some((Instant::now(), error.clone()));
+            for holdall_store::Read { reading, .. } in records {
+                queue.unrecorded.entry(reading.sighting.path.clone()).or_insert(reading);
+            }
         }
         recorded
     }

@@ -1,0 +1,70 @@
+//! What the host asks the parser about a text, and the answers.
+//!
+//! The parser is a WebAssembly module, so these values cross to and from it as postcard.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+/// Bytes of the text.
+pub type Span = std::ops::Range<usize>;
+
+#[derive(Serialize, Deserialize)]
+pub enum Request<'a> {
+    /// Compiles the language's query, which `Outline` and `Features` need. The answer is `()`.
+    LoadQuery(&'a str),
+    /// The answer is an [`Outline`].
+    Outline(&'a str),
+    /// The answer is a list of [`Fault`]s. It has those that the query marks, if that is loaded.
+    Faults(&'a str),
+    /// The answer is a list of [`Feature`]s with their spans, in the order of the text.
+    Features(&'a str),
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Outline {
+    /// Each is followed by its members.
+    pub items: Vec<Item>,
+    pub comments: Vec<Span>,
+    pub attributes: Vec<Span>,
+}
+
+/// A definition, or with the kind `code` any other statement.
+#[derive(Serialize, Deserialize)]
+pub struct Item {
+    pub kind: Cow<'static, str>,
+    /// How many items it lies in.
+    pub depth: u8,
+    pub span: Span,
+    pub name: Span,
+    /// The type that a method belongs to, if it is defined outside that type.
+    pub owner: Span,
+    /// What sets it apart from others of its name.
+    pub detail: Span,
+}
+
+/// A syntax error.
+#[derive(Serialize, Deserialize)]
+pub struct Fault {
+    pub problem: Problem,
+    pub span: Span,
+    /// What is missing, or the bracket that has no partner.
+    pub token: String,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Problem {
+    Unexpected,
+    Missing,
+    Unclosed,
+    Unopened,
+}
+
+/// What a language's query marks at any depth.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Feature {
+    Comment,
+    String,
+    Reference,
+    Command,
+}
