@@ -34,7 +34,7 @@ lint:
     ruff check .
     mypy --strict bench python/holdall release
     cd examples/typescript && npm ci --silent && npm run --silent check
-    for plugin in examples/csv-summary host/plugins/templates/python; do just _type-check $plugin; done
+    for plugin in examples/csv-summary host/front-doors/plugins/templates/python; do just _type-check $plugin; done
 
 # A plugin's `wit_world` module exists only once it has been generated from the WIT.
 _type-check PLUGIN:

@@ -1,6 +1,6 @@
 #![no_main]
 
-use holdall_resources::Address;
+use holdall_addresses::Address;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let Ok(Some(address)) = Address::parse(text) else { return };

@@ -6,7 +6,7 @@ mod json;
 use std::sync::LazyLock;
 
 use holdall_manifest::{Manifest, Tool};
-use holdall_workspace::{Code, Error, Result};
+use holdall_base::{Code, Error, Result};
 
 /// The probe has a parameter of every kind.
 static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {

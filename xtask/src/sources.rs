@@ -17,15 +17,8 @@ const SHARED: &[&str] = &[
     "components/parser",
     "components/portable",
     "components/sdk",
-    "components/text",
-    "components/tree",
-    "host/flags",
-    "host/manifest",
-    "host/search",
-    "host/workspace/src/protected.txt",
+    "components/wasi-tree",
 ];
-/// Only the host's build of `holdall-search` uses it.
-const NATIVE_ONLY: &str = "holdall-workspace";
 
 pub(crate) fn hash() -> Result<String> {
     let mut hasher = blake3::Hasher::new();
@@ -70,7 +63,7 @@ fn locked_dependencies() -> Result<BTreeSet<String>> {
         for package in locked {
             let name = text(&package["name"]);
             let id = format!("{name} {}", text(&package["version"]));
-            if (reference == name || reference == id) && name != NATIVE_ONLY && found.insert(id) {
+            if (reference == name || reference == id) && found.insert(id) {
                 let next = package.get("dependencies").and_then(toml::Value::as_array);
                 wanted.extend(next.into_iter().flatten().map(text));
             }

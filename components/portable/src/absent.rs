@@ -1,6 +1,6 @@
 //! The imports that need the native host. Each says that it has nothing to offer.
 
-use holdall_tree::Code;
+use holdall_base::Code;
 use wasip2::filesystem::types::Descriptor;
 
 use crate::Portable;

@@ -5,7 +5,8 @@
 
 use std::path::Path;
 
-use holdall_tree::{Code, Error, Follow, Handle, Place, Result};
+use holdall_base::{Code, Error, PROTECTED, Result};
+use holdall_wasi_tree::{Follow, Handle, Place};
 use ignore::gitignore::GitignoreBuilder;
 use wasip2::filesystem::types::{DescriptorFlags, DescriptorType, ErrorCode, OpenFlags, PathFlags};
 
@@ -13,7 +14,6 @@ use crate::exports::holdall::host::changes::{Basis, Change, Guest, Receipt};
 use crate::{Failure, GRANTS, Portable};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
-const PROTECTED: &str = include_str!("../../../host/workspace/src/protected.txt");
 
 type Wasi<T = ()> = std::result::Result<T, ErrorCode>;
 /// Takes one thing back.
@@ -49,7 +49,7 @@ impl Guest for Portable {
                 } else {
                     "some files are left changed"
                 };
-                return Err(Error::wasi(
+                return Err(holdall_wasi_tree::failed(
                     format!("{state}; cannot write {}", GRANTS.shown(&step.place.path)),
                     code,
                 )
@@ -196,7 +196,7 @@ fn read(place: &Place) -> Result<Vec<u8>> {
             .root
             .readlink_at(&place.relative)
             .map(Into::into)
-            .map_err(|code| Error::wasi(shown, code));
+            .map_err(|code| holdall_wasi_tree::failed(shown, code));
     }
     let Handle::File(file) = GRANTS.open_place(place)? else {
         return Err(Code::InvalidArgument.because(format!("{shown} is a folder. Name a file.")));

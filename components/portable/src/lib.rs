@@ -10,7 +10,8 @@ mod search;
 use std::io::Write;
 use std::sync::LazyLock;
 
-use holdall_tree::{Code, Error, Grants};
+use holdall_base::{Code, Error};
+use holdall_wasi_tree::Grants;
 use wasip2::filesystem::types::Descriptor;
 
 use self::exports::holdall::host::types::{self, Failure};
@@ -35,7 +36,7 @@ const _: () = {
 };
 
 impl From<Error> for Failure {
-    fn from(Error { code, message }: Error) -> Self {
+    fn from(Error { code, message, .. }: Error) -> Self {
         let code = match code {
             Code::InvalidArgument => types::Code::InvalidArgument,
             Code::NotFound => types::Code::NotFound,
@@ -45,7 +46,8 @@ impl From<Error> for Failure {
             Code::Stale => types::Code::Stale,
             Code::Unsupported => types::Code::Unsupported,
             Code::TooLarge => types::Code::TooLarge,
-            Code::Io => types::Code::Io,
+            Code::ReadOnly => types::Code::ReadOnly,
+            _ => types::Code::Io,
         };
         Self { code, message }
     }

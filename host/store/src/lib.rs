@@ -15,17 +15,18 @@ compile_error!(
 mod backend;
 #[cfg(feature = "cluster")]
 mod cluster;
+mod error;
 mod lines;
 mod records;
 mod sql;
 mod sqlite;
 
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use backend::{Backend, Blob, Blobs, Key, Lock, MigrationOutcome};
 #[cfg(feature = "cluster")]
 pub use cluster::{BucketOptions, Cluster};
+pub use error::{Error, Result};
 pub use records::{
     Attributes, Change, ChangeId, Content, Document, Dropped, FileState, Query, Read, Reading,
     Record, Retention, SessionSummary, Sighting, Slot, Standing, Step, Version,
@@ -34,24 +35,6 @@ pub use sqlite::open_file;
 
 /// The reader that is no session.
 pub const PERSON: &str = "";
-
-pub type Result<T> = std::result::Result<T, Error>;
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("its format is version {found}, and this release reads up to {known}")]
-    TooNew { found: u32, known: u32 },
-    #[error("it is damaged ({0})")]
-    Damaged(String),
-    #[error("another process is holding it")]
-    Busy,
-    #[error("the {0} is unavailable ({1})")]
-    Unavailable(&'static str, String),
-    #[error("{0}")]
-    Misconfigured(String),
-    #[error("{0}")]
-    Io(String),
-}
 
 pub trait Store: Send + Sync {
     /// Journals a change with the content that it replaces, durably. Its `id` is ignored.
@@ -122,9 +105,4 @@ pub trait Store: Send + Sync {
 
     /// Erases everything but unfinished changes, leaving no copy in the store's files.
     fn purge(&self) -> Result<()>;
-}
-
-/// Locks a mutex even if a holder panicked: a panic costs one call, not every later one.
-pub fn locked<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

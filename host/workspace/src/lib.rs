@@ -12,7 +12,6 @@
 mod aliases;
 mod commit;
 mod disk;
-mod error;
 mod folder;
 mod grants;
 mod handle;
@@ -38,13 +37,13 @@ pub use commit::{Author, Edit, News, Preview, Receipt, Refusal, Unseen, version_
 pub use disk::{
     children, create_private_folder, folder_size, replace_file, replace_with_link, save_file,
 };
-pub use error::{Code, Error, Interrupt, Result};
 pub use folder::{Entry, Folder, Kind};
 pub use grants::{Grants, spellings};
 pub use handle::{FileHandle, Handle};
+use holdall_base::{Code, Error, Interrupt, Result, Stamp, locked};
 pub use holdall_store::{
     Backend, Blob, Blobs, Change, ChangeId, Dropped, Key, MigrationOutcome, Query, Reading,
-    Retention, SessionSummary, Sighting, Version, locked,
+    Retention, SessionSummary, Sighting, Version,
 };
 pub use kept::{Hold, Kept};
 pub use lock::lock_file;
@@ -57,6 +56,6 @@ pub use remove::remove_folder;
 pub use resolve::{Follow, Place};
 pub use secret::secret;
 pub use session::Session;
-pub use stamp::{Stamp, expose_mapped_writes};
+pub use stamp::expose_mapped_writes;
 pub use survey::{Mark, Survey};
 pub use workspace::Workspace;

@@ -5,12 +5,10 @@ use std::sync::Arc;
 use std::{env, io};
 
 use cap_std::fs::Dir;
+use holdall_base::PROTECTED;
 use holdall_store::Retention;
 
 use crate::{Error, ProgramPolicy, Quotas, Result};
-
-/// Paths that make git, an editor or an agent run code.
-const PROTECTED: &str = include_str!("protected.txt");
 
 /// The grants and limits of a workspace. The default grants nothing.
 #[derive(Clone, Debug)]

@@ -2,10 +2,12 @@
 
 use std::sync::{Arc, Mutex};
 
+use holdall_base::locked;
+
 use super::connection::Connection;
 use super::pool::Pool;
 use crate::sql::Value;
-use crate::{Error, Lock, Result, locked};
+use crate::{Error, Lock, Result};
 
 pub(super) struct Locks {
     pool: Arc<Pool>,

@@ -4,10 +4,11 @@ use std::ops::Deref;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
+use holdall_base::locked;
 use tokio_postgres::Config;
 
 use super::connection::Connection;
-use crate::{Error, Result, locked};
+use crate::{Error, Result};
 
 const PATIENCE: Duration = Duration::from_secs(20);
 

@@ -3,12 +3,14 @@
 use std::cell::Cell;
 use std::sync::{Arc, Mutex};
 
+use holdall_base::locked;
+
 use super::bucket::Bucket;
 use super::connection::Connection;
 use super::lock_id;
 use super::pool::Pool;
 use crate::sql::{Database, Db, Mode, Parameters, Visit};
-use crate::{Blobs, Content, Error, Result, locked};
+use crate::{Blobs, Content, Error, Result};
 
 /// Entry `n` leads from version `n` to version `n + 1`. A released entry never changes.
 const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];

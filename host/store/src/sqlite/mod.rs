@@ -5,11 +5,12 @@ mod schema;
 use std::path::Path;
 use std::sync::Mutex;
 
+use holdall_base::locked;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, TransactionBehavior, params_from_iter};
 
 use crate::sql::{Database, Db, Mode, Parameters, Row, SqlStore, Value, Visit};
-use crate::{Content, Error, Result, Retention, Store, locked};
+use crate::{Content, Error, Result, Retention, Store};
 
 /// Opens the store, creating it for its owner's eyes only or migrating it as needed.
 pub fn open_file(path: &Path, retention: Retention) -> Result<Box<dyn Store>> {

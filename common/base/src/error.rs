@@ -1,0 +1,93 @@
+//! Failures, as a caller sees them.
+
+use std::{fmt, io};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// An expected way for a call to fail. It prints as `code: message`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Error {
+    pub code: Code,
+    /// The cause, then the next step.
+    pub message: String,
+}
+
+macro_rules! codes {
+    ($($variant:ident $name:literal,)*) => {
+        /// The kind of a failure. Callers may branch on it.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub enum Code {
+            $(#[doc = concat!("`", $name, "`")] $variant,)*
+        }
+
+        impl Code {
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+
+            pub fn named(name: &str) -> Option<Self> {
+                match name {
+                    $($name => Some(Self::$variant),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    InvalidArgument "invalid-argument",
+    NotFound "not-found",
+    OutsideGrant "outside-grant",
+    Denied "denied",
+    ReadOnly "read-only",
+    Exists "exists",
+    Stale "stale",
+    Unread "unread",
+    NoMatch "no-match",
+    Ambiguous "ambiguous",
+    Unverified "unverified",
+    Busy "busy",
+    Unsupported "unsupported",
+    Damaged "damaged",
+    Locked "locked",
+    TooLarge "too-large",
+    Timeout "timeout",
+    Cancelled "cancelled",
+    Io "io",
+    Internal "internal",
+}
+
+impl Code {
+    pub fn because(self, message: impl Into<String>) -> Error {
+        Error { code: self, message: message.into() }
+    }
+}
+
+impl Error {
+    /// A system call on `subject` failed.
+    pub fn io(subject: impl fmt::Display, error: &io::Error) -> Self {
+        use io::ErrorKind::*;
+        let (code, advice) = match error.kind() {
+            NotFound | NotADirectory => (Code::NotFound, "Check the path."),
+            PermissionDenied => (Code::Denied, "Check its permissions and its folder's."),
+            ReadOnlyFilesystem => (Code::ReadOnly, "Write somewhere else."),
+            StorageFull | QuotaExceeded => (Code::Io, "Free some space and try again."),
+            InvalidFilename => (Code::InvalidArgument, "Use a shorter name."),
+            _ => (Code::Io, "Try again once that is put right."),
+        };
+        code.because(format!("{subject}: {error}. {advice}"))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.code.name(), self.message)
+    }
+}
+
+impl std::error::Error for Error {}

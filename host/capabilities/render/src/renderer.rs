@@ -1,0 +1,320 @@
+//! What the host asks for.
+
+use std::collections::{HashMap, VecDeque};
+use std::fs::File;
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use holdall_base::{Code, Error, Interrupt, Result, Stamp, locked};
+use holdall_processes::Runner;
+
+use crate::cache::Cache;
+use crate::ocr::Ocr;
+use crate::types::{Batch, PAGES_A_BATCH};
+use crate::worker::{Pool, Task};
+use crate::{Fit, MAX_FILE_BYTES, Part, Parts, Picture, View};
+
+/// What the model providers take as a document.
+const MAX_ATTACHED: (u64, u32) = (20 << 20, 100);
+const MAX_REMEMBERED: usize = 4096;
+
+pub struct Options {
+    /// A program that calls [`render_if_asked`](crate::render_if_asked).
+    pub helper: Option<PathBuf>,
+    pub cache_dir: PathBuf,
+    /// Zero turns the cache off.
+    pub cache_bytes: u64,
+    /// As tesseract's `-l` takes them.
+    pub ocr_languages: String,
+}
+
+/// One workspace's workers and cache. Making one starts nothing.
+pub struct Renderer {
+    pool: Pool,
+    cache: Cache,
+    ocr: Ocr,
+    hashes: Mutex<HashMap<Stamp, blake3::Hash>>,
+    /// The latest pictures and attachments that it gave, which need no second look.
+    vouched: Mutex<VecDeque<blake3::Hash>>,
+}
+
+/// When to give up.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub deadline: Instant,
+    pub interrupt: Interrupt<'a>,
+}
+
+/// A file that is being read part by part, within one call.
+pub struct Document {
+    source: Source,
+    /// The batch that was asked for last, with its number.
+    current: Option<(u32, Arc<Batch>)>,
+    /// A page that OCR read.
+    recognised: Option<Arc<Batch>>,
+}
+
+pub(crate) struct Source {
+    /// As errors show it.
+    pub(crate) name: String,
+    pub(crate) hash: blake3::Hash,
+    content: Content,
+}
+
+enum Content {
+    Read(Arc<Vec<u8>>),
+    /// Its hash was remembered, and its bytes may not be needed.
+    Unread(File),
+}
+
+impl Renderer {
+    pub fn new(options: Options, runner: Arc<Runner>) -> Self {
+        Self {
+            pool: Pool::new(options.helper),
+            cache: Cache::new(options.cache_dir, options.cache_bytes),
+            ocr: Ocr { runner, languages: options.ocr_languages },
+            hashes: Mutex::default(),
+            vouched: Mutex::default(),
+        }
+    }
+
+    pub fn open(&self, file: &File, name: &str) -> Result<Document> {
+        let failed = |error| Error::io(format!("cannot read {name}"), &error);
+        let about = file.metadata().map_err(failed)?;
+        if about.len() > MAX_FILE_BYTES {
+            return Err(Code::TooLarge.because(format!(
+                "{name} is over {} MiB, the limit for an image or a document. Split it or shrink it first.",
+                MAX_FILE_BYTES >> 20
+            )));
+        }
+        let stamp = Stamp::of(&about);
+        let known = locked(&self.hashes).get(&stamp).copied();
+        let source = match known {
+            Some(hash) => Source {
+                name: name.into(),
+                hash,
+                content: Content::Unread(file.try_clone().map_err(failed)?),
+            },
+            None => {
+                let is_settled = stamp.unsettled_for().is_zero();
+                let source = Source::of(name, read_all(file).map_err(failed)?);
+                let mut hashes = locked(&self.hashes);
+                if hashes.len() == MAX_REMEMBERED {
+                    hashes.clear();
+                }
+                hashes.extend(is_settled.then_some((stamp, source.hash)));
+                source
+            }
+        };
+        Ok(Document { source, current: None, recognised: None })
+    }
+
+    pub fn draw(&self, document: &Document, view: View, fit: Fit, job: Job<'_>) -> Result<Picture> {
+        let picture: Picture = self.pool.ask(&document.source, Task::Draw(view, fit), job)?;
+        self.vouch_for(&picture.bytes);
+        Ok(picture)
+    }
+
+    pub fn recognise(&self, document: &Document, view: View, job: Job<'_>) -> Result<String> {
+        Ok(self.read_by_ocr(&document.source, view, job)?.parts[0].markdown.clone())
+    }
+
+    /// A PDF's own bytes.
+    pub fn attach(&self, document: &Document, job: Job<'_>) -> Result<Arc<Vec<u8>>> {
+        self.checked_pdf(&document.source, job)
+    }
+
+    /// An image from any tool, within the limits, with its type.
+    pub fn conform_image(&self, bytes: Vec<u8>, job: Job<'_>) -> Result<(Vec<u8>, &'static str)> {
+        let bytes = match self.is_vouched_for(&bytes) {
+            true => bytes,
+            false => {
+                self.pool
+                    .ask::<Picture>(
+                        &Source::of("the image", bytes),
+                        Task::Draw(View::default(), Fit::default()),
+                        job,
+                    )?
+                    .bytes
+            }
+        };
+        let format = image::guess_format(&bytes)
+            .map_err(|error| Code::Internal.because(error.to_string()))?;
+        Ok((bytes, format.to_mime_type()))
+    }
+
+    /// Fails unless a model could take this PDF from any tool.
+    pub fn check_pdf(&self, bytes: &[u8], job: Job<'_>) -> Result<()> {
+        if self.is_vouched_for(bytes) {
+            Ok(())
+        } else {
+            self.checked_pdf(&Source::of("the file", bytes.into()), job).map(drop)
+        }
+    }
+
+    pub fn parts(&self, document: &mut Document, job: Job<'_>) -> Result<Parts> {
+        let number = document.current.as_ref().map_or(0, |it| it.0);
+        Ok(self.batch(document, number, job)?.division.clone())
+    }
+
+    /// With a page that has no text layer, this waits for OCR.
+    pub fn part<'d>(
+        &self,
+        document: &'d mut Document,
+        index: u32,
+        job: Job<'_>,
+    ) -> Result<&'d Part> {
+        let is_paged = matches!(self.parts(document, job)?, Parts::Pages(_));
+        let (number, within) =
+            if is_paged { (index / PAGES_A_BATCH, index % PAGES_A_BATCH) } else { (0, index) };
+        self.batch(document, number, job)?;
+        let Document { source, current, recognised } = document;
+        let part = current.as_ref().and_then(|(_, batch)| batch.parts.get(within as usize));
+        let part = part.ok_or_else(|| {
+            Code::InvalidArgument.because(format!("{} has no part {index}.", source.name))
+        })?;
+        if !part.is_unread {
+            return Ok(part);
+        }
+        let (note, text) = match self.read_by_ocr(source, View { page: index, region: None }, job) {
+            Ok(read) if read.parts[0].markdown.is_empty() => {
+                ("OCR finds no text on this page.".into(), String::new())
+            }
+            Ok(read) => {
+                ("This page was read by OCR.".into(), format!("{}\n\n", read.parts[0].markdown))
+            }
+            Err(error) if matches!(error.code, Code::Timeout | Code::Cancelled) => {
+                return Err(error);
+            }
+            Err(error) => {
+                (format!("This page has no text layer, and {}", error.message), String::new())
+            }
+        };
+        let page = Part {
+            markdown: format!("{}[{note}]\n\n{text}", part.markdown),
+            is_unread: text.is_empty(),
+        };
+        Ok(&recognised.insert(Arc::new(Batch { division: Parts::Whole, parts: vec![page] })).parts
+            [0])
+    }
+
+    /// All of a document.
+    pub fn markdown(&self, document: &mut Document, job: Job<'_>) -> Result<String> {
+        let mut text = String::new();
+        for index in 0..self.parts(document, job)?.count() {
+            text += &self.part(document, index, job)?.markdown;
+        }
+        Ok(text)
+    }
+
+    /// Whether a worker is kept from the file system.
+    pub fn is_sealed(&self, job: Job<'_>) -> Result<bool> {
+        self.pool.ask(&Source::of("a file", Vec::new()), Task::Probe, job)
+    }
+
+    pub fn purge(&self) -> Result<()> {
+        self.cache
+            .purge()
+            .map_err(|error| Error::io("cannot erase the converted documents", &error))
+    }
+
+    fn batch<'d>(
+        &self,
+        document: &'d mut Document,
+        number: u32,
+        job: Job<'_>,
+    ) -> Result<&'d Batch> {
+        let (source, piece) = (&document.source, number.to_string());
+        let kept = document.current.take().filter(|it| it.0 == number).map(|it| it.1);
+        let batch = match kept.or_else(|| self.cache.get(source.hash, &piece)) {
+            Some(batch) => batch,
+            None => {
+                let batch = Arc::new(self.pool.ask(source, Task::Convert(number), job)?);
+                self.cache.put(source.hash, &piece, &batch);
+                batch
+            }
+        };
+        Ok(&document.current.insert((number, batch)).1)
+    }
+
+    /// As a batch of one part.
+    fn read_by_ocr(&self, source: &Source, view: View, job: Job<'_>) -> Result<Arc<Batch>> {
+        let piece = blake3::hash(format!("{view:?} {}", self.ocr.languages).as_bytes()).to_hex();
+        if let Some(known) =
+            self.cache.get(source.hash, &piece[..16]).filter(|it| it.parts.len() == 1)
+        {
+            return Ok(known);
+        }
+        let text =
+            self.ocr.read(|turns| self.pool.ask(source, Task::Scan(view, turns), job), job)?;
+        let batch = Arc::new(Batch { division: Parts::Whole, parts: vec![text.into()] });
+        self.cache.put(source.hash, &piece[..16], &batch);
+        Ok(batch)
+    }
+
+    fn checked_pdf(&self, source: &Source, job: Job<'_>) -> Result<Arc<Vec<u8>>> {
+        let (bytes, (max_bytes, max_pages)) = (source.bytes()?, MAX_ATTACHED);
+        if bytes.len() as u64 > max_bytes
+            || self.pool.ask::<u32>(source, Task::CountPages, job)? > max_pages
+        {
+            return Err(Code::TooLarge.because(format!(
+                "{} is over {} MiB or {max_pages} pages, the limits for sending a PDF whole. Read its text, or its pages as images.",
+                source.name,
+                max_bytes >> 20
+            )));
+        }
+        self.vouch_for(&bytes);
+        Ok(bytes)
+    }
+
+    fn vouch_for(&self, bytes: &[u8]) {
+        let (hash, mut vouched) = (blake3::hash(bytes), locked(&self.vouched));
+        vouched.truncate(MAX_REMEMBERED);
+        vouched.push_front(hash);
+    }
+
+    fn is_vouched_for(&self, bytes: &[u8]) -> bool {
+        let hash = blake3::hash(bytes);
+        locked(&self.vouched).contains(&hash)
+    }
+}
+
+impl Source {
+    pub(crate) fn size(&self) -> u64 {
+        match &self.content {
+            Content::Read(bytes) => bytes.len() as u64,
+            Content::Unread(file) => file.metadata().map_or(0, |it| it.len()),
+        }
+    }
+
+    fn of(name: &str, bytes: Vec<u8>) -> Self {
+        Self { name: name.into(), hash: blake3::hash(&bytes), content: Content::Read(bytes.into()) }
+    }
+
+    pub(crate) fn bytes(&self) -> Result<Arc<Vec<u8>>> {
+        let name = &self.name;
+        match &self.content {
+            Content::Read(bytes) => Ok(Arc::clone(bytes)),
+            Content::Unread(file) => match read_all(file) {
+                Ok(bytes) if blake3::hash(&bytes) == self.hash => Ok(bytes.into()),
+                Ok(_) => Err(Code::Stale
+                    .because(format!("{name} changed while it was being read. Try again."))),
+                Err(error) => Err(Error::io(format!("cannot read {name}"), &error)),
+            },
+        }
+    }
+}
+
+/// The handle's own position is left alone.
+fn read_all(file: &File) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; file.metadata()?.len().min(MAX_FILE_BYTES) as usize];
+    match file.read_exact_at(&mut bytes, 0) {
+        Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
+            Err(io::Error::other("it is being written"))
+        }
+        read => read.map(|()| bytes),
+    }
+}

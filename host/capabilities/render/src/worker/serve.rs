@@ -1,0 +1,76 @@
+//! The worker's side.
+
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::panic::{self, AssertUnwindSafe};
+use std::{env, fs, io, process, thread};
+
+use holdall_base::Result;
+use holdall_text::signature::Kind;
+use rustix::event::{PollFd, PollFlags, poll};
+use serde::Serialize;
+
+use super::{Input, ROLE, Reply, Request, Task, read_frame, write_frame};
+use crate::{WORKER_MEMORY_BYTES, damaged, document, picture};
+
+/// Decoders recurse as deeply as their files nest.
+const STACK_BYTES: usize = 64 << 20;
+#[cfg(target_os = "linux")]
+const HUNG_UP: PollFlags = PollFlags::RDHUP;
+#[cfg(not(target_os = "linux"))]
+const HUNG_UP: PollFlags = PollFlags::HUP;
+
+/// If a [`Renderer`](crate::Renderer) started this process, serves it and exits.
+pub fn render_if_asked() {
+    if env::args_os().nth(1).is_none_or(|role| role != ROLE) {
+        return;
+    }
+    process::exit(i32::from(run().is_err()));
+}
+
+fn run() -> io::Result<()> {
+    let host = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    // Where the system has no seccomp this is a plain subprocess, which `Task::Probe` shows.
+    let _ = holdall_processes::seal(WORKER_MEMORY_BYTES);
+    thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+        let _ = serve(&host);
+        process::exit(0);
+    })?;
+    // A decoder that is stuck must not outlive a host that was killed.
+    let stdin = io::stdin();
+    while poll(&mut [PollFd::new(&stdin, HUNG_UP)], None) == Err(rustix::io::Errno::INTR) {}
+    Ok(())
+}
+
+fn serve(mut host: &UnixStream) -> io::Result<()> {
+    let mut input = Input::default();
+    loop {
+        let Request { task, name, memory_bytes } =
+            postcard::from_bytes(&read_frame(&mut host)?).map_err(io::Error::other)?;
+        let _ = holdall_processes::limit_memory(memory_bytes);
+        if let Some(name) = name {
+            drop(input);
+            let bytes = read_frame(&mut host)?;
+            input = Input {
+                kind: Kind::of(&name, &bytes[..bytes.len().min(2048)]),
+                bytes: bytes.into(),
+                ..Input::default()
+            };
+        }
+        let reply = match task {
+            Task::Draw(view, fit) => answer(|| picture::draw(&input, view, fit)),
+            Task::Scan(view, turns) => answer(|| picture::scan(&input, view, turns)),
+            Task::CountPages => answer(|| Ok(document::pdf::open(&input)?.pages().len() as u32)),
+            Task::Convert(batch) => answer(|| document::convert(&input, batch)),
+            Task::Probe => answer(|| Ok(fs::File::open("/").is_err())),
+        };
+        write_frame(&mut host, &reply?)?;
+    }
+}
+
+fn answer<T: Serialize>(work: impl FnOnce() -> Result<T>) -> io::Result<Vec<u8>> {
+    let result = panic::catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(damaged("its decoder failed")));
+    let reply: Reply<T> = result.map_err(|error| (error.code.name().into(), error.message));
+    postcard::to_stdvec(&reply).map_err(io::Error::other)
+}

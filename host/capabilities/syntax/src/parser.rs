@@ -1,0 +1,129 @@
+//! A workspace's questions to the parser.
+
+use std::collections::VecDeque;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use holdall_base::{Code, Error, Result, locked};
+use holdall_parsed::Request;
+use serde::de::DeserializeOwned;
+use wasmtime::Trap;
+
+use crate::allowance::Allowance;
+use crate::sandbox::Cancelled;
+use crate::{Fault, Feature, Language, Outline, Pool, Span};
+
+pub const MAX_BYTES: usize = 16 << 20;
+const MAX_KEPT_OUTLINES: usize = 64;
+/// Items and comments, in all the outlines that are kept.
+const MAX_KEPT_ITEMS: usize = 100_000;
+
+pub struct Parser {
+    pool: Arc<Pool>,
+    /// Tells its sandboxes from those of other workspaces.
+    number: u64,
+    /// By the hash of the language and the text, latest first.
+    outlines: Mutex<VecDeque<(blake3::Hash, Arc<Outline>)>>,
+}
+
+/// A text to parse, and when to give up on it.
+pub struct Job<'a> {
+    pub language: &'static Language,
+    pub text: &'a str,
+    pub deadline: Instant,
+    pub is_cancelled: Cancelled,
+}
+
+impl Parser {
+    pub fn new(pool: Arc<Pool>) -> Self {
+        static MADE: AtomicU64 = AtomicU64::new(0);
+        Self { pool, number: MADE.fetch_add(1, Relaxed), outlines: Mutex::default() }
+    }
+
+    pub fn pool(&self) -> &Pool {
+        &self.pool
+    }
+
+    pub fn outline(&self, job: &Job<'_>) -> Result<Arc<Outline>> {
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(job.language.name.as_bytes()).update(&[0]).update(job.text.as_bytes());
+        let key = hasher.finalize();
+        if let Some((_, known)) = locked(&self.outlines).iter().find(|(it, _)| *it == key) {
+            return Ok(Arc::clone(known));
+        }
+        let outline = Arc::new(self.ask(job, &Request::Outline(job.text), true)?);
+        self.keep(key, &outline);
+        Ok(outline)
+    }
+
+    pub fn faults(&self, job: &Job<'_>) -> Result<Vec<Fault>> {
+        // Compiling a query takes longer than checking most files.
+        self.ask(job, &Request::Faults(job.text), job.language.query.contains("@fault"))
+    }
+
+    pub fn features(&self, job: &Job<'_>) -> Result<Vec<(Feature, Span)>> {
+        self.ask(job, &Request::Features(job.text), true)
+    }
+
+    fn ask<T: DeserializeOwned>(
+        &self,
+        job: &Job<'_>,
+        request: &Request<'_>,
+        needs_query: bool,
+    ) -> Result<T> {
+        let Job { language, text, deadline, is_cancelled } = job;
+        if text.len() > MAX_BYTES {
+            let limit = MAX_BYTES >> 20;
+            return Err(Code::TooLarge
+                .because(format!("files up to {limit} MiB can be parsed. Use read and edit.")));
+        }
+        let (owner, failed) = ((self.number, language.name), |error| explain(language, error));
+        let mut sandbox = self.pool.take(owner, language)?;
+        if needs_query && !sandbox.has_query {
+            let load = Request::LoadQuery(language.query);
+            let () = sandbox
+                .ask(&load, Allowance::for_setting_up(), is_cancelled.clone())
+                .map_err(failed)?;
+            sandbox.has_query = true;
+        }
+        let allowance = Allowance::new(text.len(), *deadline);
+        allowance.check_time().map_err(|error| failed(error.into()))?;
+        let answer = sandbox.ask(request, allowance, is_cancelled.clone()).map_err(failed)?;
+        self.pool.give_back(owner, sandbox);
+        Ok(answer)
+    }
+
+    fn keep(&self, key: blake3::Hash, outline: &Arc<Outline>) {
+        let size = |outline: &Outline| outline.items.len() + outline.comments.len();
+        let mut kept = locked(&self.outlines);
+        if size(outline) <= MAX_KEPT_ITEMS {
+            kept.push_front((key, Arc::clone(outline)));
+        }
+        while kept.len() > MAX_KEPT_OUTLINES
+            || kept.iter().map(|it| size(&it.1)).sum::<usize>() > MAX_KEPT_ITEMS
+        {
+            kept.pop_back();
+        }
+    }
+}
+
+impl Drop for Parser {
+    fn drop(&mut self) {
+        self.pool.forget(self.number);
+    }
+}
+
+fn explain(language: &Language, error: wasmtime::Error) -> Error {
+    tracing::debug!("the {} parser stopped: {error:?}", language.name);
+    let (code, cause) = match (error.downcast_ref::<Error>(), error.downcast_ref()) {
+        (Some(limit), _) => (limit.code, &*limit.message),
+        (_, Some(Trap::Interrupt)) => return Code::Cancelled.because("the parse was cancelled."),
+        _ => (Code::TooLarge, "it nests too deeply, or has too long a token"),
+    };
+    code.because(format!(
+        "the {} parser gave up on this text, since {cause}. Use grep, read and edit.",
+        language.name
+    ))
+}

@@ -1,0 +1,76 @@
+//! Shell commands as an embedder sees them: leases, and raw output.
+
+use std::io::Write;
+use std::time::{Duration, SystemTime};
+
+use holdall_processes::{Channel, Lease, Status};
+
+use crate::{Error, Result, Session, Workspace};
+
+/// How soon new output is passed on.
+const TICK: Duration = Duration::from_millis(15);
+const CHUNK_BYTES: u64 = 256 << 10;
+
+/// Whether a workspace is in use, by any process. One with no leases can be stopped without loss.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Activity {
+    /// When a tool was last called. It is written about 50 ms behind.
+    pub last_active: Option<SystemTime>,
+    pub leases: Vec<Lease>,
+}
+
+/// How a command ended.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Ending {
+    /// None if it was cancelled.
+    pub exit_code: Option<u8>,
+    /// Output that came after its log was full.
+    pub dropped_bytes: u64,
+}
+
+impl Workspace {
+    pub fn activity(&self) -> Result<Activity> {
+        let last_active = self.sessions()?.first().map(|session| session.last_active);
+        Ok(Activity { last_active, leases: self.leases() })
+    }
+
+    /// The commands that are running. This does not ask the store.
+    pub fn leases(&self) -> Vec<Lease> {
+        self.runner.leases()
+    }
+}
+
+impl Session {
+    /// Copies the raw output of a command that `shell` started, as it comes, until the command ends.
+    pub fn follow(
+        &self,
+        process_id: &str,
+        stdout: &mut dyn Write,
+        stderr: &mut dyn Write,
+    ) -> Result<Ending> {
+        let process = self.workspace().shell()?.find(self.keeper.name(), process_id)?;
+        let mut streams: [(Channel, &mut dyn Write, u64); 2] =
+            [(Channel::Stdout, stdout, 0), (Channel::Stderr, stderr, 0)];
+        loop {
+            let state = process.wait(TICK, &|| Ok(()))?;
+            for (channel, sink, offset) in &mut streams {
+                while let bytes @ [_, ..] = &*process.output(*channel, *offset, CHUNK_BYTES)? {
+                    let written = sink.write_all(bytes).and_then(|()| sink.flush());
+                    written.map_err(|error| Error::io("cannot pass the output on", &error))?;
+                    *offset += bytes.len() as u64;
+                }
+            }
+            let exit_code = match state.status {
+                Status::Running => continue,
+                Status::Exited(code) => Some(code),
+                Status::Cancelled => None,
+            };
+            return Ok(Ending {
+                exit_code,
+                dropped_bytes: state.stdout.dropped + state.stderr.dropped,
+            });
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! An AI agent's working tools, each run in a WebAssembly sandbox.
+//!
+//! Build a [`Host`] once. Open a [`Workspace`] with a [`Policy`] that says which folders may be
+//! read and changed. A [`Session`] is one conversation in it, and calls tools with JSON arguments.
+//!
+//! ```no_run
+//! use holdall::{Access, Host, Policy, Settings};
+//! use serde_json::json;
+//!
+//! let host = Host::new(Settings::default())?;
+//! let workspace = host.open(Policy::default().grant(".", Access::ReadWrite))?;
+//! let session = workspace.session("example")?;
+//! println!("{}", session.call("grep", json!({"pattern": "fn main"}))?.text());
+//! # Ok::<(), holdall::Error>(())
+//! ```
+//!
+//! Every call gets a fresh instance of its component, with a memory cap and a deadline. It fails
+//! with an [`Error`] whose text is meant for the model: a [`Code`], the cause and the next step.
+
+mod addresses;
+mod audit;
+mod call;
+mod commands;
+mod engine;
+mod folders;
+mod foreign;
+mod hooks;
+mod host;
+mod imports;
+mod indexes;
+mod json;
+mod media;
+mod notices;
+mod output;
+mod person;
+mod plugin;
+mod prompt;
+mod session;
+mod settings;
+mod storage;
+mod tenants;
+mod workspace;
+
+pub use addresses::Providers;
+pub use audit::{AuditEvent, Intent, Touch};
+pub use call::{CallOptions, Progress};
+pub use cap_std;
+pub use commands::{Activity, Ending};
+pub use foreign::McpReview;
+pub use holdall_base::{Code, Error, Result};
+pub use holdall_manifest::{Capabilities, Manifest, Tool, Traits};
+pub use holdall_processes::{Lease, Mechanism};
+#[cfg(feature = "cluster")]
+pub use holdall_store::BucketOptions;
+pub use holdall_upstream::McpServer;
+pub use holdall_web::ResearchService;
+pub use holdall_workspace::{
+    Access, Checker, Confinement, MigrationOutcome, Policy, Preview, ProgramLimits, ProgramPolicy,
+    Quotas, Retention, Root, Sources,
+};
+pub use hooks::{Hooks, Proposal, Verdict};
+pub use host::Host;
+pub use indexes::{GrepIndexState, IndexProgress, SearchIndexState};
+pub use json::{Format, count_json_values, input_schema};
+pub use output::{Content, Output};
+pub use person::Person;
+pub use plugin::Plugin;
+pub use prompt::PromptOptions;
+pub use session::Session;
+pub use settings::{Media, Settings};
+pub use storage::{Migrated, Storage};
+pub use tenants::{has_tenant, tenant_folder_name};
+pub use tokio_util::sync::CancellationToken;
+pub use workspace::{ChangeSummary, ChangedFile, Effect, SessionSummary, Workspace};
+
+/// What addresses lead to, and the [`Provider`](resources::Provider) that adds a scheme.
+pub mod resources {
+    pub use holdall_addresses::{
+        Address, Agents, Artifact, Artifacts, Body, Context, History, Mount, Provider, Resource,
+        encode,
+    };
+}
+
+/// Lets this program serve as [`Settings::helper`]. Call it first in `main`, before any thread
+/// starts: if a host started this process, it does that job and exits, and otherwise it returns.
+pub fn serve_as_helper() {
+    engine::compile_if_asked();
+    holdall_render::render_if_asked();
+    holdall_processes::supervise_if_asked();
+}

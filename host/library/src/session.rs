@@ -1,0 +1,237 @@
+//! One conversation, and the path of a call through the host.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::time::Instant;
+
+use holdall_addresses::{Agents, Artifacts, History, check_name};
+use holdall_render::Job;
+use serde_json::Value;
+
+use crate::audit::{AuditEvent, Trail};
+use crate::call::Call;
+use crate::engine::Family;
+use crate::media::Gate;
+use crate::{CallOptions, Code, Error, Output, Result, Tool, Workspace, json, output, tenants};
+
+/// No tool has a longer name, so no more of one is logged.
+const MAX_TOOL_NAME_BYTES: usize = 128;
+/// Between the names of a session and of its sub-agent.
+pub(crate) const SUBAGENT: &str = " › ";
+
+pub(crate) fn family_of(session: &str) -> &str {
+    session.split(SUBAGENT).next().unwrap_or(session)
+}
+
+/// One agent conversation: what it has read, and what it can undo. A clone is the same session,
+/// and calls on it run side by side.
+#[derive(Clone)]
+pub struct Session {
+    workspace: Workspace,
+    pub(crate) inner: Arc<holdall_workspace::Session>,
+    /// Whose commands and buffers it uses. It is `inner`, except for a client that has no lasting name.
+    pub(crate) keeper: Arc<holdall_workspace::Session>,
+}
+
+impl Session {
+    pub(crate) fn new(workspace: Workspace, name: String) -> Self {
+        let inner = Arc::new(holdall_workspace::Session::new(Arc::clone(&workspace.inner), name));
+        Self { workspace, keeper: Arc::clone(&inner), inner }
+    }
+
+    pub fn name(&self) -> &str {
+        self.inner.name()
+    }
+
+    /// A sub-agent's session. It has its own read record and undo order, and shares the addresses.
+    pub fn subagent(&self, name: &str) -> Result<Self> {
+        check_name(name, "an agent")?;
+        Ok(Self::new(self.workspace.clone(), format!("{}{SUBAGENT}{name}", self.family())))
+    }
+
+    /// For one of several clients that have all joined this session for want of a name. As a
+    /// sub-agent does, it has its own read record and undo order. Unless its `id` lasts from one
+    /// request to the next, it shares this session's commands and buffers, or it would lose them.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn client(&self, id: &str, is_lasting: bool) -> Self {
+        let client = Self::new(self.workspace.clone(), format!("{}{SUBAGENT}{id}", self.name()));
+        if is_lasting { client } else { Self { keeper: Arc::clone(&self.keeper), ..client } }
+    }
+
+    /// Waits until the reads made `since` then are recorded. A program that ends with its call
+    /// should withhold the result if this fails, or a later one could overwrite a change unseen.
+    pub fn record_reads(&self, since: Instant) -> Result<()> {
+        self.inner.record_reads(since)
+    }
+
+    /// The session of the same name in another workspace.
+    #[must_use]
+    pub fn in_workspace(&self, workspace: Workspace) -> Self {
+        Self::new(workspace, self.name().into())
+    }
+
+    pub fn artifacts(&self) -> Artifacts<'_> {
+        self.workspace.library.artifacts(self.family())
+    }
+
+    pub fn agents(&self) -> Agents<'_> {
+        self.workspace.library.agents(self.family())
+    }
+
+    pub fn history(&self) -> History<'_> {
+        self.workspace.library.history(self.family())
+    }
+
+    /// The name of the session that owns its addresses.
+    pub(crate) fn family(&self) -> &str {
+        family_of(self.name())
+    }
+
+    pub fn workspace(&self) -> &Workspace {
+        &self.workspace
+    }
+
+    /// Calls a tool on this thread, and waits for it.
+    pub fn call(&self, tool: &str, arguments: Value) -> Result<Output> {
+        self.call_with(tool, arguments, CallOptions::default())
+    }
+
+    /// As [`Session::call`], with cancellation and progress.
+    pub fn call_with(&self, tool: &str, arguments: Value, options: CallOptions) -> Result<Output> {
+        self.audited(tool, |trail| {
+            let run = AssertUnwindSafe(|| self.run(tool, arguments, options, trail));
+            panic::catch_unwind(run).unwrap_or_else(|_| {
+                Err(Code::Internal.because(format!("the host failed in {tool}. Report this bug.")))
+            })
+        })
+    }
+
+    /// Calls a tool on Tokio's blocking pool. Dropping the future cancels the call.
+    pub async fn call_async(
+        &self,
+        tool: &str,
+        arguments: Value,
+        mut options: CallOptions,
+    ) -> Result<Output> {
+        options.cancel = options.cancel.child_token();
+        let _cancel_on_drop = options.cancel.clone().drop_guard();
+        let (session, tool) = (self.clone(), tool.to_owned());
+        let task =
+            tokio::task::spawn_blocking(move || session.call_with(&tool, arguments, options));
+        task.await.unwrap_or_else(|_| Err(Code::Cancelled.because("the host is shutting down.")))
+    }
+
+    /// Records a call that a front door refused before it could be made, and gives the error back.
+    #[doc(hidden)]
+    pub fn refuse(&self, tool: &str, error: Error) -> Result<Output> {
+        self.audited(tool, |_| Err(error))
+    }
+
+    fn audited(&self, tool: &str, call: impl FnOnce(&Trail) -> Result<Output>) -> Result<Output> {
+        let (host, started, trail) = (&self.workspace.host.0, Instant::now(), Trail::default());
+        let tenant = host.settings.tenant.as_deref();
+        let tool = &tool[..tool.floor_char_boundary(MAX_TOOL_NAME_BYTES)];
+        let _span = tracing::info_span!("call", tenant, session = self.name(), tool).entered();
+        // With no roots there is no workspace to keep a store for.
+        let has_store = self.workspace.roots().next().is_some();
+        if has_store {
+            self.inner.note_activity();
+        }
+        let mut result = call(&trail);
+        // A call that has had an effect must not seem to have failed.
+        if let Some(Err(error)) = has_store.then(|| self.inner.end_call(started))
+            && host.tools().any(|(_, it)| it.name == tool && it.traits.read_only)
+        {
+            result = result.and(Err(error));
+        }
+        let touches = trail.take();
+        let event = AuditEvent {
+            tenant,
+            workspace: self.workspace.roots().next().map(|(root, _)| root),
+            session: self.name(),
+            tool,
+            paths: &touches.paths,
+            more_paths: touches.more_paths,
+            failure: result.as_ref().err().map(|error| error.code),
+            duration: started.elapsed(),
+        };
+        host.audit.write(&event);
+        host.settings.hooks.tell(&event);
+        result
+    }
+
+    pub(crate) fn run(
+        &self,
+        name: &str,
+        arguments: Value,
+        options: CallOptions,
+        trail: &Trail,
+    ) -> Result<Output> {
+        let host = &self.workspace.host.0;
+        let cancel = options.cancel.clone();
+        let interrupt = || match cancel.is_cancelled() {
+            true => Err(Code::Cancelled.because(format!("{name} was cancelled."))),
+            false => Ok(()),
+        };
+        let gate = || {
+            let job = Job {
+                deadline: Instant::now() + host.settings.call_timeout,
+                interrupt: &interrupt,
+            };
+            Gate { media: host.settings.media, renderer: &self.workspace.renderer, job }
+        };
+        if let Some(foreign) = host.foreign.iter().find(|it| it.tool.name == name) {
+            if self.workspace.is_in_plan_mode() && !foreign.tool.traits.read_only {
+                return Err(Code::ReadOnly.because(format!("{name} may change things, so it cannot run in Plan mode. Describe the step instead.")));
+            }
+            return output::fitted(
+                foreign.call(arguments, &gate())?.map_err(|text| output::coded(text, Code::Io)),
+                self,
+            );
+        }
+        let is_for_the_person = options.is_for_the_person;
+        let (family, tool) = if is_for_the_person { host.built_in(name) } else { None }
+            .map_or_else(|| self.find(name), Ok)?;
+        family.plugin.check_current()?;
+        let parameters = json::parameters(tool, arguments)?;
+        let mut call =
+            Call::new(self.clone(), name, family.plugin.timeout(), options, trail.clone());
+        let _turn = host.turns.as_ref().map(|turns| turns.take(&call)).transpose()?;
+        let ready = host.runner.prepare(family, &mut call)?;
+        self.workspace.inner.grants().follow_roots();
+        // A commit insists on this for itself. Reading must stay possible, to find out what is wrong.
+        if let Err(error) = self.workspace.inner.recover(&call.interrupt()) {
+            tracing::warn!("{error}");
+        }
+        let notices = call.notices.clone();
+        let run = || ready.run(tool, &parameters, call);
+        // Among tenants, only the file tools are sure to be brief.
+        let is_brief = host.turns.is_none() || family.plugin.owner() == "built-in/files";
+        let returned = if is_brief { run() } else { tenants::at_low_priority(run) };
+        let content = returned.and_then(|returned| output::of(tool, returned, &gate()));
+        if is_for_the_person {
+            content.map(|content| Output { content })
+        } else {
+            notices.deliver(output::fitted(content, self), self)
+        }
+    }
+
+    /// A tool that is not listed is found too, so that it can say why it is of no use.
+    fn find(&self, name: &str) -> Result<(&Family, &Tool)> {
+        self.workspace.host.0.tools().find(|(_, tool)| tool.name == name).ok_or_else(|| {
+            let is_theirs = self.workspace.host.0.servers.may_have(name);
+            let hint = if is_theirs {
+                " Another server's are withheld until the user runs `holdall mcp trust`."
+            } else {
+                ""
+            };
+            let names: Vec<_> = self.workspace.tools().map(|tool| &*tool.name).collect();
+            Code::NotFound.because(format!(
+                "there is no tool named {}. The tools are: {}.{hint}",
+                json::quoted(name),
+                names.join(", ")
+            ))
+        })
+    }
+}
