@@ -49,6 +49,10 @@ _type-check PLUGIN:
 components:
     cargo run --locked --package xtask
 
+# Check that the committed components are, byte for byte, what their sources build
+check-components: components
+    git diff --exit-code --stat -- components/dist tests/fixtures docs/reference.md
+
 # Kill commits at random, race the index against changes, and segment the source files in these folders, joined by colons
 stress SOURCES=(env("CARGO_HOME", home_directory() / ".cargo") + ":/usr/include:/usr/lib:/usr/share"):
     HOLDALL_SOURCES={{ quote(SOURCES) }} cargo test --locked --release stress_ -- --ignored --nocapture

@@ -20,6 +20,8 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile default
       - run: .ci/run
+      # Only here, since it fetches a database.
+      - run: eval "$(.ci/install)" && cargo deny --locked check advisories
       - run: eval "$(.ci/install)" && just check-installs
       - uses: actions/upload-artifact@v4
         with:

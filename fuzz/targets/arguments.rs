@@ -1,12 +1,12 @@
 #![no_main]
 
-#[path = "../../host/runtime/src/json/mod.rs"]
+#[path = "../../host/engine/src/json/mod.rs"]
 mod json;
 
 use std::sync::LazyLock;
 
+use holdall_base::Code;
 use holdall_manifest::{Manifest, Tool};
-use holdall_base::{Code, Error, Result};
 
 /// The probe has a parameter of every kind.
 static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {

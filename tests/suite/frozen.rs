@@ -45,3 +45,40 @@ fn the_store_the_lock_file_and_the_configuration_of_format_1() {
         ["older\n", "def one():\n    return 2\n"]
     );
 }
+
+#[test]
+fn all_that_the_first_release_stored_in_sqlite_opens() {
+    assert_opens_whole(include_bytes!("../fixtures/frozen/1/sqlite.tar"), "");
+}
+
+/// Unpacks what `tests/fixtures/frozen/1/record-state` made, and uses each part of it.
+pub(crate) fn assert_opens_whole(archive: &[u8], storage: &str) {
+    let mut scratch = Scratch::new().configured(&format!("history_max_days = 36500\n{storage}"));
+    tar::Archive::new(archive).unpack(&scratch.base).unwrap();
+    scratch.root = scratch.base.join("shop");
+    scratch.run(&["rejoin", ROOT]);
+
+    let log: Vec<Value> = serde_json::from_str(&scratch.run(&["log", "--json"])).unwrap();
+    let tools: Vec<_> = log.iter().map(|change| change["tool"].as_str().unwrap()).collect();
+    assert_eq!(tools, ["write", "undo", "write", "apply_patch", "write"]);
+    scratch.run(&["undo", "--change", "2"]);
+    assert_eq!((scratch.text("run.sh"), scratch.mode("run.sh")), ("#!/bin/sh\n".into(), 0o755));
+    assert!(!scratch.root.join("docs").exists());
+    scratch.run(&["undo", "--change", "1"]);
+    assert_eq!(scratch.text("a.txt"), "old\n");
+
+    scratch.put("notes.md", "The first paragraph is there.\n\nThe second one stays.\n");
+    scratch.fails("stale", "write", json!({"file_path": "notes.md", "content": ""}));
+    assert_has(&scratch.run(&["reads", "notes.md"]), r#""before":"The first paragraph is here.""#);
+
+    scratch.ok("edit_segments", json!({"file_path": "app.py", "action": "verify", "commit": true}));
+    assert_eq!(scratch.text("app.py"), "def one():\n    return 2\n");
+
+    assert_eq!(scratch.run(&["read", "work://plan.md"]), "1|Ship it.");
+    let artifacts = scratch.run(&["read", "artifact://"]);
+    let address = artifacts.split([' ', '\n']).find(|it| it.starts_with("artifact://")).unwrap();
+    assert_has(&scratch.run(&["read", address]), "total,3");
+
+    scratch.ok("replace_all", json!({"old": "old", "new": "older"}));
+    assert_eq!(scratch.text("a.txt"), "older\n");
+}

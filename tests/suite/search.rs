@@ -135,7 +135,7 @@ fn addresses_are_searched_within_their_session() {
 fn an_answer_without_time_is_partial_and_a_server_goes_on_by_itself() {
     let scratch = Scratch::new().file("a", "topic");
     let another_writer =
-        holdall_workspace::lock_file(&scratch.cached("indexes").join("search/lock"), &|| Ok(()))
+        holdall_tree::lock_file(&scratch.cached("indexes").join("search/lock"), &|| Ok(()))
             .unwrap();
     let mut client = Client::ready(&scratch.configured("search_timeout_ms = 1000"));
     eventually(|| {

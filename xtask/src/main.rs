@@ -1,6 +1,8 @@
 //! Builds the committed components and their reference page. Run it through `just`.
 
 mod grammars;
+#[cfg(test)]
+mod layers;
 mod reference;
 mod sources;
 mod toolchain;

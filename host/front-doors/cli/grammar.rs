@@ -52,6 +52,15 @@ pub(crate) fn command(tools: &[Tool]) -> Command {
         Command::new("purge").about(
             "Erases this workspace's history, snapshots, sessions, indexes and command logs",
         ),
+        Command::new("rejoin")
+            .about("Gives a root that has moved the history that it had before")
+            .arg(
+                Arg::new("earlier")
+                    .value_name("EARLIER_PATH")
+                    .required(true)
+                    .value_parser(path_value())
+                    .help("Where the first root was"),
+            ),
         serve::command(),
         Command::new("migrate")
             .about("Copies the state folder's stores and artifacts to [storage]"),
@@ -119,7 +128,7 @@ pub(crate) fn options_among_unknown(subcommand: &ArgMatches) -> Option<ArgMatche
 
 /// For every argument that is a path on the host. An MCP client has no shell to expand its `~`.
 pub(crate) fn path_value() -> impl TypedValueParser<Value = PathBuf> {
-    PathBufValueParser::new().map(|path| holdall_workspace::expand_home(&path))
+    PathBufValueParser::new().map(|path| holdall_tree::expand_home(&path))
 }
 
 fn json() -> Arg {

@@ -129,6 +129,9 @@ fn dispatch(matches: &ArgMatches, host: Host, config: Config) -> Outcome {
     if policy.roots.is_empty() {
         policy = policy.grant(".", Access::ReadWrite);
     }
+    if let ("rejoin", Ok(Some(earlier))) = (name, own.try_get_one::<PathBuf>("earlier")) {
+        return report::rejoin(&host, policy, earlier);
+    }
     let workspace = host.open(policy.clone()).map_err(Stop::Usage)?;
     let join = || {
         let session = workspace.session(session.as_deref().unwrap_or(DEFAULT_SESSION));

@@ -50,7 +50,7 @@ pub(crate) fn run(action: &str, matches: &ArgMatches, host: &Host) -> Outcome {
     }
     let hub = env::var("HF_ENDPOINT").ok().filter(|it| !it.is_empty()).unwrap_or(HUB.into());
     let beside = folder.with_file_name("");
-    holdall_workspace::create_private_folder(&beside).map_err(failed)?;
+    holdall_tree::create_private_folder(&beside).map_err(failed)?;
     // The model in use stays until the new one has been seen to work.
     let draft = tempfile::tempdir_in(beside).map_err(failed)?;
     let bar = Bar::new();

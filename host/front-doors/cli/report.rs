@@ -117,6 +117,15 @@ pub(crate) fn status(host: &Host, workspace: &Workspace, as_json: bool) -> Outco
     })
 }
 
+pub(crate) fn rejoin(host: &Host, policy: holdall::Policy, earlier: &std::path::Path) -> Outcome {
+    let changes: u64 = host.rejoin(policy, earlier)?.sessions()?.iter().map(|it| it.changes).sum();
+    let plural = if changes == 1 { "" } else { "s" };
+    print(&format!(
+        "This root now has the history of {}: {changes} change{plural}.",
+        earlier.display()
+    ))
+}
+
 pub(crate) fn purge(workspace: &Workspace) -> Outcome {
     workspace.purge()?;
     print(

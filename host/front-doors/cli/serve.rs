@@ -6,10 +6,10 @@ use std::thread;
 use std::time::Duration;
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use holdall::{Code, Host, Result, Tool};
+use holdall::{Code, Host, Reach, Result, Tool};
 use holdall_service::{Admission, Directory, Service, Tenant};
 
-use crate::config::{Config, Reach, Source, Tenancy, variable};
+use crate::config::{Config, Source, Tenancy, variable};
 use crate::{Outcome, Stop, plugin, terminal};
 
 const TOKEN_VARIABLE: &str = "HOLDALL_TOKEN";
@@ -66,17 +66,16 @@ fn over_http(
         }
         _ => (Admission::Anyone, None),
     };
+    let (reaches, mut warnings) = tenancy.check_all(&source)?;
     let directory = Configured {
         admission,
-        reaches: tenancy.survey(&source)?,
+        reaches,
         built_in: Host::built_in_tools()?,
         host: host.clone(),
         config,
         tenancy,
         source,
     };
-    let mut warnings: Vec<_> =
-        directory.reaches.iter().filter_map(|it| directory.tenancy.warning(it)).collect();
     if directory.tenancy.is_empty() {
         directory.open(None)?;
         if directory.config.policy.roots.is_empty() {

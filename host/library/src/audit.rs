@@ -4,20 +4,18 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, Once};
+use std::sync::{Mutex, Once};
 use std::time::Duration;
 
 use holdall_base::locked;
-use holdall_workspace::create_private_folder;
+use holdall_tree::create_private_folder;
 use serde::Serialize;
 
-use crate::{Code, Result};
+use crate::{Code, Touch};
 
 const FORMAT: u32 = 1;
 /// At this size the log is set aside under a dated name. Holdall deletes none.
 const ROTATE_BYTES: u64 = 32 << 20;
-const MAX_PATHS: usize = 1000;
-const MAX_NAME_BYTES: usize = 4096;
 
 pub(crate) struct AuditLog {
     folder: PathBuf,
@@ -43,37 +41,6 @@ pub struct AuditEvent<'a> {
     pub duration: Duration,
 }
 
-/// The paths that one call has asked for.
-#[derive(Clone, Default)]
-pub(crate) struct Trail(Arc<Mutex<Touches>>);
-
-#[derive(Default)]
-pub(crate) struct Touches {
-    pub(crate) paths: Vec<Touch>,
-    pub(crate) more_paths: bool,
-}
-
-/// A path or a host that a call asked for.
-#[derive(Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Touch {
-    pub path: String,
-    pub access: Intent,
-    /// `ok`, or the name of a [`Code`].
-    pub outcome: &'static str,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Intent {
-    Read,
-    Change,
-    Rehearse,
-    Run,
-    Connect,
-}
-
 #[derive(Serialize)]
 struct Line<'a> {
     format: u32,
@@ -88,26 +55,6 @@ struct Line<'a> {
     more_paths: bool,
     outcome: &'static str,
     duration_us: u128,
-}
-
-impl Trail {
-    pub(crate) fn take(&self) -> Touches {
-        std::mem::take(&mut locked(&self.0))
-    }
-
-    pub(crate) fn note<T>(&self, path: &str, access: Intent, result: &Result<T>) {
-        let outcome = outcome(result.as_ref().err().map(|error| error.code));
-        let touch = Touch { path: clip(path).into(), access, outcome };
-        let mut touches = locked(&self.0);
-        // Reads alone cannot fill the list, so that they never crowd out a change or a refusal.
-        let room =
-            if (access, outcome) == (Intent::Read, "ok") { MAX_PATHS / 4 } else { MAX_PATHS };
-        if touches.paths.len() >= room {
-            touches.more_paths = true;
-        } else if !touches.paths.contains(&touch) {
-            touches.paths.push(touch);
-        }
-    }
 }
 
 impl AuditLog {
@@ -146,7 +93,7 @@ impl AuditLog {
             tool: record.tool,
             paths: record.paths,
             more_paths: record.more_paths,
-            outcome: outcome(record.failure),
+            outcome: record.failure.map_or("ok", Code::name),
             duration_us: record.duration.as_micros(),
         })?;
         line.push(b'\n');
@@ -170,12 +117,4 @@ impl AuditLog {
         }
         OpenOptions::new().append(true).create(true).mode(0o600).open(&self.path)
     }
-}
-
-fn outcome(failure: Option<Code>) -> &'static str {
-    failure.map_or("ok", Code::name)
-}
-
-fn clip(name: &str) -> &str {
-    &name[..name.floor_char_boundary(MAX_NAME_BYTES)]
 }

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::time::{Duration, SystemTime};
 
-use holdall_processes::{Channel, Lease, Status};
+use holdall_processes::{Channel, Lease, Processes, Status};
 
 use crate::{Error, Result, Session, Workspace};
 
@@ -38,7 +38,7 @@ impl Workspace {
 
     /// The commands that are running. This does not ask the store.
     pub fn leases(&self) -> Vec<Lease> {
-        self.runner.leases()
+        self.capabilities.get::<Processes>().runner.leases()
     }
 }
 
@@ -50,7 +50,12 @@ impl Session {
         stdout: &mut dyn Write,
         stderr: &mut dyn Write,
     ) -> Result<Ending> {
-        let process = self.workspace().shell()?.find(self.keeper.name(), process_id)?;
+        let process = self
+            .workspace()
+            .capabilities
+            .get::<Processes>()
+            .shell()?
+            .find(self.keeper.name(), process_id)?;
         let mut streams: [(Channel, &mut dyn Write, u64); 2] =
             [(Channel::Stdout, stdout, 0), (Channel::Stderr, stderr, 0)];
         loop {

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
-use holdall_workspace::{expand_home, spellings};
+use holdall_tree::{expand_home, spellings};
 
-use crate::{Code, Result, Settings, tenants};
+use crate::{Code, Result, Settings, tenant_folders};
 
 const TENANTS: &str = "tenants";
 
@@ -19,13 +19,19 @@ pub(crate) struct Folders {
     pub(crate) top_cache: PathBuf,
 }
 
+impl Settings {
+    /// The folder for installed plugins and signing keys. No tool can reach it.
+    pub fn plugin_dir(&self) -> Result<PathBuf> {
+        Ok(Folders::chosen(self)?.plugins())
+    }
+}
+
 impl Folders {
     pub(crate) fn chosen(settings: &Settings) -> Result<Self> {
         let top = Self::top(settings)?;
-        settings.tenant.as_ref().map_or_else(
-            || Ok(top.clone()),
-            |name| tenants::folders(&top, name, settings.storage.is_some()),
-        )
+        let Some(name) = &settings.tenant else { return Ok(top) };
+        let [state, cache] = tenant_folders::make(top.tenants(), name, settings.storage.is_some())?;
+        Ok(Self { state, cache, ..top })
     }
 
     pub(crate) fn top(settings: &Settings) -> Result<Self> {

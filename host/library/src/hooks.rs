@@ -3,8 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use holdall_journal::Preview;
 use holdall_text::{Diff, DiffLimits};
-use holdall_workspace::Preview;
 
 use crate::{AuditEvent, Code, Result, Session};
 

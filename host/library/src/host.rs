@@ -4,30 +4,19 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use holdall_engine::{Family, Runner, RunnerOptions, Turns};
+use holdall_ranking::ModelSlot;
+use holdall_tree::remove_folder;
+
 use crate::audit::AuditLog;
-use crate::engine::{Family, Runner, Slots};
 use crate::folders::Folders;
-use crate::foreign::{Foreign, Servers};
-use crate::indexes::ModelSlot;
+use crate::foreign::Servers;
+use crate::shared::Shared;
 use crate::{Code, Plugin, Policy, Result, Settings, Tool, Workspace};
 
 /// Build one, and share it: a clone is the same host. Building compiles nothing and starts no server.
 #[derive(Clone)]
 pub struct Host(pub(crate) Arc<Shared>);
-
-pub(crate) struct Shared {
-    pub(crate) settings: Settings,
-    pub(crate) folders: Folders,
-    pub(crate) runner: Arc<Runner>,
-    pub(crate) parsers: Arc<holdall_syntax::Pool>,
-    /// A tenant's share of the runner.
-    pub(crate) turns: Option<Slots>,
-    pub(crate) audit: AuditLog,
-    pub(crate) model: Arc<ModelSlot>,
-    pub(crate) families: Vec<Arc<Family>>,
-    pub(crate) servers: Servers,
-    pub(crate) foreign: Vec<Foreign>,
-}
 
 impl Host {
     /// A host with the built-in tools.
@@ -40,11 +29,15 @@ impl Host {
         settings: Settings,
         plugins: impl IntoIterator<Item = Plugin>,
     ) -> Result<Self> {
-        let mut built_in = Plugin::built_in()?;
-        for tool in built_in.iter_mut().flat_map(|it| &mut it.manifest.tools) {
+        let mut built_in = built_in_families()?;
+        for tool in built_in.iter_mut().flat_map(Family::tools_mut) {
             tool.traits.unlisted.extend((!settings.suppress_repeat_reads).then(|| "fresh".into()));
         }
-        Self::build(settings, families(built_in).chain(families(plugins)).collect(), None)
+        Self::build(
+            settings,
+            built_in.into_iter().map(Arc::new).chain(families(plugins)).collect(),
+            None,
+        )
     }
 
     /// A host for one customer, who is named in [`Settings::tenant`].
@@ -61,7 +54,7 @@ impl Host {
             return Err(Code::InvalidArgument.because("the settings name no tenant. Set `tenant`."));
         }
         settings.suppress_repeat_reads = self.0.settings.suppress_repeat_reads;
-        let built_in = self.0.families.iter().filter(|it| it.plugin.is_built_in).cloned();
+        let built_in = self.0.families.iter().filter(|it| it.is_built_in()).cloned();
         Self::build(settings, built_in.chain(families(plugins)).collect(), Some(&self.0))
     }
 
@@ -77,7 +70,13 @@ impl Host {
         let (runner, model) = match parent {
             Some(parent) => (Arc::clone(&parent.runner), Arc::clone(&parent.model)),
             None => (
-                Runner::new(folders.compiled(), &settings).into(),
+                Arc::new(Runner::new(RunnerOptions {
+                    cache: folders.compiled(),
+                    helper: settings.helper.clone(),
+                    compile_timeout: settings.compile_timeout,
+                    calls: settings.max_concurrent_calls,
+                    idle_modules: holdall_syntax::Pool::MAX_IDLE,
+                })),
                 ModelSlot::new(settings.embedding_model.clone(), folders.model()).into(),
             ),
         };
@@ -88,10 +87,10 @@ impl Host {
         };
         Ok(Self(Arc::new(Shared {
             parsers,
-            foreign: servers.tools(families.iter().flat_map(|it| &it.plugin.manifest.tools)),
+            foreign: servers.tools(families.iter().flat_map(|it| &it.manifest().tools)),
             servers,
             runner,
-            turns: parent.map(|_| Slots::new(settings.max_concurrent_calls)),
+            turns: parent.map(|_| Turns::new(settings.max_concurrent_calls)),
             audit: AuditLog::new(folders.audit(), settings.storage.is_some()),
             model,
             families,
@@ -106,23 +105,33 @@ impl Host {
 
     /// The tools that every host has.
     pub fn built_in_tools() -> Result<Vec<Tool>> {
-        Ok(Plugin::built_in()?
-            .into_iter()
-            .flat_map(|plugin| plugin.manifest.tools)
+        Ok(built_in_families()?
+            .iter()
+            .flat_map(|family| family.manifest().tools.clone())
             .filter(|it| !it.traits.internal)
             .collect())
     }
 
     /// Opens a policy's roots.
     pub fn open(&self, mut policy: Policy) -> Result<Workspace> {
-        if self.0.settings.tenant.is_some() {
-            crate::tenants::check_roots(&self.0.folders, &policy)?;
+        if let Some(tenant) = &self.0.settings.tenant {
+            crate::apart::admit(tenant, &self.0.folders, &mut policy)?;
         }
         // Another process may trust the platform's folders, even if this one uses others.
         let platform = Folders::platform();
         policy.private.extend(platform.iter().chain([&self.0.folders]).flat_map(Folders::private));
         policy.private.extend(self.0.settings.embedding_model.clone());
         Workspace::open(self.clone(), policy)
+    }
+
+    /// Opens a policy whose first root has moved, with the history that it had at `earlier_path`.
+    /// From then on, [`Host::open`] finds that history too. Nothing may be using either workspace.
+    pub fn rejoin(&self, policy: Policy, earlier_path: impl AsRef<Path>) -> Result<Workspace> {
+        self.open(policy.clone())?.journal.rejoin(earlier_path.as_ref())?;
+        let workspace = self.open(policy)?;
+        // The indexes know files by their earlier paths.
+        let _ = remove_folder(&self.0.folders.indexes().join(workspace.journal.key()));
+        Ok(workspace)
     }
 
     /// Every tool that it has. A [`Workspace`] may offer fewer.
@@ -132,7 +141,9 @@ impl Host {
 
     /// Compiles and links a plugin as its first call would, without adding it or running it.
     pub fn check(&self, plugin: Plugin) -> Result<()> {
-        self.0.runner.load(&Family::new(plugin), &|| {}).map(drop)
+        // Every workspace has the same imports, so an empty one will do.
+        let workspace = Workspace::open(self.clone(), Policy::default())?;
+        self.0.runner.check(&Family::new(plugin), &workspace.capabilities)
     }
 
     /// The file that records every call, as JSON Lines.
@@ -151,21 +162,8 @@ impl Host {
     }
 }
 
-impl Shared {
-    pub(crate) fn tools(&self) -> impl Iterator<Item = (&Family, &Tool)> {
-        self.functions().filter(|(_, tool)| !tool.traits.internal)
-    }
-
-    /// It may be internal.
-    pub(crate) fn built_in(&self, name: &str) -> Option<(&Family, &Tool)> {
-        self.functions().find(|(family, tool)| family.plugin.is_built_in && tool.name == name)
-    }
-
-    fn functions(&self) -> impl Iterator<Item = (&Family, &Tool)> {
-        self.families.iter().flat_map(|family| {
-            family.plugin.manifest.tools.iter().map(move |tool| (&**family, tool))
-        })
-    }
+fn built_in_families() -> Result<Vec<Family>> {
+    holdall_components::FAMILIES.iter().map(|(name, wasm)| Family::built_in(name, wasm)).collect()
 }
 
 fn families(plugins: impl IntoIterator<Item = Plugin>) -> impl Iterator<Item = Arc<Family>> {
@@ -174,12 +172,12 @@ fn families(plugins: impl IntoIterator<Item = Plugin>) -> impl Iterator<Item = A
 
 fn refuse_clashes(families: &[Arc<Family>]) -> Result<()> {
     let mut owners = HashMap::new();
-    for plugin in families.iter().map(|it| &it.plugin) {
-        for tool in plugin.manifest.tools.iter().filter(|it| !it.traits.internal) {
-            if let Some(owner) = owners.insert(&tool.name, plugin.name()) {
+    for plugin in families.iter().map(|it| it.manifest()) {
+        for tool in plugin.tools.iter().filter(|it| !it.traits.internal) {
+            if let Some(owner) = owners.insert(&tool.name, &plugin.name) {
                 return Err(Code::Exists.because(format!(
                     "{owner} and {} both have a tool named {}. Give one a `prefix` in the configuration.",
-                    plugin.name(),
+                    plugin.name,
                     tool.name
                 )));
             }

@@ -17,61 +17,68 @@
 //! Every call gets a fresh instance of its component, with a memory cap and a deadline. It fails
 //! with an [`Error`] whose text is meant for the model: a [`Code`], the cause and the next step.
 
-mod addresses;
+mod apart;
 mod audit;
-mod call;
+mod capabilities;
 mod commands;
-mod engine;
 mod folders;
 mod foreign;
 mod hooks;
 mod host;
-mod imports;
 mod indexes;
-mod json;
 mod media;
-mod notices;
 mod output;
-mod person;
-mod plugin;
+mod priority;
 mod prompt;
+mod reader_view;
 mod session;
 mod settings;
+mod shared;
 mod storage;
+mod tenant_folders;
 mod tenants;
 mod workspace;
 
-pub use addresses::Providers;
-pub use audit::{AuditEvent, Intent, Touch};
-pub use call::{CallOptions, Progress};
+pub use apart::Reach;
+pub use audit::AuditEvent;
 pub use cap_std;
 pub use commands::{Activity, Ending};
 pub use foreign::McpReview;
+pub use holdall_addresses::Providers;
 pub use holdall_base::{Code, Error, Result};
+pub use holdall_engine::json::{Format, count_json_values, input_schema};
+pub use holdall_engine::{CallOptions, Intent, Plugin, Progress, Touch};
+pub use holdall_journal::Preview;
 pub use holdall_manifest::{Capabilities, Manifest, Tool, Traits};
 pub use holdall_processes::{Lease, Mechanism};
+pub use holdall_ranking::SearchIndexState;
+pub use holdall_search::GrepIndexState;
 #[cfg(feature = "cluster")]
 pub use holdall_store::BucketOptions;
+pub use holdall_store::{MigrationOutcome, Retention, SessionSummary};
+pub use holdall_tree::{
+    Access, Checker, Confinement, Policy, ProgramLimits, ProgramPolicy, Quotas, Root, Sources,
+};
 pub use holdall_upstream::McpServer;
 pub use holdall_web::ResearchService;
-pub use holdall_workspace::{
-    Access, Checker, Confinement, MigrationOutcome, Policy, Preview, ProgramLimits, ProgramPolicy,
-    Quotas, Retention, Root, Sources,
-};
 pub use hooks::{Hooks, Proposal, Verdict};
 pub use host::Host;
-pub use indexes::{GrepIndexState, IndexProgress, SearchIndexState};
-pub use json::{Format, count_json_values, input_schema};
+pub use indexes::IndexProgress;
 pub use output::{Content, Output};
-pub use person::Person;
-pub use plugin::Plugin;
 pub use prompt::PromptOptions;
+pub use reader_view::Person;
 pub use session::Session;
 pub use settings::{Media, Settings};
 pub use storage::{Migrated, Storage};
-pub use tenants::{has_tenant, tenant_folder_name};
+pub use tenant_folders::tenant_folder_name;
+pub use tenants::has_tenant;
 pub use tokio_util::sync::CancellationToken;
-pub use workspace::{ChangeSummary, ChangedFile, Effect, SessionSummary, Workspace};
+pub use workspace::{ChangeSummary, ChangedFile, Effect, Workspace};
+
+/// Files that are not on a disk. [`Policy::grant_tree`] mounts a [`Tree`](tree::Tree) as a root.
+pub mod tree {
+    pub use holdall_tree::{Kind, MemoryTree, Metadata, Rename, Tree};
+}
 
 /// What addresses lead to, and the [`Provider`](resources::Provider) that adds a scheme.
 pub mod resources {
@@ -84,7 +91,7 @@ pub mod resources {
 /// Lets this program serve as [`Settings::helper`]. Call it first in `main`, before any thread
 /// starts: if a host started this process, it does that job and exits, and otherwise it returns.
 pub fn serve_as_helper() {
-    engine::compile_if_asked();
+    holdall_engine::compile_if_asked();
     holdall_render::render_if_asked();
     holdall_processes::supervise_if_asked();
 }

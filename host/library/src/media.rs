@@ -4,7 +4,8 @@
 use std::borrow::Cow;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use holdall_render::{Job, Renderer};
+use holdall_base::Patience;
+use holdall_render::Renderer;
 use wasmtime::component::Val;
 
 use crate::{Code, Content, Media, Result};
@@ -18,7 +19,7 @@ const PDF: &str = "application/pdf";
 pub(crate) struct Gate<'a> {
     pub(crate) media: Media,
     pub(crate) renderer: &'a Renderer,
-    pub(crate) job: Job<'a>,
+    pub(crate) patience: Patience<'a>,
 }
 
 /// Images, files and audio are in base64.
@@ -62,12 +63,13 @@ impl Gate<'_> {
                     .because(format!("a result may have {MAX_ATTACHMENTS} images and files.")))
             }
             Block::Image(base64) if self.media.image => {
-                let (bytes, mime_type) = self.renderer.conform_image(decode(base64)?, self.job)?;
+                let (bytes, mime_type) =
+                    self.renderer.conform_image(decode(base64)?, self.patience)?;
                 Ok(Content::Image { mime_type: mime_type.into(), bytes })
             }
             Block::File(base64) if self.media.pdf => {
                 let bytes = decode(base64)?;
-                self.renderer.check_pdf(&bytes, self.job)?;
+                self.renderer.check_pdf(&bytes, self.patience)?;
                 Ok(Content::File { mime_type: PDF.into(), bytes })
             }
             Block::Audio(base64) if self.media.audio => {

@@ -1,10 +1,11 @@
 //! What a tool gives back.
 
+use holdall_addresses::Artifacts;
+use holdall_engine::{Remarks, json};
 use holdall_manifest::snake_case;
 use wasmtime::component::Val;
 
-use crate::media::Gate;
-use crate::{Code, Error, Result, Session, Tool, json};
+use crate::{Code, Error, Result, Tool};
 
 /// A successful result.
 #[derive(Clone, Debug, PartialEq)]
@@ -62,13 +63,17 @@ impl Output {
 }
 
 /// Turns a function's return value into content. An `err` is a failure.
-pub(crate) fn of(tool: &Tool, returned: Option<Val>, gate: &Gate<'_>) -> Result<Vec<Content>> {
+pub(crate) fn of(
+    tool: &Tool,
+    returned: Option<Val>,
+    as_content: impl FnOnce(&Val) -> Option<Vec<Content>>,
+) -> Result<Vec<Content>> {
     let mut value = match returned {
         Some(Val::Result(Ok(value))) => value.map(|value| *value),
         Some(Val::Result(Err(value))) => return Err(failure(value.map(|value| *value))),
         plain => plain,
     };
-    if let Some(content) = value.as_ref().and_then(|value| gate.contents(value)) {
+    if let Some(content) = value.as_ref().and_then(as_content) {
         return Ok(content);
     }
     if let Some(value) = value.as_mut().filter(|_| !tool.traits.omit_if_none.is_empty()) {
@@ -117,16 +122,19 @@ pub(crate) fn coded(text: String, otherwise: Code) -> Error {
 }
 
 /// Brings a result's text within the budget.
-pub(crate) fn fitted(result: Result<Vec<Content>>, session: &Session) -> Result<Output> {
-    let budget = session.workspace().host.0.settings.result_bytes() as usize;
+pub(crate) fn fitted(
+    result: Result<Vec<Content>>,
+    budget: usize,
+    artifacts: &Artifacts<'_>,
+) -> Result<Output> {
     let mut output = Output {
         content: result.map_err(|error| match error.message.len() > budget {
-            true => error.code.because(abridged(&error.message, budget, session)),
+            true => error.code.because(abridged(&error.message, budget, artifacts)),
             false => error,
         })?,
     };
     if output.texts().map(str::len).sum::<usize>() > budget {
-        let text = abridged(&output.text(), budget, session);
+        let text = abridged(&output.text(), budget, artifacts);
         output.content.retain(|it| it.text().is_none());
         output.content.insert(0, Content::Text(text));
     } else if output.content.len() > 1 {
@@ -136,8 +144,24 @@ pub(crate) fn fitted(result: Result<Vec<Content>>, session: &Session) -> Result<
     Ok(output)
 }
 
+/// Adds the host's own lines to the end of a result.
+pub(crate) fn with_remarks(mut result: Result<Output>, remarks: &Remarks) -> Result<Output> {
+    for line in
+        remarks.finish(|| result.as_ref().map_or_else(|it| it.message.clone(), Output::text))
+    {
+        match result.as_mut().map(|output| &mut output.content) {
+            Ok(content) => match content.last_mut() {
+                Some(Content::Text(text)) => *text += &format!("\n{line}"),
+                _ => content.push(Content::Text(line)),
+            },
+            Err(error) => error.message += &format!("\n{line}"),
+        }
+    }
+    result
+}
+
 /// Its head and its tail, in whole lines where it has them, and where the rest is.
-fn abridged(text: &str, budget: usize, session: &Session) -> String {
+fn abridged(text: &str, budget: usize, artifacts: &Artifacts<'_>) -> String {
     let room = budget - 300;
     let (head, tail) = (
         &text[..text.floor_char_boundary(room * 2 / 3)],
@@ -145,7 +169,7 @@ fn abridged(text: &str, budget: usize, session: &Session) -> String {
     );
     let head = head.rfind('\n').filter(|at| *at > head.len() / 2).map_or(head, |at| &head[..at]);
     let tail = tail.find('\n').filter(|at| *at < tail.len() / 2).map_or(tail, |at| &tail[at + 1..]);
-    let rest = match session.artifacts().save_result(text) {
+    let rest = match artifacts.save_result(text) {
         Ok(saved) => {
             let call = serde_json::json!({"file_path": saved.address, "offset": head.lines().count().max(1)});
             format!("All of it is saved: grep it, or continue with read {call}")

@@ -26,7 +26,7 @@ impl Session {
     /// How to work with the tools and addresses that this session has.
     pub fn prompt(&self, options: &PromptOptions) -> String {
         let (workspace, name) = (self.workspace(), &options.product_name);
-        let (settings, sources) = (&workspace.host.0.settings, &workspace.sources);
+        let (settings, sources) = (&workspace.host.0.settings, workspace.schemes.sources());
         let has = |tool: &str| workspace.tools().any(|it| it.name == tool);
         let rules = [
             (
@@ -105,9 +105,9 @@ impl Session {
         if !options.unattended {
             let deadline = Instant::now() + settings.call_timeout;
             let context =
-                Context::new(self.family(), workspace.inner.grants(), deadline, &|| Ok(()));
+                Context::new(self.family(), workspace.journal.grants(), deadline, &|| Ok(()));
             text += "\n## Skills\n\n";
-            for skill in workspace.library.skills(&context) {
+            for skill in workspace.schemes.skills(&context) {
                 let _ =
                     writeln!(text, "- {}: {} ({})", skill.name, skill.description, skill.address);
             }

@@ -4,38 +4,35 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::time::Instant;
 
-use holdall_addresses::{Agents, Artifacts, History, check_name};
-use holdall_render::Job;
+use holdall_addresses::{Agents, Artifacts, History, Schemes, check_name};
+use holdall_base::Patience;
+use holdall_engine::{Approver, Call, Caller, Family, Trail, json};
+use holdall_journal::SUBAGENT;
+use holdall_render::Rendering;
 use serde_json::Value;
 
-use crate::audit::{AuditEvent, Trail};
-use crate::call::Call;
-use crate::engine::Family;
+use crate::audit::AuditEvent;
 use crate::media::Gate;
-use crate::{CallOptions, Code, Error, Output, Result, Tool, Workspace, json, output, tenants};
+use crate::{
+    CallOptions, Code, Error, Output, Proposal, Result, Tool, Workspace, output, priority,
+};
 
 /// No tool has a longer name, so no more of one is logged.
 const MAX_TOOL_NAME_BYTES: usize = 128;
-/// Between the names of a session and of its sub-agent.
-pub(crate) const SUBAGENT: &str = " › ";
-
-pub(crate) fn family_of(session: &str) -> &str {
-    session.split(SUBAGENT).next().unwrap_or(session)
-}
 
 /// One agent conversation: what it has read, and what it can undo. A clone is the same session,
 /// and calls on it run side by side.
 #[derive(Clone)]
 pub struct Session {
     workspace: Workspace,
-    pub(crate) inner: Arc<holdall_workspace::Session>,
+    pub(crate) inner: Arc<holdall_journal::Session>,
     /// Whose commands and buffers it uses. It is `inner`, except for a client that has no lasting name.
-    pub(crate) keeper: Arc<holdall_workspace::Session>,
+    pub(crate) keeper: Arc<holdall_journal::Session>,
 }
 
 impl Session {
     pub(crate) fn new(workspace: Workspace, name: String) -> Self {
-        let inner = Arc::new(holdall_workspace::Session::new(Arc::clone(&workspace.inner), name));
+        let inner = Arc::new(holdall_journal::Session::new(Arc::clone(&workspace.journal), name));
         Self { workspace, keeper: Arc::clone(&inner), inner }
     }
 
@@ -72,20 +69,24 @@ impl Session {
     }
 
     pub fn artifacts(&self) -> Artifacts<'_> {
-        self.workspace.library.artifacts(self.family())
+        self.schemes().artifacts(self.family())
     }
 
     pub fn agents(&self) -> Agents<'_> {
-        self.workspace.library.agents(self.family())
+        self.schemes().agents(self.family())
     }
 
     pub fn history(&self) -> History<'_> {
-        self.workspace.library.history(self.family())
+        self.schemes().history(self.family())
     }
 
     /// The name of the session that owns its addresses.
     pub(crate) fn family(&self) -> &str {
-        family_of(self.name())
+        self.inner.family()
+    }
+
+    pub(crate) fn schemes(&self) -> &Schemes {
+        &self.workspace.schemes
     }
 
     pub fn workspace(&self) -> &Workspace {
@@ -100,7 +101,7 @@ impl Session {
     /// As [`Session::call`], with cancellation and progress.
     pub fn call_with(&self, tool: &str, arguments: Value, options: CallOptions) -> Result<Output> {
         self.audited(tool, |trail| {
-            let run = AssertUnwindSafe(|| self.run(tool, arguments, options, trail));
+            let run = AssertUnwindSafe(|| self.run(tool, arguments, options, trail, false));
             panic::catch_unwind(run).unwrap_or_else(|_| {
                 Err(Code::Internal.because(format!("the host failed in {tool}. Report this bug.")))
             })
@@ -112,10 +113,10 @@ impl Session {
         &self,
         tool: &str,
         arguments: Value,
-        mut options: CallOptions,
+        options: CallOptions,
     ) -> Result<Output> {
-        options.cancel = options.cancel.child_token();
-        let _cancel_on_drop = options.cancel.clone().drop_guard();
+        let cancel = options.cancellation().child_token();
+        let (_cancel_on_drop, options) = (cancel.clone().drop_guard(), options.cancel_on(cancel));
         let (session, tool) = (self.clone(), tool.to_owned());
         let task =
             tokio::task::spawn_blocking(move || session.call_with(&tool, arguments, options));
@@ -161,60 +162,98 @@ impl Session {
         result
     }
 
+    /// For the person at the reader page, no budget applies, and internal functions are found too.
     pub(crate) fn run(
         &self,
         name: &str,
         arguments: Value,
         options: CallOptions,
         trail: &Trail,
+        is_for_the_person: bool,
     ) -> Result<Output> {
         let host = &self.workspace.host.0;
-        let cancel = options.cancel.clone();
+        let (cancel, rendering) =
+            (options.cancellation().clone(), self.workspace.capabilities.get::<Rendering>());
         let interrupt = || match cancel.is_cancelled() {
             true => Err(Code::Cancelled.because(format!("{name} was cancelled."))),
             false => Ok(()),
         };
         let gate = || {
-            let job = Job {
+            let patience = Patience {
                 deadline: Instant::now() + host.settings.call_timeout,
                 interrupt: &interrupt,
             };
-            Gate { media: host.settings.media, renderer: &self.workspace.renderer, job }
+            Gate { media: host.settings.media, renderer: &rendering.renderer, patience }
         };
         if let Some(foreign) = host.foreign.iter().find(|it| it.tool.name == name) {
             if self.workspace.is_in_plan_mode() && !foreign.tool.traits.read_only {
                 return Err(Code::ReadOnly.because(format!("{name} may change things, so it cannot run in Plan mode. Describe the step instead.")));
             }
-            return output::fitted(
+            return self.fitted(
                 foreign.call(arguments, &gate())?.map_err(|text| output::coded(text, Code::Io)),
-                self,
             );
         }
-        let is_for_the_person = options.is_for_the_person;
         let (family, tool) = if is_for_the_person { host.built_in(name) } else { None }
             .map_or_else(|| self.find(name), Ok)?;
-        family.plugin.check_current()?;
+        family.check_current()?;
         let parameters = json::parameters(tool, arguments)?;
-        let mut call =
-            Call::new(self.clone(), name, family.plugin.timeout(), options, trail.clone());
+        let timeout = host.settings.call_timeout.max(family.timeout());
+        let mut call = Call::new(
+            self.as_caller(name, is_for_the_person),
+            name,
+            timeout,
+            options,
+            trail.clone(),
+        );
         let _turn = host.turns.as_ref().map(|turns| turns.take(&call)).transpose()?;
-        let ready = host.runner.prepare(family, &mut call)?;
-        self.workspace.inner.grants().follow_roots();
+        let ready = host.runner.prepare(family, &self.workspace.capabilities, &mut call)?;
+        self.workspace.journal.grants().follow_roots();
         // A commit insists on this for itself. Reading must stay possible, to find out what is wrong.
-        if let Err(error) = self.workspace.inner.recover(&call.interrupt()) {
+        if let Err(error) = self.workspace.recover(&call.interrupt()) {
             tracing::warn!("{error}");
         }
-        let notices = call.notices.clone();
+        let remarks = call.remarks.clone();
         let run = || ready.run(tool, &parameters, call);
         // Among tenants, only the file tools are sure to be brief.
-        let is_brief = host.turns.is_none() || family.plugin.owner() == "built-in/files";
-        let returned = if is_brief { run() } else { tenants::at_low_priority(run) };
-        let content = returned.and_then(|returned| output::of(tool, returned, &gate()));
+        let is_brief =
+            host.turns.is_none() || family.is_built_in() && family.manifest().name == "files";
+        let returned = if is_brief { run() } else { priority::at_low_priority(run) };
+        let content =
+            returned.and_then(|returned| output::of(tool, returned, |it| gate().contents(it)));
         if is_for_the_person {
             content.map(|content| Output { content })
         } else {
-            notices.deliver(output::fitted(content, self), self)
+            output::with_remarks(self.fitted(content), &remarks)
         }
+    }
+
+    fn as_caller(&self, tool: &str, is_for_the_person: bool) -> Caller {
+        let settings = &self.workspace.host.0.settings;
+        let approver = || -> Approver {
+            let (session, tool) = (self.clone(), tool.to_owned());
+            Box::new(move |files| {
+                session.workspace.host.0.settings.hooks.approve(&Proposal {
+                    session: &session,
+                    tool: &tool,
+                    files,
+                })
+            })
+        };
+        Caller {
+            session: Arc::clone(&self.inner),
+            keeper: Arc::clone(&self.keeper),
+            result_bytes: if is_for_the_person { u32::MAX } else { settings.result_bytes() },
+            is_for_the_person,
+            approver: settings.hooks.has_approver().then(approver),
+        }
+    }
+
+    fn fitted(&self, result: Result<Vec<crate::Content>>) -> Result<Output> {
+        output::fitted(
+            result,
+            self.workspace.host.0.settings.result_bytes() as usize,
+            &self.artifacts(),
+        )
     }
 
     /// A tool that is not listed is found too, so that it can say why it is of no use.

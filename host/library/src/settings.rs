@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
-use crate::folders::Folders;
 use crate::{Code, Error, Hooks, McpServer, Providers, ResearchService, Result, Storage};
 
 /// Tools need room for one line of a file and the call that continues it.
@@ -123,11 +122,6 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// The folder for installed plugins and signing keys. No tool can reach it.
-    pub fn plugin_dir(&self) -> Result<PathBuf> {
-        Ok(Folders::chosen(self)?.plugins())
-    }
-
     pub(crate) fn check(&self) -> Result<()> {
         let wrong = |message: String| Err(Code::InvalidArgument.because(message));
         if self.max_result_tokens < MIN_RESULT_TOKENS {

@@ -3,7 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use holdall_workspace::{Backend, Key, MigrationOutcome, Workspace, children};
+use holdall_journal::Journal;
+use holdall_store::{Backend, Key, MigrationOutcome};
+use holdall_tree::children;
 use percent_encoding::percent_decode_str;
 
 use crate::{Code, Host, Result};
@@ -59,12 +61,12 @@ impl Host {
         let [tenants, _] = self.0.folders.tenants();
         let tenants = children(&tenants).map(|state| (Some(name(&state)), state));
         for (tenant, state) in tenants.chain([(None, self.0.folders.top_state.clone())]) {
-            for folder in children(&state.join(Workspace::FOLDERS)) {
-                let (workspace, file) = (name(&folder), folder.join(Workspace::STORE_FILE));
+            for folder in children(&state.join(Journal::FOLDERS)) {
+                let (workspace, file) = (name(&folder), folder.join(Journal::STORE_FILE));
                 let key =
                     Key { tenant: tenant.as_deref().unwrap_or_default(), workspace: &workspace };
                 let upload = |blobs: Box<_>| {
-                    holdall_addresses::upload_artifacts(&folder.join(Workspace::FILES), &*blobs)
+                    holdall_addresses::upload_artifacts(&folder.join(Journal::FILES), &*blobs)
                 };
                 let artifacts = backend.artifacts(key).map_or(Ok(0), upload)?;
                 if file.exists() {

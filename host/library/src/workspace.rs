@@ -1,28 +1,23 @@
 //! A policy in force, and its stored state.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process;
+use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex};
 use std::time::{Instant, SystemTime};
 
-use holdall_addresses::{Broker, Library};
-use holdall_base::locked;
-use holdall_processes::{Mechanism, Missing, Runner};
-use holdall_render::{Job, Renderer};
-use holdall_syntax::Parser;
-pub use holdall_workspace::SessionSummary;
-use holdall_workspace::{Change, Grants, Query};
+use holdall_addresses::{Addresses, Schemes};
+use holdall_base::{Interrupt, Patience};
+use holdall_engine::{Family, Registry};
+use holdall_journal::{Journal, SUBAGENT};
+use holdall_processes::{Mechanism, Missing, Processes};
+use holdall_render::Rendering;
+use holdall_store::{Change, Query, SessionSummary};
 
-use crate::indexes::Indexes;
-use crate::session::{SUBAGENT, family_of};
-use crate::{Access, Code, Error, Host, Policy, Providers, Result, Session, Sources, Tool};
+use crate::{Access, Code, Host, Policy, Result, Session, Tool, capabilities};
 
 const MAX_SESSION_NAME_BYTES: usize = 200;
-/// Each has a thread.
-const MAX_IDLE_BROKERS: usize = 64;
 
 /// A set of grants, known by the real path of its first root. Every process that opens it with the
 /// same state folder shares its history. Dropping the last clone, and its last session, ends the
@@ -30,18 +25,10 @@ const MAX_IDLE_BROKERS: usize = 64;
 #[derive(Clone)]
 pub struct Workspace {
     pub(crate) host: Host,
-    pub(crate) inner: Arc<holdall_workspace::Workspace>,
-    pub(crate) runner: Arc<Runner>,
-    pub(crate) parser: Arc<Parser>,
-    pub(crate) renderer: Arc<Renderer>,
-    pub(crate) indexes: Arc<Indexes>,
-    pub(crate) library: Arc<Library>,
-    pub(crate) providers: Arc<Providers>,
-    pub(crate) sources: Arc<Sources>,
-    /// By session.
-    brokers: Arc<Mutex<HashMap<String, Broker>>>,
-    allows_shell: bool,
-    allows_checkers: bool,
+    pub(crate) journal: Arc<Journal>,
+    pub(crate) capabilities: Arc<Registry>,
+    /// Those of its addresses, which a session lends out.
+    pub(crate) schemes: Arc<Schemes>,
 }
 
 /// One committed change.
@@ -77,66 +64,14 @@ pub enum Effect {
 
 impl Workspace {
     pub(crate) fn open(host: Host, policy: Policy) -> Result<Self> {
-        let (allows_shell, sources) = (policy.allow_shell, policy.sources.clone());
-        let allows_checkers = policy.allow_checkers || policy.allow_shell;
-        let (programs, retention) = (policy.programs.clone(), policy.history());
         let settings = &host.0.settings;
-        let backend = settings.storage.clone().map(|it| it.0);
-        let inner = holdall_workspace::Workspace::open(policy, &host.0.folders.state)?;
-        let inner =
-            Arc::new(inner.shared_through(backend, settings.tenant.as_deref().unwrap_or_default()));
-        let runner =
-            Arc::new(Runner::new(Arc::clone(&inner), programs, settings.helper.clone(), retention));
-        let key = inner.own_dir().file_name().unwrap_or_default();
-        let options = holdall_render::Options {
-            helper: settings.helper.clone(),
-            cache_dir: host.0.folders.documents().join(key),
-            cache_bytes: settings.document_cache_bytes,
-            ocr_languages: settings.ocr_languages.clone(),
-        };
-        let with_skills =
-            host.0.families.iter().map(|it| &it.plugin.manifest).filter(|it| !it.skills.is_empty());
-        let skills = with_skills.map(|it| (it.name.clone(), it.skills.clone())).collect();
-        // A broker's thread must not keep the commands alive.
-        let commands = Arc::downgrade(&runner);
-        let logs = move |family: &str| {
-            let all =
-                commands.upgrade().map(|it| it.commands(&|session| family_of(session) == family));
-            all.into_iter().flatten().map(|it| (it.id().to_owned(), it.log())).collect()
-        };
-        let cache = host.0.folders.built_in();
-        let library = Arc::new(Library::new(
-            Arc::clone(&inner),
-            sources.clone(),
-            cache,
-            skills,
-            Box::new(logs),
-            retention.max_age,
-        ));
-        let mut providers = Providers(library.providers().collect());
-        providers.add("mcp", host.0.servers.clone());
-        providers.0.extend(settings.providers.0.clone());
-        let renderer = Arc::new(Renderer::new(options, Arc::clone(&runner)));
-        let indexes = host.0.folders.indexes().join(key);
-        Ok(Self {
-            indexes: Arc::new(Indexes::new(
-                indexes,
-                inner.grants(),
-                Arc::clone(&renderer),
-                settings,
-            )),
-            renderer,
-            parser: Parser::new(Arc::clone(&host.0.parsers)).into(),
-            host,
-            inner,
-            runner,
-            library,
-            providers: Arc::new(providers),
-            sources: Arc::new(sources),
-            brokers: Arc::default(),
-            allows_shell,
-            allows_checkers,
-        })
+        let (backend, tenant) =
+            (settings.storage.clone().map(|it| it.0), settings.tenant.as_deref());
+        let journal = Journal::open(policy.clone(), &host.0.folders.state)?;
+        let journal = Arc::new(journal.shared_through(backend, tenant.unwrap_or_default()));
+        let capabilities = Arc::new(capabilities::assemble(&host.0, &journal, &policy));
+        let schemes = Arc::clone(&capabilities.get::<Addresses>().schemes);
+        Ok(Self { host, journal, capabilities, schemes })
     }
 
     pub fn host(&self) -> &Host {
@@ -166,127 +101,93 @@ impl Workspace {
 
     /// The tools that can be of use here: those whose imports are granted and configured.
     pub fn tools(&self) -> impl Iterator<Item = &Tool> {
-        let ours = self.host.0.tools().filter_map(|(family, tool)| {
-            let needs = |import| family.plugin.may_import(import);
-            let may_change = self.roots().next().is_none() && !self.is_in_plan_mode()
-                || self.inner.grants().allows_changes()
-                || needs("addresses");
-            let is_useless = needs("changes") && !tool.traits.read_only && !may_change
-                || needs("processes") && self.shell().is_err()
-                || needs("research") && self.host.0.settings.research.is_none();
-            (!is_useless && family.plugin.check_current().is_ok()).then_some(tool)
-        });
+        let is_of_use = |(family, tool): &(&Family, &Tool)| {
+            self.capabilities.all().all(|it| it.serves(tool, family.granted()))
+                && family.check_current().is_ok()
+        };
+        let ours = self.host.0.tools().filter(is_of_use).map(|(_, tool)| tool);
         let theirs = self.host.0.foreign.iter().filter(|it| !it.is_withheld()).map(|it| &it.tool);
         ours.chain(theirs.filter(|it| it.traits.read_only || !self.is_in_plan_mode()))
     }
 
     pub fn is_in_plan_mode(&self) -> bool {
-        self.inner.grants().is_in_plan_mode()
+        self.journal.grants().is_in_plan_mode()
     }
 
     /// Switches Plan mode for every session of this workspace. Commands that are running go on.
     pub fn set_plan_mode(&self, is_on: bool) {
-        self.inner.grants().set_plan_mode(is_on);
+        self.journal.grants().set_plan_mode(is_on);
     }
 
-    /// With all that a session may have changed through an address.
-    pub(crate) fn grants_with_mounts(&self, grants: &Grants, family: &str) -> Grants {
-        grants.with_mounts(self.library.writable_mounts(family))
-    }
-
-    /// The folder through which a session's commands reach its artifacts.
-    pub(crate) fn broker(&self, session: &Session) -> Result<PathBuf> {
-        let mut brokers = locked(&self.brokers);
-        if let Some(known) = brokers.get(session.keeper.name()).filter(|it| it.is_reachable()) {
-            return Ok(known.folder().into());
-        }
-        if brokers.len() >= MAX_IDLE_BROKERS {
-            let running = self.runner.leases();
-            brokers.retain(|name, _| running.iter().any(|it| it.session == *name));
-        }
-        let broker = Broker::start(
-            Arc::clone(&self.library),
-            session.family(),
-            &self.runner.scratch(session.keeper.name())?,
-        );
-        let broker =
-            broker.map_err(|error| Error::io("cannot start the artifact broker", &error))?;
-        Ok(brokers.entry(session.keeper.name().into()).insert_entry(broker).get().folder().into())
+    /// Settles any change whose process died.
+    pub(crate) fn recover(&self, interrupt: Interrupt<'_>) -> Result<()> {
+        let remount =
+            |grants: &_, change: &_| self.capabilities.get::<Addresses>().remount(grants, change);
+        self.journal.recover(&remount, interrupt)
     }
 
     /// How a program would be confined on this machine, or why none could run.
     pub fn confinement(&self) -> Result<Mechanism> {
-        self.runner.mechanism()
+        self.capabilities.get::<Processes>().runner.mechanism()
     }
 
     /// Where the host would find a program such as `tesseract`. One that a tool could have written is passed over.
     #[doc(hidden)]
     pub fn find_program(&self, name: &str) -> std::result::Result<PathBuf, Missing> {
-        self.runner.find_program(name)
+        self.capabilities.get::<Processes>().runner.find_program(name)
     }
 
     /// Whether the process that decodes images and documents is kept from files and the network.
     pub fn is_decoder_sealed(&self) -> Result<bool> {
         let deadline = Instant::now() + self.host.0.settings.call_timeout;
-        self.renderer.is_sealed(Job { deadline, interrupt: &|| Ok(()) })
-    }
-
-    pub(crate) fn shell(&self) -> Result<&Runner> {
-        (self.allows_shell && !self.is_in_plan_mode()).then_some(&*self.runner).ok_or_else(|| {
-            Code::Denied.because("the shell is not granted. Ask the user to start Holdall with --allow-shell, and without --plan.")
-        })
-    }
-
-    pub(crate) fn checkers(&self) -> Result<&Runner> {
-        let denied = || Code::Denied.because("checkers are not granted (--allow-checkers).");
-        self.allows_checkers.then_some(&*self.runner).ok_or_else(denied)
+        self.capabilities
+            .get::<Rendering>()
+            .renderer
+            .is_sealed(Patience { deadline, interrupt: &|| Ok(()) })
     }
 
     /// The real path of each root.
     pub fn roots(&self) -> impl Iterator<Item = (&Path, Access)> {
-        self.inner.grants().roots()
+        self.journal.grants().roots()
     }
 
     /// The folder that holds this workspace's store.
     pub fn state_dir(&self) -> &Path {
-        self.inner.own_dir()
+        self.journal.own_dir()
     }
 
     /// The latest changes, latest first: of one session, or of all.
     pub fn changes(&self, session: Option<&str>, limit: u32) -> Result<Vec<ChangeSummary>> {
-        self.inner.recover(&|| Ok(()))?;
+        self.recover(&|| Ok(()))?;
         let changes =
-            self.inner.changes(&Query { session, limit: Some(limit), ..Query::default() });
+            self.journal.changes(&Query { session, limit: Some(limit), ..Query::default() });
         Ok(changes?.into_iter().map(|change| self.summarise(change)).collect())
     }
 
     /// Every stored session, the most recently active first.
     pub fn sessions(&self) -> Result<Vec<SessionSummary>> {
-        self.inner.sessions()
+        self.journal.sessions()
     }
 
     /// The bytes that count against the policy's quota of stored bytes, and that quota, if it has one.
     pub fn storage_quota(&self) -> Result<Option<(u64, u64)>> {
-        self.inner.storage_quota()
+        self.journal.storage_quota()
     }
 
     pub fn stored_bytes(&self) -> Result<u64> {
-        self.inner.stored_bytes()
+        self.journal.stored_bytes()
     }
 
     /// Erases the history, the snapshots of files, the sessions with their files, converted documents, the indexes, and the logs
     /// of commands that have ended. No change can be undone after.
     pub fn purge(&self) -> Result<()> {
-        self.inner.recover(&|| Ok(()))?;
-        self.inner.purge()?;
-        self.renderer.purge()?;
-        self.indexes.purge()?;
-        self.library.purge()?;
-        self.runner.purge()
+        self.recover(&|| Ok(()))?;
+        self.journal.purge()?;
+        self.capabilities.all().try_for_each(|capability| capability.purge())
     }
 
     fn summarise(&self, change: Change) -> ChangeSummary {
-        let grants = self.grants_with_mounts(self.inner.grants(), family_of(&change.session));
+        let grants = self.capabilities.get::<Addresses>().remount(self.journal.grants(), &change);
         let files =
             change.steps.iter().filter(|step| !grants.hides(&step.path)).map(|step| ChangedFile {
                 path: grants.shown(&step.path),

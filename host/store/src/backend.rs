@@ -4,7 +4,9 @@ use std::fmt::Debug;
 use std::path::Path;
 use std::time::SystemTime;
 
-use crate::{Result, Retention, Store};
+use crate::error::Result;
+use crate::records::Retention;
+use crate::store::Store;
 
 /// Names one workspace among all.
 #[derive(Clone, Copy)]

@@ -9,13 +9,17 @@ pub type ChangeId = u64;
 /// A hash of a file's content.
 pub type Version = String;
 
+pub fn version_of(content: &[u8]) -> Version {
+    blake3::hash(content).to_hex().as_str().into()
+}
+
 #[derive(Clone, Copy)]
 pub struct Content<'a> {
     pub version: &'a str,
     pub bytes: &'a [u8],
 }
 
-/// One commit. Every path is real and absolute.
+/// One commit.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Change {
     pub id: ChangeId,
@@ -37,6 +41,8 @@ pub struct Change {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
     pub path: PathBuf,
+    /// Set if the file is behind an address, and not in a root.
+    pub address: Option<String>,
     pub before: Option<FileState>,
     pub after: Option<FileState>,
 }
@@ -71,7 +77,7 @@ pub struct Query<'a> {
 
 /// One version of a file, as a session saw it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Sighting {
+pub struct SeenVersion {
     pub path: PathBuf,
     /// None if the file was changing while it was read.
     pub version: Option<Version>,
@@ -85,7 +91,7 @@ pub struct Sighting {
 /// One time that a file was read or written.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reading {
-    pub sighting: Sighting,
+    pub seen: SeenVersion,
     /// Set if the lines are those of its Markdown, from this part on.
     pub first_part: Option<u32>,
     /// Set if the reader made this version by changing that one.
@@ -94,6 +100,7 @@ pub struct Reading {
 }
 
 /// A reading on its way into the store.
+#[derive(Clone)]
 pub struct Read<'a> {
     pub reading: Reading,
     pub content: Option<Content<'a>>,
@@ -131,7 +138,7 @@ impl Change {
     pub(crate) fn readings(&self) -> impl Iterator<Item = Reading> {
         let deleted: Vec<_> =
             self.steps.iter().filter(|it| it.after.is_none()).flat_map(|it| &it.before).collect();
-        self.steps.iter().filter_map(move |Step { path, before, after }| {
+        self.steps.iter().filter_map(move |Step { path, before, after, .. }| {
             let after = after.as_ref().filter(|it| !it.is_link)?;
             // A new file that has attributes took them from the one that it was moved or copied from.
             let before = match (before, &after.attributes, &deleted[..]) {
@@ -141,14 +148,14 @@ impl Change {
             };
             let is_whole = before.is_none() || self.tool == "write";
             let lines = Vec::from_iter(is_whole.then_some((1, u64::MAX)));
-            let sighting = Sighting {
+            let seen = SeenVersion {
                 path: path.clone(),
                 version: Some(after.version.clone()),
                 encoding: None,
                 lines,
             };
             let replaced = before.map(|it| it.version.clone());
-            Some(Reading { sighting, first_part: None, replaced, at: self.at })
+            Some(Reading { seen, first_part: None, replaced, at: self.at })
         })
     }
 }

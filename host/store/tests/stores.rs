@@ -57,7 +57,12 @@ fn state(version: &str) -> Option<FileState> {
 }
 
 fn change(version: &str) -> Change {
-    let step = |path: &str, before, after| Step { path: path.into(), before, after };
+    let step = |path: &str, before, after| Step {
+        path: path.into(),
+        address: Some(format!("notes:/{path}")),
+        before,
+        after,
+    };
     Change {
         id: 0,
         session: "s".into(),
@@ -91,8 +96,8 @@ fn history(store: &dyn Store) -> Vec<Change> {
 
 fn read(store: &dyn Store, path: &str, lines: (u64, u64)) -> Reading {
     let (version, encoding) = (Some("v".into()), Some("\0".into()));
-    let sighting = Sighting { path: path.into(), version, encoding, lines: vec![lines] };
-    let reading = Reading { sighting, first_part: None, replaced: None, at: now() };
+    let seen = SeenVersion { path: path.into(), version, encoding, lines: vec![lines] };
+    let reading = Reading { seen, first_part: None, replaced: None, at: now() };
     let content = Some(Content { version: "v", bytes: b"" });
     store
         .record(
@@ -151,11 +156,8 @@ fn lines_seen_of_one_version_add_up(open: Open<'_>) {
     for lines in [(10, 20), (1, 2), (21, 30)] {
         read(store, "/a", lines);
     }
-    assert_eq!(
-        store.last_sighting("s", Path::new("/a")).unwrap().unwrap().lines,
-        [(1, 2), (10, 30)]
-    );
-    assert_eq!(store.last_sighting("t", Path::new("/a")).unwrap(), None);
+    assert_eq!(store.last_seen("s", Path::new("/a")).unwrap().unwrap().lines, [(1, 2), (10, 30)]);
+    assert_eq!(store.last_seen("t", Path::new("/a")).unwrap(), None);
     assert_eq!(store.content(&"v".into()).unwrap().unwrap(), b"");
     assert_eq!(store.content(&"\0/..".into()).unwrap(), None);
 }
@@ -219,7 +221,7 @@ fn writers_take_turns(open: Open<'_>) {
             });
         }
     });
-    assert_eq!(stores[0].1.last_sighting("s", Path::new("/a")).unwrap().unwrap().lines, [(0, 29)]);
+    assert_eq!(stores[0].1.last_seen("s", Path::new("/a")).unwrap().unwrap().lines, [(0, 29)]);
 }
 
 #[test]
@@ -258,7 +260,8 @@ mod cluster {
 
     impl Tenant {
         pub(super) fn new(has_bucket: bool) -> Self {
-            holdall_web::use_ring();
+            #[expect(deprecated, reason = "it is the provider that Holdall builds")]
+            let _ = rustls::crypto::ring::default_provider().install_default();
             let (variable, mut bucket) =
                 (|name| std::env::var(name).unwrap(), BucketOptions::default());
             (bucket.url, bucket.endpoint) =
@@ -295,7 +298,7 @@ mod cluster {
             let records = ["/a", "/1"].map(|path| {
                 (
                     it.read_record("s", path.as_ref()).unwrap(),
-                    it.last_sighting("s", path.as_ref()).unwrap(),
+                    it.last_seen("s", path.as_ref()).unwrap(),
                 )
             });
             (

@@ -10,7 +10,7 @@ use std::{env, fs, thread};
 use serde_json::{Value, json};
 
 use super::{Caller, Service, tenant};
-use crate::support::{Scratch, assert_has, eventually, files_under, succeeded};
+use crate::support::{Scratch, assert_has, eventually, files_under, piped, succeeded};
 
 /// One test stops the database.
 static DATABASE: RwLock<()> = RwLock::new(());
@@ -159,6 +159,19 @@ fn local_state_is_migrated_and_can_then_be_undone() {
     assert_has(&caller.read("artifact://").unwrap(), "local.toml");
     caller.call("undo", json!({})).unwrap();
     assert_has(&cluster.text("app.py"), "return 1");
+}
+
+#[test]
+#[ignore = "needs the servers of `just with-servers`"]
+fn all_that_the_first_release_stored_in_postgresql_opens() {
+    let (_running, database) = (DATABASE.read(), env::var("TEST_DATABASE").unwrap());
+    let mut psql = Command::new("psql");
+    psql.args(["--quiet", "--set", "ON_ERROR_STOP=1", &database]);
+    succeeded(piped(psql, include_bytes!("../../fixtures/frozen/1/postgres.sql")));
+    crate::frozen::assert_opens_whole(
+        include_bytes!("../../fixtures/frozen/1/postgres.tar"),
+        &format!("storage = {{ database_url = '{database}' }}"),
+    );
 }
 
 #[test]

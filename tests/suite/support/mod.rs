@@ -2,6 +2,7 @@
 
 mod client;
 mod http;
+mod in_memory;
 mod plugins;
 
 use std::collections::BTreeMap;
@@ -13,12 +14,14 @@ use std::process::{Command, Output, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use holdall::tree::{Kind, Tree as _};
 use holdall::{Access, Host, Plugin, Policy, Session, Settings};
 use serde_json::Value;
 use tempfile::TempDir;
 
 pub(crate) use self::client::Client;
 pub(crate) use self::http::{Reply, StandIn, exchange, respond};
+use self::in_memory::InMemory;
 pub(crate) use self::plugins::{PROBE, REPLACE_ALL, repacked};
 
 pub(crate) const SECRET: &str = "the sentinel's secret";
@@ -30,6 +33,8 @@ pub(crate) struct Scratch {
     pub(crate) base: PathBuf,
     pub(crate) root: PathBuf,
     options: Vec<String>,
+    /// If it is set, it has the root's files, and tools are called through the library.
+    memory: Option<Arc<InMemory>>,
 }
 
 /// Every path under a root, with its mode and its content or target.
@@ -41,8 +46,16 @@ impl Scratch {
         let base = folder.path().canonicalize().unwrap();
         let root = base.join("root");
         fs::create_dir(&root).unwrap();
-        let scratch = Self { _folder: folder.into(), base, root, options: Vec::new() };
+        let scratch =
+            Self { _folder: folder.into(), base, root, options: Vec::new(), memory: None };
         scratch.file("../sentinel", SECRET).file("../root-sibling/sentinel", SECRET)
+    }
+
+    /// One whose root is on no disk. It runs tools, and no other command.
+    pub(crate) fn in_memory() -> Self {
+        let scratch = Self::new();
+        fs::remove_dir(&scratch.root).unwrap();
+        Self { memory: Some(Arc::default()), ..scratch }
     }
 
     pub(crate) fn file(self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Self {
@@ -51,23 +64,47 @@ impl Scratch {
     }
 
     pub(crate) fn put(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        if let Some(memory) = &self.memory {
+            return memory.tree.put(path, content).unwrap();
+        }
         let path = self.root.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, content).unwrap();
     }
 
+    pub(crate) fn remove(&self, path: &str) {
+        match &self.memory {
+            Some(memory) => memory.tree.remove(path.as_ref()).unwrap(),
+            None => fs::remove_file(self.root.join(path)).unwrap(),
+        }
+    }
+
     pub(crate) fn link(self, path: &str, target: impl AsRef<Path>) -> Self {
-        symlink(target, self.root.join(path)).unwrap();
+        let target = target.as_ref();
+        match &self.memory {
+            Some(memory) => {
+                memory.set(path, Kind::Link, 0o777, target.as_os_str().as_encoded_bytes())
+            }
+            None => symlink(target, self.root.join(path)).unwrap(),
+        }
         self
     }
 
     pub(crate) fn fifo(self, path: &str) -> Self {
-        assert!(Command::new("mkfifo").arg(self.root.join(path)).status().unwrap().success());
+        match &self.memory {
+            Some(memory) => memory.set(path, Kind::Fifo, 0o644, &[]),
+            None => drop(succeeded(self.program("mkfifo").arg(path).output().unwrap())),
+        }
         self
     }
 
     pub(crate) fn chmod(self, path: &str, mode: u32) -> Self {
-        fs::set_permissions(self.root.join(path), fs::Permissions::from_mode(mode)).unwrap();
+        match &self.memory {
+            Some(memory) => memory.set(path, Kind::File, mode, &self.bytes(path)),
+            None => {
+                fs::set_permissions(self.root.join(path), fs::Permissions::from_mode(mode)).unwrap()
+            }
+        }
         self
     }
 
@@ -79,12 +116,15 @@ impl Scratch {
     }
 
     pub(crate) fn configured(&self, toml: &str) -> Self {
-        self.put("../holdall.toml", toml);
+        fs::write(self.base.join("holdall.toml"), toml).unwrap();
         self.with(&["--config", "../holdall.toml"])
     }
 
     pub(crate) fn bytes(&self, path: &str) -> Vec<u8> {
-        fs::read(self.root.join(path)).unwrap()
+        match &self.memory {
+            Some(memory) => memory.tree.get(path).unwrap(),
+            None => fs::read(self.root.join(path)).unwrap(),
+        }
     }
 
     pub(crate) fn text(&self, path: &str) -> String {
@@ -92,10 +132,16 @@ impl Scratch {
     }
 
     pub(crate) fn mode(&self, path: &str) -> u32 {
-        fs::metadata(self.root.join(path)).unwrap().permissions().mode() & 0o7777
+        match &self.memory {
+            Some(memory) => memory.tree.metadata(path.as_ref()).unwrap().mode,
+            None => fs::metadata(self.root.join(path)).unwrap().permissions().mode() & 0o7777,
+        }
     }
 
     pub(crate) fn tree(&self) -> Tree {
+        if let Some(memory) = &self.memory {
+            return memory.everything();
+        }
         let (mut tree, mut folders) = (Tree::new(), vec![self.root.clone()]);
         while let Some(folder) = folders.pop() {
             for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
@@ -154,7 +200,10 @@ impl Scratch {
     /// The output of a command that succeeds.
     #[track_caller]
     pub(crate) fn run(&self, arguments: &[&str]) -> String {
-        succeeded(self.command(arguments).output().unwrap())
+        match &self.memory {
+            Some(_) => self.ok(arguments[0], in_memory::arguments_of(arguments)),
+            None => succeeded(self.command(arguments).output().unwrap()),
+        }
     }
 
     /// All that a command which fails with `code` prints.
@@ -170,6 +219,10 @@ impl Scratch {
     }
 
     pub(crate) fn call(&self, tool: &str, arguments: &Value) -> Result<String, String> {
+        if let Some(memory) = &self.memory {
+            let result = memory.session(self).call(tool, arguments.clone());
+            return result.map(|it| it.text()).map_err(|error| error.to_string());
+        }
         let output = piped(self.command(&["call", tool, "-"]), arguments.to_string().as_bytes());
         match output.status.code() {
             Some(1) => Err(text_of(&output.stderr)),

@@ -8,8 +8,8 @@ use holdall_base::{Code, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::library::{check_name, names_in, store};
-use crate::{Address, Context, Library, Resource};
+use crate::schemes::{check_name, names_in, store};
+use crate::{Address, Context, Resource, Schemes};
 
 const MAX_POINTER_STEPS: usize = 32;
 
@@ -17,7 +17,7 @@ const FORMAT: u32 = 1;
 
 /// One session's sub-agents.
 pub struct Agents<'a> {
-    library: &'a Library,
+    schemes: &'a Schemes,
     session: &'a str,
 }
 
@@ -29,11 +29,11 @@ struct Record {
 }
 
 pub(crate) fn resolve(
-    library: &Library,
+    schemes: &Schemes,
     address: &Address,
     context: &Context<'_>,
 ) -> Result<Resource> {
-    let agents = library.agents(context.session);
+    let agents = schemes.agents(context.session);
     let name = match address.parts()[..] {
         [] | ["root"] => {
             let line = |name: String| {
@@ -51,7 +51,7 @@ pub(crate) fn resolve(
         ["root", name] if agents.folder().join(name).is_file() => name,
         _ => return Err(address.not_found("agent://")),
     };
-    let history = match library.history(context.session).exists(Some(name)) {
+    let history = match schemes.history(context.session).exists(Some(name)) {
         true => format!("Its history so far is history://root/{name}"),
         false => "It has no history yet.".into(),
     };
@@ -111,9 +111,9 @@ fn select<'a>(result: &'a str, address: &Address) -> Result<&'a str> {
     Ok(value.get())
 }
 
-impl Library {
+impl Schemes {
     pub fn agents<'a>(&'a self, session: &'a str) -> Agents<'a> {
-        Agents { library: self, session }
+        Agents { schemes: self, session }
     }
 }
 
@@ -132,7 +132,7 @@ impl Agents<'_> {
         check_name(name, "an agent")?;
         let record = Record { format: FORMAT, is_running, result: result.map(Into::into) };
         store(&self.folder().join(name), &serde_json::to_vec(&record).unwrap_or_default())?;
-        self.library.touch(self.session);
+        self.schemes.touch(self.session);
         Ok(())
     }
 
@@ -143,6 +143,6 @@ impl Agents<'_> {
     }
 
     fn folder(&self) -> PathBuf {
-        self.library.session_folder(self.session, "agents")
+        self.schemes.session_folder(self.session, "agents")
     }
 }

@@ -6,11 +6,12 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use holdall_base::{Code, Error, Result};
-use holdall_workspace::{Blob, Mount, create_private_folder, replace_file, replace_with_link};
+use holdall_store::Blob;
+use holdall_tree::{Mount, create_private_folder, replace_file, replace_with_link};
 
 use crate::bucket::Bucket;
-use crate::library::{files_in, names_in, session_key, store};
-use crate::{Address, Context, Library, Resource, encode};
+use crate::schemes::{files_in, names_in, session_key, store};
+use crate::{Address, Context, Resource, Schemes, encode};
 
 pub const MAX_ARTIFACT_BYTES: u64 = 256 << 20;
 /// For a session's saved results, of which the oldest go first.
@@ -19,7 +20,7 @@ const MAX_PUBLISHED_BYTES: u64 = 2 << 30;
 
 /// One session's.
 pub struct Artifacts<'a> {
-    library: &'a Library,
+    schemes: &'a Schemes,
     session: &'a str,
 }
 
@@ -32,14 +33,14 @@ pub struct Artifact {
 }
 
 pub(crate) fn resolve(
-    library: &Library,
+    schemes: &Schemes,
     address: &Address,
     context: &Context<'_>,
 ) -> Result<Resource> {
-    let (artifacts, parts) = (library.artifacts(context.session), address.parts());
+    let (artifacts, parts) = (schemes.artifacts(context.session), address.parts());
     let mount = Mount::new("artifact://", artifacts.folder()).own();
     create_private_folder(&mount.folder).map_err(|error| Error::io(address, &error))?;
-    library.touch(context.session);
+    schemes.touch(context.session);
     artifacts.gather(&parts)?;
     if parts.is_empty() {
         let lines =
@@ -54,9 +55,9 @@ pub(crate) fn resolve(
     Ok(Resource::within(mount, &parts))
 }
 
-impl Library {
+impl Schemes {
     pub fn artifacts<'a>(&'a self, session: &'a str) -> Artifacts<'a> {
-        Artifacts { library: self, session }
+        Artifacts { schemes: self, session }
     }
 }
 
@@ -135,14 +136,14 @@ impl Artifacts<'_> {
 
     fn folder(&self) -> PathBuf {
         match self.bucket() {
-            Some(bucket) => self.library.artifact_copies().join(bucket.session_key),
-            None => self.library.session_folder(self.session, "artifacts"),
+            Some(bucket) => self.schemes.artifact_copies().join(bucket.session_key),
+            None => self.schemes.session_folder(self.session, "artifacts"),
         }
     }
 
     fn bucket(&self) -> Option<Bucket<'_>> {
         Some(Bucket {
-            blobs: self.library.blobs.as_deref()?,
+            blobs: self.schemes.blobs.as_deref()?,
             session_key: session_key(self.session),
         })
     }
@@ -159,16 +160,16 @@ impl Artifacts<'_> {
     }
 
     fn save(&self, relative: &Path, content: &[u8]) -> Result<Artifact> {
-        self.library.workspace.reserve_storage(content.len() as u64)?;
+        self.schemes.journal.reserve_storage(content.len() as u64)?;
         match self.bucket() {
             Some(bucket) => {
                 // The age of this folder decides when they expire.
-                let _ = create_private_folder(&self.library.session_folder(self.session, ""));
+                let _ = create_private_folder(&self.schemes.session_folder(self.session, ""));
                 bucket.put(relative, content)?;
             }
             None => store(&self.folder().join(relative), content)?,
         }
-        self.library.touch(self.session);
+        self.schemes.touch(self.session);
         Ok(described(relative, content.len() as u64))
     }
 
@@ -181,7 +182,7 @@ impl Artifacts<'_> {
 
     /// A hard link grows with its log, and lets one folder serve reads and searches of all.
     fn link_logs(&self) {
-        let (folder, logs) = (self.folder().join("executions"), (self.library.logs)(self.session));
+        let (folder, logs) = (self.folder().join("executions"), (self.schemes.logs)(self.session));
         for expired in names_in(&folder)
             .iter()
             .filter(|name| logs.iter().all(|it| name.strip_suffix(".log") != Some(&it.0)))
@@ -195,7 +196,7 @@ impl Artifacts<'_> {
             let link = folder.join(id + ".log");
             let _ = create_private_folder(&folder).and_then(|()| match log {
                 // The folder is then on another file system.
-                Some(log) if self.library.blobs.is_some() => {
+                Some(log) if self.schemes.blobs.is_some() => {
                     match about(&log).0 == about(&link).0 {
                         true => Ok(()),
                         false => replace_file(&link, |copy| {

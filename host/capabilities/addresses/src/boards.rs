@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use holdall_base::{Code, Result};
 use holdall_text::lines::first_chars;
-use holdall_workspace::Mount;
+use holdall_tree::Mount;
 use serde_json::Value;
 
-use crate::{Address, Context, Library, Resource};
+use crate::{Address, Context, Resource, Schemes};
 
 /// Each card is compared with every group.
 const MAX_GROUPS: usize = 1000;
@@ -15,11 +15,11 @@ const MAX_GROUPS: usize = 1000;
 const MAX_ID_CHARS: usize = 100;
 
 pub(crate) fn resolve(
-    library: &Library,
+    schemes: &Schemes,
     address: &Address,
     context: &Context<'_>,
 ) -> Result<Resource> {
-    let folder = library.sources.shared.as_ref().ok_or_else(|| {
+    let folder = schemes.sources.shared.as_ref().ok_or_else(|| {
         Code::NotFound.because("nothing is shared here. Ask the user to set `shared_dir`.")
     })?;
     let mount = Mount::new("shared://", folder);

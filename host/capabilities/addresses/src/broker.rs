@@ -17,7 +17,7 @@ use holdall_base::{Code, Error, Result};
 use rustix::fs::{AtFlags, CWD, Mode, OFlags};
 use serde::{Deserialize, Serialize};
 
-use crate::{Artifacts, Library, MAX_ARTIFACT_BYTES};
+use crate::{Artifacts, MAX_ARTIFACT_BYTES, Schemes};
 
 /// Holds the broker's folder.
 pub const BROKER_VARIABLE: &str = "HOLDALL_BROKER";
@@ -102,7 +102,7 @@ impl Request {
 
 impl Broker {
     /// `scratch` is the session's folder, which its commands can change.
-    pub fn start(library: Arc<Library>, session: &str, scratch: &Path) -> io::Result<Self> {
+    pub fn start(schemes: Arc<Schemes>, session: &str, scratch: &Path) -> io::Result<Self> {
         let folder = tempfile::Builder::new().prefix("broker").tempdir_in(scratch)?.keep();
         let flags = OFlags::NOFOLLOW | OFlags::CLOEXEC;
         let dir =
@@ -120,7 +120,7 @@ impl Broker {
                     .ok()
                     .filter(|it| it.chars().all(|it| it.is_ascii_alphanumeric()))
                 {
-                    let _ = serve(&dir, name, &library.artifacts(&session), &session);
+                    let _ = serve(&dir, name, &schemes.artifacts(&session), &session);
                 }
                 line.clear();
             }
@@ -142,7 +142,7 @@ impl Drop for Broker {
     fn drop(&mut self) {
         self.is_over.store(true, Relaxed);
         let _ = rustix::io::ioctl_fionbio(&self.fifo, true).map(|()| (&self.fifo).write(b"\n"));
-        let _ = holdall_workspace::remove_folder(&self.folder);
+        let _ = holdall_tree::remove_folder(&self.folder);
     }
 }
 

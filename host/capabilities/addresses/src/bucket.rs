@@ -6,9 +6,9 @@ use std::fs;
 use std::path::Path;
 
 use holdall_base::{Error, Result};
-use holdall_workspace::{Blob, Blobs};
+use holdall_store::{Blob, Blobs};
 
-use crate::library::{files_in, store};
+use crate::schemes::{files_in, store};
 
 /// The folders that it holds. Command logs stay where they are written.
 pub(crate) const FOLDERS: [&str; 2] = ["files", "results"];
@@ -64,7 +64,7 @@ impl Bucket<'_> {
 /// Copies the artifacts in a workspace's folder of files to a bucket, and counts them.
 pub fn upload_artifacts(files_dir: &Path, blobs: &dyn Blobs) -> Result<usize> {
     let (sessions, mut count) = (files_dir.join("sessions"), 0);
-    for session_key in crate::library::names_in(&sessions) {
+    for session_key in crate::schemes::names_in(&sessions) {
         let (folder, bucket) =
             (sessions.join(&session_key).join("artifacts"), Bucket { blobs, session_key });
         for Blob { name, .. } in FOLDERS.iter().flat_map(|it| files_in(&folder, it.as_ref())) {

@@ -3,18 +3,18 @@
 use std::path::PathBuf;
 
 use holdall_base::Result;
-use holdall_workspace::Mount;
+use holdall_tree::Mount;
 use include_dir::{Dir, include_dir};
 
-use crate::library::store;
-use crate::{Address, Context, Library, Packed, Resource};
+use crate::schemes::store;
+use crate::{Address, Context, Packed, Resource, Schemes};
 
 static DOCS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/docs");
 static SKILLS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/skills");
 
-pub(crate) fn resolve(library: &Library, address: &Address, _: &Context<'_>) -> Result<Resource> {
+pub(crate) fn resolve(schemes: &Schemes, address: &Address, _: &Context<'_>) -> Result<Resource> {
     Ok(Resource::within(
-        Mount::new("holdall://", library.unpacked(&packed(&DOCS))?).own(),
+        Mount::new("holdall://", schemes.unpacked(&packed(&DOCS))?).own(),
         &address.parts(),
     ))
 }
@@ -30,7 +30,7 @@ fn packed(folder: &Dir<'_>) -> Packed {
     files.chain(folder.dirs().flat_map(packed)).collect()
 }
 
-impl Library {
+impl Schemes {
     /// A folder in the cache that holds these files, named for their content.
     pub(crate) fn unpacked(&self, files: &Packed) -> Result<PathBuf> {
         let folder = self

@@ -4,27 +4,27 @@ use std::path::{Path, PathBuf};
 
 use holdall_base::{Code, Result};
 use holdall_text::Format;
-use holdall_workspace::{Access, Mount};
+use holdall_tree::{Access, Mount};
 
 use crate::skills::key_of;
-use crate::{Address, Context, Library, Resource, front_matter};
+use crate::{Address, Context, Resource, Schemes, front_matter};
 
 const INDEX: &str = "MEMORY.md";
 /// As much of a file as tells whether it is text.
 const HEAD_BYTES: u64 = 8192;
 
 pub(crate) fn resolve(
-    library: &Library,
+    schemes: &Schemes,
     address: &Address,
     context: &Context<'_>,
 ) -> Result<Resource> {
-    let (folders, parts) = (library.memory_folders(), address.parts());
+    let (folders, parts) = (schemes.memory_folders(), address.parts());
     let (key, names) = match &parts[..] {
-        [] | ["root"] => return union(library, folders, context),
+        [] | ["root"] => return union(schemes, folders, context),
         ["journal", ..] if context.is_change => {
             return Err(Code::ReadOnly.because("the journal can only be read. Write to a folder such as memory://local-holdall instead."));
         }
-        ["journal", names @ ..] => return journal(library, address, names, context),
+        ["journal", names @ ..] => return journal(schemes, address, names, context),
         [key, names @ ..] => (*key, names),
     };
     let typed = format!("memory://{key}");
@@ -49,7 +49,7 @@ pub(crate) fn resolve(
     Ok(resource)
 }
 
-fn union(library: &Library, folders: Vec<Mount>, context: &Context<'_>) -> Result<Resource> {
+fn union(schemes: &Schemes, folders: Vec<Mount>, context: &Context<'_>) -> Result<Resource> {
     let (mut text, mut members, mut locations) = (String::new(), Vec::new(), Vec::new());
     for mount in folders {
         // In the home folder itself, the local and the global one are the same.
@@ -77,18 +77,18 @@ fn union(library: &Library, folders: Vec<Mount>, context: &Context<'_>) -> Resul
             &format!("Nothing is remembered yet. To start, write memory://local-holdall/{INDEX}\n");
     }
     text.extend(
-        library.sources.journal.as_ref().map(|_| "Dated records are in memory://journal/\n"),
+        schemes.sources.journal.as_ref().map(|_| "Dated records are in memory://journal/\n"),
     );
     (context.interrupt)().map(|()| Resource::of(text).over(members))
 }
 
 fn journal(
-    library: &Library,
+    schemes: &Schemes,
     address: &Address,
     names: &[&str],
     context: &Context<'_>,
 ) -> Result<Resource> {
-    let folder = library.sources.journal.as_ref().ok_or_else(|| {
+    let folder = schemes.sources.journal.as_ref().ok_or_else(|| {
         Code::NotFound.because("no journal is set up. Ask the user to set `journal_dir`.")
     })?;
     let mut mount = Mount::new("memory://journal", folder);
@@ -131,12 +131,12 @@ fn is_published(mount: &Mount, path: &Path, context: &Context<'_>) -> bool {
             .is_ok_and(|head| front_matter::of(&head).is_ok())
 }
 
-impl Library {
+impl Schemes {
     pub fn memory_folders(&self) -> Vec<Mount> {
         let folders = self.usual_folders(&["holdall", "agents"], "memory");
         // Other workspaces read the home folder's, so it is no more open than this one's roots.
         let is_writable =
-            self.workspace.grants().roots().any(|(_, access)| access == Access::ReadWrite);
+            self.journal.grants().roots().any(|(_, access)| access == Access::ReadWrite);
         let mounts = folders
             .into_iter()
             .map(|(alias, folder)| Mount::new(format!("memory://{alias}"), folder));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use holdall_base::{Code, Error, Interrupt, Result};
-use holdall_workspace::{Follow, Grants, Handle, Kind, Mount};
+use holdall_tree::{Follow, Grants, Handle, Kind, Mount};
 
 use crate::Address;
 
@@ -113,7 +113,7 @@ impl<'a> Context<'a> {
 
     fn open(&self, mount: &Mount, relative: &Path) -> Result<(Grants, Handle)> {
         (self.interrupt)()?;
-        let (grants, folder) = self.grants.with_mount(mount, holdall_workspace::IfMissing::Fail)?;
+        let (grants, folder) = self.grants.with_mount(mount, holdall_tree::IfMissing::Fail)?;
         let handle =
             grants.open_place(&grants.locate(&folder.path().join(relative), Follow::Yes)?)?;
         Ok((grants, handle))

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use holdall_base::{Code, Result};
-use holdall_workspace::{Kind, Mount};
+use holdall_tree::{Kind, Mount};
 use sha2::{Digest, Sha256};
 
-use crate::{Address, Context, Library, Resource, built_in, front_matter};
+use crate::{Address, Context, Resource, Schemes, built_in, front_matter};
 
 const MAIN: &str = "SKILL.md";
 const MAX_NAME_CHARS: usize = 64;
@@ -25,7 +25,7 @@ pub struct Skill {
 }
 
 pub(crate) fn resolve(
-    library: &Library,
+    schemes: &Schemes,
     address: &Address,
     context: &Context<'_>,
 ) -> Result<Resource> {
@@ -40,9 +40,9 @@ pub(crate) fn resolve(
     let is_chosen = |alias: &str| {
         source.is_empty() || alias == source || source == "plugin" && alias.starts_with("plugin/")
     };
-    let (skills, warnings) = library.skills_where(&is_chosen, context);
+    let (skills, warnings) = schemes.skills_where(&is_chosen, context);
     let Some((name, within)) = parts[source_parts..].split_first() else {
-        if !library.skill_sources(&is_chosen).iter().any(|it| context.location(it).is_ok()) {
+        if !schemes.skill_sources(&is_chosen).iter().any(|it| context.location(it).is_ok()) {
             return Err(address.not_found("skill://"));
         }
         let lines = skills
@@ -88,7 +88,7 @@ pub(crate) fn resolve(
     })
 }
 
-impl Library {
+impl Schemes {
     /// Those that are valid, nearest first.
     pub fn skills(&self, context: &Context<'_>) -> Vec<Skill> {
         let (skills, warnings) = self.skills_where(&|_| true, context);

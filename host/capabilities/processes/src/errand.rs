@@ -10,8 +10,8 @@ use std::{env, fs};
 
 use holdall_base::{Code, Error, Interrupt, Result};
 
+use crate::command_logs::ErrandFolder;
 use crate::environment::FALLBACK_PATH;
-use crate::shelf::ErrandFolder;
 use crate::view::{Rule, View};
 use crate::{Channel, Launch, ProgramPolicy, Runner, Status};
 
@@ -45,7 +45,7 @@ pub struct Finished {
 impl Runner {
     /// An empty folder that no shell command can reach, by its real path.
     pub fn errand_folder(&self) -> Result<ErrandFolder> {
-        self.shelf.errand_folder().map_err(|error| Error::io("cannot make a folder", &error))
+        self.logs.errand_folder().map_err(|error| Error::io("cannot make a folder", &error))
     }
 
     pub(crate) fn errand_home(&self, owner: &str) -> Result<PathBuf> {

@@ -6,14 +6,19 @@
 //!
 //! All that is known about a [`Process`] is in its folder, so any process of the workspace can wait
 //! for it or cancel it, and its log outlasts a restart.
+//!
+//! [`Processes`] is the capability. It implements `holdall:host/processes` and `checkers`.
 #![cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only a supervisor uses it"))]
 
+mod assignment;
+mod capability;
 mod checkers;
+mod command_logs;
 #[cfg(not(target_os = "linux"))]
 mod elsewhere;
 mod environment;
 mod errand;
-mod job;
+mod imports;
 mod mechanism;
 mod process;
 mod programs;
@@ -22,15 +27,17 @@ mod replica;
 mod runner;
 #[cfg(target_os = "linux")]
 mod seal;
-mod shelf;
 #[cfg(target_os = "linux")]
 mod supervisor;
 mod supervisors;
 mod view;
+mod wit;
 
-use holdall_workspace::{Confinement, ProgramLimits, ProgramPolicy};
+use holdall_tree::{Confinement, ProgramLimits, ProgramPolicy};
 
+pub use capability::Processes;
 pub use checkers::{Check, Report};
+pub use command_logs::{ErrandFolder, Lease};
 #[cfg(not(target_os = "linux"))]
 pub use elsewhere::{limit_memory, seal, supervise_if_asked};
 pub use errand::{Errand, Finished};
@@ -41,6 +48,5 @@ pub use record::Status;
 pub use runner::{Launch, Runner};
 #[cfg(target_os = "linux")]
 pub use seal::{limit_memory, seal};
-pub use shelf::{ErrandFolder, Lease};
 #[cfg(target_os = "linux")]
 pub use supervisor::supervise_if_asked;

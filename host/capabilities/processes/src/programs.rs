@@ -7,7 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{env, fmt};
 
-use holdall_workspace::expand_home;
+use holdall_tree::expand_home;
 
 use crate::Runner;
 use crate::view::View;

@@ -5,22 +5,24 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use holdall_base::{Code, Error, Interrupt, Result, locked};
-use holdall_workspace::{Retention, Survey, Workspace};
+use holdall_journal::Journal;
+use holdall_store::Retention;
+use holdall_tree::MarkedPaths;
 
-use crate::job::Job;
+use crate::assignment::Assignment;
+use crate::command_logs::CommandLogs;
 use crate::mechanism::INSTALL;
-use crate::shelf::Shelf;
 use crate::supervisors::Supervisors;
 use crate::view::{Rule, View};
 use crate::{Lease, Mechanism, Process, ProgramPolicy, environment};
 
 /// Dropping it ends its commands, and waits for that.
 pub struct Runner {
-    pub(crate) workspace: Arc<Workspace>,
+    pub(crate) journal: Arc<Journal>,
     pub(crate) policy: ProgramPolicy,
     helper: Option<PathBuf>,
-    pub(crate) shelf: Shelf,
-    survey: Survey,
+    pub(crate) logs: CommandLogs,
+    marked_paths: MarkedPaths,
     mechanism: OnceLock<Result<Mechanism>>,
     supervisors: Mutex<Supervisors>,
 }
@@ -36,17 +38,17 @@ pub struct Launch<'a> {
 impl Runner {
     /// `helper` is a program that calls [`supervise_if_asked`](crate::supervise_if_asked).
     pub fn new(
-        workspace: Arc<Workspace>,
+        journal: Arc<Journal>,
         policy: ProgramPolicy,
         helper: Option<PathBuf>,
         retention: Retention,
     ) -> Self {
         Self {
-            shelf: Shelf::new(workspace.own_dir(), retention, workspace.is_shared()),
-            workspace,
+            logs: CommandLogs::new(journal.own_dir(), retention, journal.is_shared()),
+            journal,
             policy,
             helper,
-            survey: Survey::default(),
+            marked_paths: MarkedPaths::default(),
             mechanism: OnceLock::new(),
             supervisors: Mutex::default(),
         }
@@ -59,7 +61,7 @@ impl Runner {
         variables: Vec<String>,
         interrupt: Interrupt<'_>,
     ) -> Result<Process> {
-        self.workspace.reserve_storage(0)?;
+        self.journal.reserve_storage(0)?;
         let (mut view, mut policy) = (self.granted(), self.policy.clone());
         policy.env.extend(variables);
         policy.holdall = policy.holdall.and_then(|it| it.canonicalize().ok());
@@ -72,12 +74,12 @@ impl Runner {
 
     /// The folder that a session's commands can always change.
     pub fn scratch(&self, session: &str) -> Result<PathBuf> {
-        self.shelf.scratch(session).map_err(|error| Error::io("cannot make a folder", &error))
+        self.logs.scratch(session).map_err(|error| Error::io("cannot make a folder", &error))
     }
 
     /// The commands of some sessions, running or not.
     pub fn commands(&self, is_wanted: &dyn Fn(&str) -> bool) -> Vec<Process> {
-        self.shelf.of_sessions(is_wanted)
+        self.logs.of_sessions(is_wanted)
     }
 
     pub(crate) fn launch(
@@ -92,7 +94,7 @@ impl Runner {
                 .because("programs need a helper to supervise them. The embedder must set one."));
         };
         let failed = |error| Error::io("cannot start the command", &error);
-        let scratch = self.shelf.scratch(launch.session).map_err(failed)?;
+        let scratch = self.logs.scratch(launch.session).map_err(failed)?;
         let confined = (mechanism != Mechanism::None).then_some(&view);
         let variables = environment::variables(policy, confined, &scratch);
         view.0.insert(scratch.clone(), Rule::Write);
@@ -104,7 +106,7 @@ impl Runner {
                 "{most} commands are running. Wait for one, or end one with shell_cancel."
             )));
         }
-        let job = Job {
+        let assignment = Assignment {
             scratch,
             cwd: launch.cwd.into(),
             mechanism,
@@ -114,24 +116,24 @@ impl Runner {
             variables: variables.map_err(failed)?,
             command: launch.command,
         };
-        supervisors.assign(job, launch.session, helper, &self.shelf).map_err(failed)
+        supervisors.assign(assignment, launch.session, helper, &self.logs).map_err(failed)
     }
 
     /// One of a session's commands, running or not.
     pub fn find(&self, session: &str, id: &str) -> Result<Process> {
-        self.shelf.find(session, id).ok_or_else(|| {
+        self.logs.find(session, id).ok_or_else(|| {
             Code::NotFound.because("this session has no such process, or its log has expired. Use the `process_id` that shell returned.")
         })
     }
 
     /// The commands that are running in this workspace, whichever process started them.
     pub fn leases(&self) -> Vec<Lease> {
-        self.shelf.leases()
+        self.logs.leases()
     }
 
     /// Erases the logs and temporary files of commands that have ended.
     pub fn purge(&self) -> Result<()> {
-        self.shelf.purge().map_err(|error| Error::io("cannot erase the commands' logs", &error))
+        self.logs.purge().map_err(|error| Error::io("cannot erase the commands' logs", &error))
     }
 
     /// How a program would be confined, or why none can run.
@@ -140,7 +142,7 @@ impl Runner {
     }
 
     pub(crate) fn granted(&self) -> View {
-        View::granted(self.workspace.grants(), &self.policy)
+        View::granted(self.journal.grants(), &self.policy)
     }
 
     /// Takes out of `view` what is denied, protected or private.
@@ -149,8 +151,8 @@ impl Runner {
         mut view: View,
         interrupt: Interrupt<'_>,
     ) -> Result<(Mechanism, View)> {
-        let grants = self.workspace.grants();
-        let shows_roots = grants.roots().any(|(root, _)| view.rule_for(root).is_some());
+        let grants = self.journal.grants();
+        let shows_roots = grants.roots_on_disk().any(|(root, _)| view.rule_for(root).is_some());
         let mechanism = self
             .mechanism
             .get_or_init(|| Mechanism::choose(self.policy.confinement, &self.granted()));
@@ -160,7 +162,7 @@ impl Runner {
             Mechanism::Bubblewrap(_) => {
                 view.hide_private(grants);
                 if shows_roots {
-                    view.mark(self.survey.marks(grants, interrupt)?);
+                    view.mark(self.marked_paths.marks(grants, interrupt)?);
                 }
                 view.pin_exceptions()?;
             }

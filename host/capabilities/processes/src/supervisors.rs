@@ -1,13 +1,13 @@
 //! The host's side of its supervisors.
 
-use std::io::{self, Write};
+use std::io::{self};
 use std::path::Path;
 use std::process::{ChildStdin, Command, Stdio};
 use std::thread::{self, JoinHandle};
 
 use crate::Process;
-use crate::job::{Job, ROLE};
-use crate::shelf::Shelf;
+use crate::assignment::{Assignment, ROLE};
+use crate::command_logs::CommandLogs;
 
 /// Old logs are looked over after this many commands, and after any with a large log.
 const TIDY_EVERY: u64 = 64;
@@ -24,7 +24,7 @@ pub(crate) struct Supervisors {
 
 struct Supervisor {
     process: Process,
-    /// It gets its job here, and then sees the end when this process drops it or dies.
+    /// It gets its assignment here, and then sees the end when this process drops it or dies.
     lifeline: ChildStdin,
     reaper: JoinHandle<()>,
 }
@@ -37,33 +37,33 @@ impl Supervisors {
 
     pub(crate) fn assign(
         &mut self,
-        job: Job,
+        assignment: Assignment,
         session: &str,
         helper: &Path,
-        shelf: &Shelf,
+        logs: &CommandLogs,
     ) -> io::Result<Process> {
         let spare = self.spare.take().filter(|it| it.process.is_running());
-        let mut supervisor = spare.map_or_else(|| self.spawn(helper, shelf), Ok)?;
+        let mut supervisor = spare.map_or_else(|| self.spawn(helper, logs), Ok)?;
         supervisor.process.claim(session)?;
-        supervisor.lifeline.write_all(&job.encode())?;
+        assignment.send(&mut supervisor.lifeline)?;
         let process = supervisor.process.clone();
         self.working.push(supervisor);
         // A one-shot command would never use it, and on a shared volume it would need attending.
         if self.spawned > 1 && !process.is_shared {
-            self.spare = self.spawn(helper, shelf).ok();
+            self.spare = self.spawn(helper, logs).ok();
         }
         Ok(process)
     }
 
-    fn spawn(&mut self, helper: &Path, shelf: &Shelf) -> io::Result<Supervisor> {
-        let (process, control) = shelf.add()?;
+    fn spawn(&mut self, helper: &Path, logs: &CommandLogs) -> io::Result<Supervisor> {
+        let (process, control) = logs.add()?;
         let mut command = Command::new(helper);
         command.arg(ROLE).arg(std::path::absolute(&process.folder)?).env_clear();
         let mut child =
             command.stdin(Stdio::piped()).stdout(control).stderr(Stdio::null()).spawn()?;
         let lifeline = child.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
-        let (watched, shelf, is_due) =
-            (process.clone(), shelf.clone(), self.spawned.is_multiple_of(TIDY_EVERY));
+        let (watched, logs, is_due) =
+            (process.clone(), logs.clone(), self.spawned.is_multiple_of(TIDY_EVERY));
         self.spawned += 1;
         let reaper = thread::Builder::new().name("holdall-reaper".into()).spawn(move || {
             if watched.is_shared {
@@ -71,7 +71,7 @@ impl Supervisors {
             }
             let _ = child.wait();
             if is_due || watched.log_sizes().iter().sum::<u64>() > LARGE_LOG_BYTES {
-                shelf.tidy();
+                logs.tidy();
             }
         })?;
         Ok(Supervisor { process, lifeline, reaper })

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use holdall_base::{Code, Result};
-use holdall_workspace::{Access, Grants, Mark, create_private_folder};
+use holdall_tree::{Access, Grants, Mark, create_private_folder};
 
 use crate::ProgramPolicy;
 
@@ -13,7 +13,7 @@ const MAX_RULES: usize = 2000;
 /// With more links than this on the way to a program, it is not trusted.
 const MAX_LINKS: usize = 200;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Rule {
     Read,
     Write,

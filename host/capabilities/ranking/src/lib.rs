@@ -6,13 +6,21 @@
 //!
 //! With a [`Model`], passages are ranked by meaning too.
 
+mod capability;
+mod corpus_files;
+mod import;
 mod meaning;
+mod model_slot;
 mod passages;
 mod question;
 mod rank;
 mod update;
 mod view;
+mod wit;
 mod words;
+
+pub use capability::{RankedSearch, RankingOptions, SearchIndexState};
+pub use model_slot::ModelSlot;
 
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
@@ -21,7 +29,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use holdall_base::{Code, Error, Interrupt, Result, Stamp, locked};
-use holdall_workspace::{folder_size, lock_file, remove_folder};
+use holdall_tree::{folder_size, lock_file, remove_folder};
 
 pub use self::meaning::Model;
 use self::meaning::Vectors;
@@ -49,13 +57,13 @@ pub struct Corpus<'a> {
     /// What is indexed under this folder, and no longer exists, is dropped.
     pub folder: Option<&'a Path>,
     /// Gives a file's text, or nothing for a binary file.
-    pub read: &'a (dyn Fn(&Path, Job<'_>) -> Result<Vec<Section>> + Sync),
+    pub read: &'a (dyn Fn(&Path, Effort<'_>) -> Result<Vec<Section>> + Sync),
     pub model: Option<&'a Model>,
 }
 
 /// How long indexing may go on, and who hears of it.
 #[derive(Clone, Copy)]
-pub struct Job<'a> {
+pub struct Effort<'a> {
     pub deadline: Instant,
     pub interrupt: Interrupt<'a>,
     pub progress: &'a (dyn Fn(Stage, u64, u64) + Sync),
@@ -115,8 +123,8 @@ impl Ranker {
     }
 
     /// Indexes what is missing, until the deadline. What is done by then is kept.
-    pub fn update(&self, corpus: Corpus<'_>, job: Job<'_>) -> Result<Standing> {
-        self.mending(job, || Ok(self.catch_up(corpus, job)?.1))
+    pub fn update(&self, corpus: Corpus<'_>, effort: Effort<'_>) -> Result<Standing> {
+        self.mending(effort, || Ok(self.catch_up(corpus, effort)?.1))
     }
 
     /// Updates, and ranks the files. It passes over `skip` of them, and gives at most `take`.
@@ -125,11 +133,11 @@ impl Ranker {
         corpus: Corpus<'_>,
         question: &str,
         (skip, take): (usize, usize),
-        job: Job<'_>,
+        effort: Effort<'_>,
     ) -> Result<Answer> {
         let question = question::Question::new(question)?;
-        self.mending(job, || {
-            let (chosen, standing) = self.catch_up(corpus, job)?;
+        self.mending(effort, || {
+            let (chosen, standing) = self.catch_up(corpus, effort)?;
             let mut ranked = rank::by_words(&chosen, &question)?;
             if let Some(model) = corpus.model {
                 let sense = model.embed(&[question.text])?.concat();
@@ -159,7 +167,7 @@ impl Ranker {
     /// A damaged index is erased, and the work is done once more.
     fn mending<T>(
         &self,
-        job: Job<'_>,
+        effort: Effort<'_>,
         work: impl Fn() -> std::result::Result<T, Fault>,
     ) -> Result<T> {
         let attempt = || {
@@ -169,7 +177,7 @@ impl Ranker {
         let outcome = match attempt() {
             Err(Fault::Index(cause)) => {
                 tracing::info!("building the search index again: {cause}");
-                let turn = self.take_turn(job.interrupt)?;
+                let turn = self.take_turn(effort.interrupt)?;
                 *locked(&self.view) = None;
                 remove_folder(&self.folder.join(FORMAT)).map_err(|error| self.failed(&error))?;
                 drop(turn);

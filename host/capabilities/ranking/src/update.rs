@@ -12,12 +12,14 @@ use std::time::{Duration, Instant};
 
 use holdall_base::{Code, Stamp};
 use holdall_text::signature::is_named_like_a_document;
-use holdall_workspace::create_private_folder;
+use holdall_tree::create_private_folder;
 use tantivy::directory::MmapDirectory;
 use tantivy::{Index, IndexWriter, TantivyDocument, Term};
 
 use crate::view::{Chosen, Fields, Outcome, View, key};
-use crate::{Corpus, FORMAT, Fault, Job, Pace, Ranker, Section, Stage, Standing, passages, words};
+use crate::{
+    Corpus, Effort, FORMAT, Fault, Pace, Ranker, Section, Stage, Standing, passages, words,
+};
 
 /// Work is committed at least this often, so that little is lost and others get a turn.
 const SLICE: Duration = Duration::from_secs(15);
@@ -32,23 +34,24 @@ impl Ranker {
     pub(crate) fn catch_up(
         &self,
         corpus: Corpus<'_>,
-        job: Job<'_>,
+        effort: Effort<'_>,
     ) -> Result<(Chosen, Standing), Fault> {
         let mut chosen = self.view()?.choose(corpus);
-        let mut retries = job.pace == Pace::Thorough && !chosen.unreadable.is_empty();
+        let mut retries = effort.pace == Pace::Thorough && !chosen.unreadable.is_empty();
         let mut is_due =
             retries || !chosen.missing.is_empty() || !gone(&chosen.view, corpus).is_empty();
-        while is_due && let Some(_turn) = self.wait_for_turn(job)? {
+        while is_due && let Some(_turn) = self.wait_for_turn(effort)? {
             let mut before = self.view()?.choose(corpus);
             if std::mem::take(&mut retries) {
                 before.missing.extend(before.unreadable.iter().map(|it| it.1));
             }
-            self.write(&before, corpus, job)?;
+            self.write(&before, corpus, effort)?;
             chosen = self.view()?.choose(corpus);
             is_due = (1..before.missing.len()).contains(&chosen.missing.len());
         }
-        (job.interrupt)()?;
-        let unembedded = corpus.model.map(|it| self.embed_missing(&chosen, it, job)).transpose()?;
+        (effort.interrupt)()?;
+        let unembedded =
+            corpus.model.map(|it| self.embed_missing(&chosen, it, effort)).transpose()?;
         let reasons =
             chosen.unreadable.iter().map(|&(it, file)| Ok((file, chosen.view.stored(it)?.1)));
         let standing = Standing {
@@ -62,13 +65,13 @@ impl Ranker {
     }
 
     /// None at the deadline.
-    pub(crate) fn wait_for_turn(&self, job: Job<'_>) -> Result<Option<std::fs::File>, Fault> {
-        let check = || match Instant::now() < job.deadline {
-            true => (job.interrupt)(),
+    pub(crate) fn wait_for_turn(&self, effort: Effort<'_>) -> Result<Option<std::fs::File>, Fault> {
+        let check = || match Instant::now() < effort.deadline {
+            true => (effort.interrupt)(),
             false => Err(Code::Timeout.because("")),
         };
-        let weight = usize::from(job.pace != Pace::Background);
-        while self.must_give_way(job) && check().is_ok() {
+        let weight = usize::from(effort.pace != Pace::Background);
+        while self.must_give_way(effort) && check().is_ok() {
             thread::sleep(Duration::from_millis(20));
         }
         self.waiting.fetch_add(weight, Relaxed);
@@ -80,12 +83,12 @@ impl Ranker {
         }
     }
 
-    fn must_give_way(&self, job: Job<'_>) -> bool {
-        job.pace == Pace::Background && self.waiting.load(Relaxed) > 0
+    fn must_give_way(&self, effort: Effort<'_>) -> bool {
+        effort.pace == Pace::Background && self.waiting.load(Relaxed) > 0
     }
 
     /// Indexes missing files for one slice of time, and commits.
-    fn write(&self, chosen: &Chosen, corpus: Corpus<'_>, job: Job<'_>) -> Result<(), Fault> {
+    fn write(&self, chosen: &Chosen, corpus: Corpus<'_>, effort: Effort<'_>) -> Result<(), Fault> {
         let (view, mut missing) = (&chosen.view, chosen.missing.clone());
         let gone = gone(view, corpus);
         if missing.is_empty() && gone.is_empty() {
@@ -108,10 +111,10 @@ impl Ranker {
         };
         gone.into_iter().for_each(forget);
 
-        let (next, end) = (AtomicUsize::new(0), job.deadline.min(Instant::now() + SLICE));
-        let interrupt = || match self.must_give_way(job) {
+        let (next, end) = (AtomicUsize::new(0), effort.deadline.min(Instant::now() + SLICE));
+        let interrupt = || match self.must_give_way(effort) {
             true => Err(Code::Cancelled.because("")),
-            false => (job.interrupt)(),
+            false => (effort.interrupt)(),
         };
         let work = || {
             while Instant::now() < end && interrupt().is_ok() {
@@ -120,8 +123,13 @@ impl Ranker {
                     break;
                 };
                 let total = corpus.files.len();
-                (job.progress)(Stage::Words, (total - missing.len() + number) as u64, total as u64);
-                let Some(read) = read(corpus, path, *stamp, Job { interrupt: &interrupt, ..job })
+                (effort.progress)(
+                    Stage::Words,
+                    (total - missing.len() + number) as u64,
+                    total as u64,
+                );
+                let Some(read) =
+                    read(corpus, path, *stamp, Effort { interrupt: &interrupt, ..effort })
                 else {
                     continue;
                 };
@@ -148,7 +156,7 @@ impl Ranker {
         if !folder.exists() {
             let entries = std::fs::read_dir(&self.folder)?.flatten();
             for older in entries.filter(|it| it.file_name().as_bytes().starts_with(b"words-")) {
-                holdall_workspace::remove_folder(&older.path())?;
+                holdall_tree::remove_folder(&older.path())?;
             }
             create_private_folder(&folder)?;
         }
@@ -180,12 +188,12 @@ fn read(
     corpus: Corpus<'_>,
     path: &Path,
     stamp: Stamp,
-    job: Job<'_>,
+    effort: Effort<'_>,
 ) -> Option<Result<Vec<Section>, String>> {
     // After this, a further change gets another stamp.
     thread::sleep(stamp.unsettled_for());
     let started = Instant::now();
-    match (corpus.read)(path, job) {
+    match (corpus.read)(path, effort) {
         Ok(sections) => Some(Ok(sections)),
         Err(error) if error.code == Code::NotFound => Some(Ok(Vec::new())),
         Err(error) if error.code == Code::Timeout => (started.elapsed() > PATIENCE).then(|| {

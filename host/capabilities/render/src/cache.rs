@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::SystemTime;
 
 use holdall_base::locked;
-use holdall_workspace::{remove_folder, replace_file};
+use holdall_tree::{remove_folder, replace_file};
 
 use crate::types::Batch;
 

@@ -5,17 +5,20 @@
 //! `picture` and `document` run only in the worker. A [`Document`] is converted a few parts at a
 //! time, as they are asked for.
 //!
-//! This crate knows no WebAssembly and no JSON arguments, and does no paging.
+//! [`Rendering`] is the capability. It implements `holdall:host/render`, and does no paging.
 
 mod cache;
+mod capability;
 mod document;
 mod ocr;
 mod picture;
 mod renderer;
 mod types;
+mod wit;
 mod worker;
 
-pub use renderer::{Document, Job, Options, Renderer};
+pub use capability::Rendering;
+pub use renderer::{Document, Options, Renderer};
 pub use types::{Fit, Part, Parts, Picture, Region, View};
 pub use worker::render_if_asked;
 

@@ -3,10 +3,8 @@
 use std::fs;
 use std::sync::Arc;
 
-use holdall_base::{Code, Error, Result};
+use holdall_base::{Code, Error, Patience, Result};
 use holdall_processes::{Errand, Runner};
-
-use crate::Job;
 
 /// Out of 100. Text that is read the wrong way up scores about 40.
 const SURE: f32 = 70.0;
@@ -30,7 +28,7 @@ impl Ocr {
     pub(crate) fn read(
         &self,
         scan: impl Fn(u8) -> Result<Vec<u8>>,
-        job: Job<'_>,
+        patience: Patience<'_>,
     ) -> Result<String> {
         let program = self.runner.find_program("tesseract").map_err(|missing| {
             Code::Unsupported.because(format!("OCR needs tesseract, which {missing}. Ask the user to install it, as with `apt install tesseract-ocr` or `brew install tesseract`."))
@@ -50,9 +48,9 @@ impl Ocr {
                 folder: folder.path(),
                 cwd: folder.path(),
                 reads_roots: false,
-                deadline: job.deadline,
+                deadline: patience.deadline,
             };
-            let finished = self.runner.run(errand, job.interrupt)?;
+            let finished = self.runner.run(errand, patience.interrupt)?;
             if !finished.succeeded {
                 let cause = finished
                     .stderr

@@ -6,9 +6,8 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
 
-use holdall_base::{Code, Error, Interrupt, Result, Stamp, locked};
+use holdall_base::{Code, Error, Patience, Result, Stamp, locked};
 use holdall_processes::Runner;
 
 use crate::cache::Cache;
@@ -39,13 +38,6 @@ pub struct Renderer {
     hashes: Mutex<HashMap<Stamp, blake3::Hash>>,
     /// The latest pictures and attachments that it gave, which need no second look.
     vouched: Mutex<VecDeque<blake3::Hash>>,
-}
-
-/// When to give up.
-#[derive(Clone, Copy)]
-pub struct Job<'a> {
-    pub deadline: Instant,
-    pub interrupt: Interrupt<'a>,
 }
 
 /// A file that is being read part by part, within one call.
@@ -112,23 +104,38 @@ impl Renderer {
         Ok(Document { source, current: None, recognised: None })
     }
 
-    pub fn draw(&self, document: &Document, view: View, fit: Fit, job: Job<'_>) -> Result<Picture> {
-        let picture: Picture = self.pool.ask(&document.source, Task::Draw(view, fit), job)?;
+    pub fn draw(
+        &self,
+        document: &Document,
+        view: View,
+        fit: Fit,
+        patience: Patience<'_>,
+    ) -> Result<Picture> {
+        let picture: Picture = self.pool.ask(&document.source, Task::Draw(view, fit), patience)?;
         self.vouch_for(&picture.bytes);
         Ok(picture)
     }
 
-    pub fn recognise(&self, document: &Document, view: View, job: Job<'_>) -> Result<String> {
-        Ok(self.read_by_ocr(&document.source, view, job)?.parts[0].markdown.clone())
+    pub fn recognise(
+        &self,
+        document: &Document,
+        view: View,
+        patience: Patience<'_>,
+    ) -> Result<String> {
+        Ok(self.read_by_ocr(&document.source, view, patience)?.parts[0].markdown.clone())
     }
 
     /// A PDF's own bytes.
-    pub fn attach(&self, document: &Document, job: Job<'_>) -> Result<Arc<Vec<u8>>> {
-        self.checked_pdf(&document.source, job)
+    pub fn attach(&self, document: &Document, patience: Patience<'_>) -> Result<Arc<Vec<u8>>> {
+        self.checked_pdf(&document.source, patience)
     }
 
     /// An image from any tool, within the limits, with its type.
-    pub fn conform_image(&self, bytes: Vec<u8>, job: Job<'_>) -> Result<(Vec<u8>, &'static str)> {
+    pub fn conform_image(
+        &self,
+        bytes: Vec<u8>,
+        patience: Patience<'_>,
+    ) -> Result<(Vec<u8>, &'static str)> {
         let bytes = match self.is_vouched_for(&bytes) {
             true => bytes,
             false => {
@@ -136,7 +143,7 @@ impl Renderer {
                     .ask::<Picture>(
                         &Source::of("the image", bytes),
                         Task::Draw(View::default(), Fit::default()),
-                        job,
+                        patience,
                     )?
                     .bytes
             }
@@ -147,17 +154,17 @@ impl Renderer {
     }
 
     /// Fails unless a model could take this PDF from any tool.
-    pub fn check_pdf(&self, bytes: &[u8], job: Job<'_>) -> Result<()> {
+    pub fn check_pdf(&self, bytes: &[u8], patience: Patience<'_>) -> Result<()> {
         if self.is_vouched_for(bytes) {
             Ok(())
         } else {
-            self.checked_pdf(&Source::of("the file", bytes.into()), job).map(drop)
+            self.checked_pdf(&Source::of("the file", bytes.into()), patience).map(drop)
         }
     }
 
-    pub fn parts(&self, document: &mut Document, job: Job<'_>) -> Result<Parts> {
+    pub fn parts(&self, document: &mut Document, patience: Patience<'_>) -> Result<Parts> {
         let number = document.current.as_ref().map_or(0, |it| it.0);
-        Ok(self.batch(document, number, job)?.division.clone())
+        Ok(self.batch(document, number, patience)?.division.clone())
     }
 
     /// With a page that has no text layer, this waits for OCR.
@@ -165,12 +172,12 @@ impl Renderer {
         &self,
         document: &'d mut Document,
         index: u32,
-        job: Job<'_>,
+        patience: Patience<'_>,
     ) -> Result<&'d Part> {
-        let is_paged = matches!(self.parts(document, job)?, Parts::Pages(_));
+        let is_paged = matches!(self.parts(document, patience)?, Parts::Pages(_));
         let (number, within) =
             if is_paged { (index / PAGES_A_BATCH, index % PAGES_A_BATCH) } else { (0, index) };
-        self.batch(document, number, job)?;
+        self.batch(document, number, patience)?;
         let Document { source, current, recognised } = document;
         let part = current.as_ref().and_then(|(_, batch)| batch.parts.get(within as usize));
         let part = part.ok_or_else(|| {
@@ -179,20 +186,21 @@ impl Renderer {
         if !part.is_unread {
             return Ok(part);
         }
-        let (note, text) = match self.read_by_ocr(source, View { page: index, region: None }, job) {
-            Ok(read) if read.parts[0].markdown.is_empty() => {
-                ("OCR finds no text on this page.".into(), String::new())
-            }
-            Ok(read) => {
-                ("This page was read by OCR.".into(), format!("{}\n\n", read.parts[0].markdown))
-            }
-            Err(error) if matches!(error.code, Code::Timeout | Code::Cancelled) => {
-                return Err(error);
-            }
-            Err(error) => {
-                (format!("This page has no text layer, and {}", error.message), String::new())
-            }
-        };
+        let (note, text) =
+            match self.read_by_ocr(source, View { page: index, region: None }, patience) {
+                Ok(read) if read.parts[0].markdown.is_empty() => {
+                    ("OCR finds no text on this page.".into(), String::new())
+                }
+                Ok(read) => {
+                    ("This page was read by OCR.".into(), format!("{}\n\n", read.parts[0].markdown))
+                }
+                Err(error) if matches!(error.code, Code::Timeout | Code::Cancelled) => {
+                    return Err(error);
+                }
+                Err(error) => {
+                    (format!("This page has no text layer, and {}", error.message), String::new())
+                }
+            };
         let page = Part {
             markdown: format!("{}[{note}]\n\n{text}", part.markdown),
             is_unread: text.is_empty(),
@@ -202,17 +210,17 @@ impl Renderer {
     }
 
     /// All of a document.
-    pub fn markdown(&self, document: &mut Document, job: Job<'_>) -> Result<String> {
+    pub fn markdown(&self, document: &mut Document, patience: Patience<'_>) -> Result<String> {
         let mut text = String::new();
-        for index in 0..self.parts(document, job)?.count() {
-            text += &self.part(document, index, job)?.markdown;
+        for index in 0..self.parts(document, patience)?.count() {
+            text += &self.part(document, index, patience)?.markdown;
         }
         Ok(text)
     }
 
     /// Whether a worker is kept from the file system.
-    pub fn is_sealed(&self, job: Job<'_>) -> Result<bool> {
-        self.pool.ask(&Source::of("a file", Vec::new()), Task::Probe, job)
+    pub fn is_sealed(&self, patience: Patience<'_>) -> Result<bool> {
+        self.pool.ask(&Source::of("a file", Vec::new()), Task::Probe, patience)
     }
 
     pub fn purge(&self) -> Result<()> {
@@ -225,14 +233,14 @@ impl Renderer {
         &self,
         document: &'d mut Document,
         number: u32,
-        job: Job<'_>,
+        patience: Patience<'_>,
     ) -> Result<&'d Batch> {
         let (source, piece) = (&document.source, number.to_string());
         let kept = document.current.take().filter(|it| it.0 == number).map(|it| it.1);
         let batch = match kept.or_else(|| self.cache.get(source.hash, &piece)) {
             Some(batch) => batch,
             None => {
-                let batch = Arc::new(self.pool.ask(source, Task::Convert(number), job)?);
+                let batch = Arc::new(self.pool.ask(source, Task::Convert(number), patience)?);
                 self.cache.put(source.hash, &piece, &batch);
                 batch
             }
@@ -241,24 +249,30 @@ impl Renderer {
     }
 
     /// As a batch of one part.
-    fn read_by_ocr(&self, source: &Source, view: View, job: Job<'_>) -> Result<Arc<Batch>> {
+    fn read_by_ocr(
+        &self,
+        source: &Source,
+        view: View,
+        patience: Patience<'_>,
+    ) -> Result<Arc<Batch>> {
         let piece = blake3::hash(format!("{view:?} {}", self.ocr.languages).as_bytes()).to_hex();
         if let Some(known) =
             self.cache.get(source.hash, &piece[..16]).filter(|it| it.parts.len() == 1)
         {
             return Ok(known);
         }
-        let text =
-            self.ocr.read(|turns| self.pool.ask(source, Task::Scan(view, turns), job), job)?;
+        let text = self
+            .ocr
+            .read(|turns| self.pool.ask(source, Task::Scan(view, turns), patience), patience)?;
         let batch = Arc::new(Batch { division: Parts::Whole, parts: vec![text.into()] });
         self.cache.put(source.hash, &piece[..16], &batch);
         Ok(batch)
     }
 
-    fn checked_pdf(&self, source: &Source, job: Job<'_>) -> Result<Arc<Vec<u8>>> {
+    fn checked_pdf(&self, source: &Source, patience: Patience<'_>) -> Result<Arc<Vec<u8>>> {
         let (bytes, (max_bytes, max_pages)) = (source.bytes()?, MAX_ATTACHED);
         if bytes.len() as u64 > max_bytes
-            || self.pool.ask::<u32>(source, Task::CountPages, job)? > max_pages
+            || self.pool.ask::<u32>(source, Task::CountPages, patience)? > max_pages
         {
             return Err(Code::TooLarge.because(format!(
                 "{} is over {} MiB or {max_pages} pages, the limits for sending a PDF whole. Read its text, or its pages as images.",

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use holdall_base::{Result, Stamp};
 use holdall_matching::{self as matching, indexed};
-use holdall_workspace::{Entry, Folder, Follow, Grants, Handle, Kind};
+use holdall_tree::{Entry, Folder, Follow, Grants, Handle, Kind};
 
 /// A search of the tree.
 pub type Search<'a> = matching::Search<'a, Searched<'a>>;

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use holdall_search::{Coverage, Index, Node, Query, Search, Searched, Unit, Window};
-use holdall_workspace::{Access, Follow, Grants, Handle, Policy};
+use holdall_tree::{Access, Follow, Grants, Handle, Policy};
 use tempfile::TempDir;
 
 const WORDS: [&str; 12] = [

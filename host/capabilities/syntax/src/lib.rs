@@ -8,15 +8,17 @@
 //! each runs in a sandbox, with an allowance that grows with the text. A sandbox holds the last few
 //! trees, and waits in the host's [`Pool`] for its workspace's next text in that language.
 //!
-//! This crate knows no JSON and no files.
+//! The [`Parser`] is the capability. It implements `holdall:host/syntax`, and knows no files.
 
 mod allowance;
+mod capability;
 mod languages;
 mod parser;
 mod pool;
 mod sandbox;
+mod wit;
 
 pub use holdall_parsed::{Fault, Feature, Item, Outline, Problem, Span};
 pub use languages::Language;
-pub use parser::{Job, MAX_BYTES, Parser};
+pub use parser::{Input, MAX_BYTES, Parser};
 pub use pool::Pool;

@@ -29,7 +29,7 @@ pub struct Parser {
 }
 
 /// A text to parse, and when to give up on it.
-pub struct Job<'a> {
+pub struct Input<'a> {
     pub language: &'static Language,
     pub text: &'a str,
     pub deadline: Instant,
@@ -46,34 +46,34 @@ impl Parser {
         &self.pool
     }
 
-    pub fn outline(&self, job: &Job<'_>) -> Result<Arc<Outline>> {
+    pub fn outline(&self, input: &Input<'_>) -> Result<Arc<Outline>> {
         let mut hasher = blake3::Hasher::new();
-        hasher.update(job.language.name.as_bytes()).update(&[0]).update(job.text.as_bytes());
+        hasher.update(input.language.name.as_bytes()).update(&[0]).update(input.text.as_bytes());
         let key = hasher.finalize();
         if let Some((_, known)) = locked(&self.outlines).iter().find(|(it, _)| *it == key) {
             return Ok(Arc::clone(known));
         }
-        let outline = Arc::new(self.ask(job, &Request::Outline(job.text), true)?);
+        let outline = Arc::new(self.ask(input, &Request::Outline(input.text), true)?);
         self.keep(key, &outline);
         Ok(outline)
     }
 
-    pub fn faults(&self, job: &Job<'_>) -> Result<Vec<Fault>> {
+    pub fn faults(&self, input: &Input<'_>) -> Result<Vec<Fault>> {
         // Compiling a query takes longer than checking most files.
-        self.ask(job, &Request::Faults(job.text), job.language.query.contains("@fault"))
+        self.ask(input, &Request::Faults(input.text), input.language.query.contains("@fault"))
     }
 
-    pub fn features(&self, job: &Job<'_>) -> Result<Vec<(Feature, Span)>> {
-        self.ask(job, &Request::Features(job.text), true)
+    pub fn features(&self, input: &Input<'_>) -> Result<Vec<(Feature, Span)>> {
+        self.ask(input, &Request::Features(input.text), true)
     }
 
     fn ask<T: DeserializeOwned>(
         &self,
-        job: &Job<'_>,
+        input: &Input<'_>,
         request: &Request<'_>,
         needs_query: bool,
     ) -> Result<T> {
-        let Job { language, text, deadline, is_cancelled } = job;
+        let Input { language, text, deadline, is_cancelled } = input;
         if text.len() > MAX_BYTES {
             let limit = MAX_BYTES >> 20;
             return Err(Code::TooLarge

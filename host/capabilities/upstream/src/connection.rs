@@ -28,7 +28,7 @@ pub(crate) async fn open(server: &McpServer) -> Result<Connection, String> {
     let cause = |error: &(dyn std::error::Error + 'static)| holdall_web::cause(error);
     match (&server.command, &server.url, server.kind.as_deref()) {
         (Some(program), None, None | Some("stdio")) => {
-            let mut command = Command::new(holdall_workspace::expand_home(program.as_ref()));
+            let mut command = Command::new(holdall_tree::expand_home(program.as_ref()));
             let kept = KEPT_VARIABLES.iter().filter_map(|name| Some((name, env::var_os(name)?)));
             command.args(&server.args).env_clear().envs(kept).envs(&server.env);
             if let Some(folder) = &server.cwd {

@@ -15,7 +15,7 @@ use std::path::PathBuf;
 
 pub use pins::{Definitions, Pins, difference};
 use serde::{Deserialize, Serialize};
-pub use upstream::{Patience, Upstream};
+pub use upstream::Upstream;
 
 /// An entry of `mcpServers`. It has a `command` or a `url`.
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use holdall_base::{Code, Error, Result};
 use holdall_text::{Diff, DiffLimits};
-use holdall_workspace::save_file;
+use holdall_tree::save_file;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use holdall_base::{Code, Error, Interrupt, Result, locked};
+use holdall_base::{Code, Error, Patience, Result, locked};
 use rmcp::model::{CallToolRequestParams, ReadResourceRequestParams};
 use rmcp::{Peer, RoleClient, ServiceError};
 use serde_json::{Map, Value, json};
@@ -27,12 +27,6 @@ pub struct Upstream {
     runtime: OnceLock<std::io::Result<Runtime>>,
     /// Approved tools that it has been seen to define otherwise.
     withheld: Mutex<BTreeSet<String>>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Patience<'a> {
-    pub deadline: Instant,
-    pub interrupt: Interrupt<'a>,
 }
 
 impl Upstream {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use holdall_base::{Code, Error, Result};
 
-use crate::{builder, cause};
+use crate::client::{builder, cause};
 
 const SILENCE: Duration = Duration::from_secs(120);
 

@@ -1,32 +1,16 @@
-//! Outgoing HTTP. A [`ResearchService`] is one address and its key, which never leaves this crate
-//! except in a request to that address. It must be used within a Tokio runtime.
+//! Outgoing HTTP. It must be used within a Tokio runtime.
+//!
+//! A [`ResearchService`] is one address and its key, which never leaves this crate except in a request
+//! to that address. [`Web`] is the capability. It implements `holdall:host/research` and `wasi:http`.
 
+mod capability;
+mod client;
 mod download;
 mod service;
+mod wasi_http;
+mod wit;
 
-use std::error::Error;
-
+pub use capability::Web;
+pub use client::{cause, client, use_ring};
 pub use download::download;
 pub use service::{ResearchService, Response};
-
-/// A client that trusts the platform's certificates, and follows no redirect by itself.
-pub fn client() -> reqwest::Result<reqwest::Client> {
-    builder().redirect(reqwest::redirect::Policy::none()).build()
-}
-
-fn builder() -> reqwest::ClientBuilder {
-    use_ring();
-    reqwest::Client::builder().user_agent(concat!("holdall/", env!("CARGO_PKG_VERSION")))
-}
-
-/// Gives rustls its cryptography, unless the embedding program has chosen its own.
-#[expect(deprecated, reason = "the alternative, AWS-LC, is a much larger C build for every user")]
-pub fn use_ring() {
-    let _ = rustls::crypto::ring::default_provider().install_default();
-}
-
-/// The innermost cause, which is the one that says what went wrong.
-pub fn cause(error: &(dyn Error + 'static)) -> String {
-    let innermost = std::iter::successors(Some(error), |&it| it.source()).last();
-    innermost.unwrap_or(error).to_string()
-}

@@ -48,7 +48,7 @@ impl ResearchService {
     /// Posts JSON to `/v1/ROUTE`. The time limit covers reading the body too.
     pub async fn post(&self, route: &str, body: String, time_limit: Duration) -> Result<Response> {
         let Inner { base, key, client } = &*self.0;
-        let client = client.get_or_init(crate::client).as_ref();
+        let client = client.get_or_init(crate::client::client).as_ref();
         let client = client.map_err(|error| failed(error, time_limit))?;
         let request =
             client.post(format!("{base}/v1/{route}")).bearer_auth(key).timeout(time_limit);
@@ -115,7 +115,7 @@ fn failed(error: &reqwest::Error, time_limit: Duration) -> Error {
     }
     Code::Io.because(format!(
         "the connection to the research service failed: {}. Try again, or ask the user to check AWR_BASE_URL.",
-        crate::cause(error)
+        crate::client::cause(error)
     ))
 }
 

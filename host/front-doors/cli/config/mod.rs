@@ -3,7 +3,6 @@
 //! Lists are joined, with the command line's items first.
 
 mod file;
-mod reach;
 mod storage;
 mod tenants;
 
@@ -14,10 +13,9 @@ use std::{env, fs};
 
 use clap::ArgMatches;
 use holdall::{Access, Error, Policy, PromptOptions, ResearchService, Result, Settings};
-use holdall_workspace::expand_home;
+use holdall_tree::expand_home;
 
 use self::file::{CheckerRow, File};
-pub(crate) use self::reach::Reach;
 pub(crate) use self::tenants::Tenancy;
 use crate::grammar::Options;
 use crate::plugin::load::Choices;

@@ -5,10 +5,10 @@ use std::fs;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-use holdall::{Access, Code, Confinement, Error, Result, tenant_folder_name};
+use holdall::{Access, Code, Confinement, Error, Reach, Result, tenant_folder_name};
 use toml::{Table, Value};
 
-use super::{Config, Reach, Source};
+use super::{Config, Source};
 
 /// The table for every tenant that has none of its own.
 const ANY: &str = "*";
@@ -134,8 +134,6 @@ impl Tenancy {
                     "`shell.confinement` is none, which would show it every other tenant.",
                 ));
             }
-            // Landlock lets a program see which names exist elsewhere.
-            Confinement::Auto => policy.programs.confinement = Confinement::Bubblewrap,
             _ => {}
         }
         Ok(Some(config))
@@ -155,16 +153,10 @@ impl Tenancy {
         })
     }
 
-    /// What will keep a tenant that has a table of its own from working.
-    pub(crate) fn warning(&self, Reach { tenant, missing_root, .. }: &Reach) -> Option<String> {
-        let root =
-            missing_root.as_ref().filter(|_| tenant != ANY && self.tables.contains_key(tenant))?;
-        Some(format!("the tenant {tenant} cannot work until its root {} exists", root.display()))
-    }
-
-    /// Checks every table, and gives what each tenant can reach. Two stand in for those of `*`.
-    pub(crate) fn survey(&self, source: &Source) -> Result<Vec<Reach>> {
-        let mut all = Vec::new();
+    /// Checks every table, and gives what each tenant can reach. Two stand in for those of `*`. The
+    /// warnings say what will keep a tenant from working.
+    pub(crate) fn check_all(&self, source: &Source) -> Result<(Vec<Reach>, Vec<String>)> {
+        let (mut all, mut warnings) = (Vec::new(), Vec::new());
         for name in self
             .tables
             .keys()
@@ -175,9 +167,17 @@ impl Tenancy {
                 let reach = Reach::of(name, &config.policy);
                 reach.check_apart(&all)?;
                 all.push(reach);
+                let missing = config.policy.roots.iter().find(|it| !it.path.is_dir());
+                let missing = missing.filter(|_| name != ANY && self.tables.contains_key(name));
+                warnings.extend(missing.map(|root| {
+                    format!(
+                        "the tenant {name} cannot work until its root {} exists",
+                        root.path.display()
+                    )
+                }));
             }
         }
-        Ok(all)
+        Ok((all, warnings))
     }
 }
 

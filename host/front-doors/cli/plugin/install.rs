@@ -3,7 +3,7 @@
 use clap::ArgMatches;
 use holdall::{Code, Host, Result};
 use holdall_plugins::{
-    Installed, Keys, Package, Shelf, Source, describe, difference, not_installed,
+    Installed, InstalledPlugins, Keys, Package, Source, describe, difference, not_installed,
 };
 
 use super::load;
@@ -14,18 +14,18 @@ use crate::{Outcome, Stop};
 pub(super) struct Installer<'a> {
     config: &'a Config,
     matches: &'a ArgMatches,
-    shelf: Shelf,
+    plugins: InstalledPlugins,
 }
 
 impl<'a> Installer<'a> {
     pub(super) fn new(config: &'a Config, matches: &'a ArgMatches) -> Result<Self> {
-        Ok(Self { config, matches, shelf: Shelf::new(&config.settings.plugin_dir()?) })
+        Ok(Self { config, matches, plugins: InstalledPlugins::new(&config.settings.plugin_dir()?) })
     }
 
     pub(super) fn install(&self, source: &str) -> Outcome {
         let (new, package) = self.fetch(source, None)?;
         let (name, version) = (&new.manifest.name, &new.manifest.version);
-        if self.shelf.get(name)?.is_some() {
+        if self.plugins.get(name)?.is_some() {
             let advice = format!(
                 "{name} is installed already. Use `holdall plugin update {name} {source}`."
             );
@@ -39,7 +39,7 @@ impl<'a> Installer<'a> {
                 .because(format!("{name} was not installed. To approve the above, add --yes."))
                 .into());
         }
-        self.shelf.put(&new, &package.wasm)?;
+        self.plugins.put(&new, &package.wasm)?;
         print(&format!("Installed {name}."))
     }
 
@@ -47,10 +47,10 @@ impl<'a> Installer<'a> {
     pub(super) fn update(&self, name: &str, source: &str) -> Outcome {
         if !name.is_empty() {
             return self
-                .update_one(&self.shelf.get(name)?.ok_or_else(|| not_installed(name))?, source);
+                .update_one(&self.plugins.get(name)?.ok_or_else(|| not_installed(name))?, source);
         }
         let mut outcome = Ok(());
-        for old in self.shelf.all()? {
+        for old in self.plugins.all()? {
             if let Err(stop) = old.map_err(Stop::from).and_then(|old| self.update_one(&old, source))
             {
                 outcome = Err(Stop::Status(stop.report()));
@@ -83,7 +83,7 @@ impl<'a> Installer<'a> {
                 return Err(Code::Denied.because(advice).into());
             }
         }
-        self.shelf.put(&new, &package.wasm)?;
+        self.plugins.put(&new, &package.wasm)?;
         print(&if new.digest == old.digest {
             format!("{name} is up to date.")
         } else {
@@ -115,8 +115,9 @@ impl<'a> Installer<'a> {
     fn check_fit(&self, package: &Package) -> Result<()> {
         let plugin = package.plugin()?;
         let name = plugin.manifest().name.clone();
-        let others = self.shelf.all()?.into_iter().flatten().filter(|it| it.manifest.name != name);
-        let all = others.map(|it| self.shelf.plugin(it)).chain([plugin]);
+        let others =
+            self.plugins.all()?.into_iter().flatten().filter(|it| it.manifest.name != name);
+        let all = others.map(|it| self.plugins.plugin(it)).chain([plugin]);
         let all = all.map(|plugin| load::with_prefix(plugin, &self.config.plugins));
         let host =
             Host::with_plugins(self.config.settings.clone(), all.collect::<Result<Vec<_>>>()?)?;

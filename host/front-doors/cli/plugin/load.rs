@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use holdall::{Capabilities, Code, Plugin, Result, Tool};
 use holdall_manifest::Strict;
-use holdall_plugins::{Package, Shelf};
+use holdall_plugins::{InstalledPlugins, Package};
 use serde::Deserialize;
 
 use crate::config::Config;
@@ -98,11 +98,11 @@ fn from_file(path: &Path, choices: &Choices) -> Result<Plugin> {
 
 /// Each gets what was approved, unless the configuration grants less.
 fn installed(config: &Config) -> Result<Vec<Result<Plugin>>> {
-    let shelf = Shelf::new(&config.settings.plugin_dir()?);
-    Ok(shelf
+    let plugins = InstalledPlugins::new(&config.settings.plugin_dir()?);
+    Ok(plugins
         .all()?
         .into_iter()
-        .map(|entry| narrowed(shelf.plugin(entry?), &config.plugins))
+        .map(|entry| narrowed(plugins.plugin(entry?), &config.plugins))
         .collect())
 }
 

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use holdall::{Code, Result};
 use holdall_manifest::Outline;
-use holdall_plugins::{Keys, LANGUAGES, Package, Registry, Shelf, Source, describe};
+use holdall_plugins::{InstalledPlugins, Keys, LANGUAGES, Package, Registry, Source, describe};
 
 use self::install::Installer;
 use crate::config::Config;
@@ -98,10 +98,10 @@ pub(crate) fn run(action: &str, matches: &ArgMatches, config: &Config) -> Outcom
         "install" => Installer::new(config, matches)?.install(text("source")),
         "update" => Installer::new(config, matches)?.update(text("name"), text("source")),
         "remove" => {
-            Shelf::new(&home).remove(text("name"))?;
+            InstalledPlugins::new(&home).remove(text("name"))?;
             print(&format!("Removed {}.", text("name")))
         }
-        _ => list(&Shelf::new(&home)),
+        _ => list(&InstalledPlugins::new(&home)),
     }
 }
 
@@ -163,8 +163,8 @@ fn inspect(package: &Package) -> Outcome {
     ))
 }
 
-fn list(shelf: &Shelf) -> Outcome {
-    let entries = shelf.all()?.into_iter().map(|entry| match entry {
+fn list(plugins: &InstalledPlugins) -> Outcome {
+    let entries = plugins.all()?.into_iter().map(|entry| match entry {
         Ok(it) => format!(
             "{} {}\n  tools   {}\n  source  {}\n  digest  {}\n  signer  {}\n",
             it.manifest.name,

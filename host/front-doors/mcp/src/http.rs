@@ -9,7 +9,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use holdall::{CancellationToken, Code, Session};
 use holdall_base::locked;
-use holdall_workspace::secret;
+use holdall_tree::secret;
 use http::request::Parts;
 use http::{HeaderValue, Request, Response};
 use http_body_util::Full;

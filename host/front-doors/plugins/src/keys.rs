@@ -6,7 +6,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use holdall::{Code, Error, Result};
-use holdall_workspace::create_private_folder;
+use holdall_tree::create_private_folder;
 use minisign::{KeyPair, PublicKey, SecretKey, SecretKeyBox, SignatureBox};
 
 use crate::Package;

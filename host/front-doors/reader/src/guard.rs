@@ -22,7 +22,7 @@ pub(crate) struct Guard {
 
 impl Guard {
     pub(crate) fn new(port: u16) -> Result<Self> {
-        Ok(Self { port, token: holdall_workspace::secret()? })
+        Ok(Self { port, token: holdall_tree::secret()? })
     }
 
     pub(crate) fn url(&self) -> String {

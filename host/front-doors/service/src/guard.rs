@@ -3,58 +3,53 @@
 use std::sync::Arc;
 
 use axum::extract::{self, Request};
-use axum::http::header::{
-    ACCESS_CONTROL_ALLOW_HEADERS, ACCESS_CONTROL_ALLOW_METHODS, ACCESS_CONTROL_ALLOW_ORIGIN,
-    ACCESS_CONTROL_EXPOSE_HEADERS, ACCESS_CONTROL_REQUEST_HEADERS, HOST, ORIGIN, VARY,
-};
-use axum::http::{HeaderValue, Method, StatusCode};
+use axum::http::header::{HOST, ORIGIN, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::{HeaderName, HeaderValue, Method, StatusCode};
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use holdall::Code;
+use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 use url::{Host, Url};
 
+use crate::options::Options;
 use crate::refusal::Refusal;
-use crate::{Options, State};
 
+/// Refuses a request that a page on another site could have made a browser send. [`cors`] alone would
+/// only keep the answer from that page, once the call had run.
 pub(crate) async fn check(
-    state: extract::State<Arc<State>>,
+    options: extract::State<Arc<Options>>,
     request: Request,
     next: Next,
 ) -> Result<Response, Refusal> {
     let refuse = |message| Err(Refusal::new(StatusCode::FORBIDDEN, Code::Denied, message));
-    let [host, origin, asked] = [HOST, ORIGIN, ACCESS_CONTROL_REQUEST_HEADERS]
-        .map(|name| request.headers().get(name).cloned());
-    let Some(host) =
-        host.as_ref().and_then(|it| it.to_str().ok()).filter(|it| answers_to(&state.options, it))
-    else {
+    let host = request.headers().get(HOST).and_then(|it| it.to_str().ok());
+    let Some(host) = host.filter(|it| answers_to(&options, it)) else {
         return refuse(
             "the service does not answer to this Host. Add it to `allowed_hosts` in [http].",
         );
     };
-    let Some(origin) =
-        origin.filter(|it| it.as_bytes().strip_prefix(b"http://") != Some(host.as_bytes()))
-    else {
-        return Ok(next.run(request).await);
+    let is_allowed = |origin: &HeaderValue| {
+        origin.as_bytes().strip_prefix(b"http://") == Some(host.as_bytes())
+            || options.allowed_origins.iter().any(|it| it == origin)
     };
-    if !state.options.allowed_origins.iter().any(|it| *it == origin) {
+    if !request.headers().get(ORIGIN).is_none_or(is_allowed) {
         return refuse(
             "this Origin may not call the service. Add it to `allowed_origins` in [http].",
         );
     }
-    let mut response = match request.method() {
-        &Method::OPTIONS => StatusCode::NO_CONTENT.into_response(),
-        _ => next.run(request).await,
-    };
-    let fixed = [
-        (ACCESS_CONTROL_ALLOW_METHODS, "GET, POST"),
-        (ACCESS_CONTROL_EXPOSE_HEADERS, "WWW-Authenticate, Retry-After, Mcp-Session-Id"),
-        (VARY, "Origin"),
-    ];
-    let headers = response.headers_mut();
-    headers.extend(fixed.map(|(name, value)| (name, HeaderValue::from_static(value))));
-    headers.extend(asked.map(|it| (ACCESS_CONTROL_ALLOW_HEADERS, it)));
-    headers.insert(ACCESS_CONTROL_ALLOW_ORIGIN, origin);
-    Ok(response)
+    Ok(next.run(request).await)
+}
+
+/// Lets the pages of the allowed origins read their answers.
+pub(crate) fn cors(options: &Options) -> CorsLayer {
+    let allowed = options.allowed_origins.clone();
+    CorsLayer::new()
+        .allow_origin(AllowOrigin::predicate(move |origin, _| {
+            allowed.iter().any(|it| it == origin)
+        }))
+        .allow_methods([Method::GET, Method::POST])
+        .allow_headers(AllowHeaders::mirror_request())
+        .expose_headers([WWW_AUTHENTICATE, RETRY_AFTER, HeaderName::from_static("mcp-session-id")])
 }
 
 /// A site whose name is made to lead here still sends that name, so an IP address is always safe.

@@ -123,7 +123,8 @@ fn routes(state: &Arc<State>) -> Router {
         .route(&format!("{}/mcp", auth::METADATA), get(auth::metadata))
         .route("/metrics", get(operations::metrics))
         .route("/activity", get(operations::activity))
-        .layer(middleware::from_fn_with_state(Arc::clone(state), guard::check))
+        .layer(guard::cors(&state.options))
+        .layer(middleware::from_fn_with_state(Arc::new(state.options.clone()), guard::check))
         // These tell nothing, and a platform asks them under any name.
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(operations::ready))

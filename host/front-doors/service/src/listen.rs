@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use axum::Router;
 use holdall::CancellationToken;
-use holdall_workspace::secret;
+use holdall_tree::secret;
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use holdall::{Code, Error, Result};
-use holdall_workspace::{create_private_folder, secret};
+use holdall_tree::{create_private_folder, secret};
 
 /// It holds the token and a line break. The number is the version of that format.
 const FILE: &str = "token-1";

@@ -7,8 +7,9 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{thread, time::Instant};
 
+use holdall_base::Patience;
 use holdall_manifest::MAX_NAME_BYTES;
-use holdall_upstream::{Definitions, Patience, Upstream, difference};
+use holdall_upstream::{Definitions, Upstream, difference};
 use serde_json::Value;
 
 use self::resources::address_of;
@@ -114,11 +115,7 @@ impl Foreign {
             Value::Null => Default::default(),
             _ => return Err(Code::InvalidArgument.because("the arguments must be a JSON object.")),
         };
-        let result = self.server.call(
-            &self.definition,
-            arguments,
-            Patience { deadline: gate.job.deadline, interrupt: gate.job.interrupt },
-        )?;
+        let result = self.server.call(&self.definition, arguments, gate.patience)?;
         let mut blocks: Vec<_> =
             result["content"].as_array().into_iter().flatten().map(|it| self.block(it)).collect();
         if blocks.is_empty() {

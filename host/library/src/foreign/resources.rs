@@ -2,7 +2,8 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use holdall_addresses::{Address, Context, Provider, Resource, encode};
-use holdall_upstream::{Patience, Upstream};
+use holdall_base::Patience;
+use holdall_upstream::Upstream;
 use serde_json::Value;
 
 use super::Servers;

@@ -9,8 +9,9 @@ use object_store::path::Path;
 use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt, RetryConfig};
 use percent_encoding::percent_decode_str;
 
-use super::{unavailable, wait};
-use crate::{Blob, Blobs, Error, Result};
+use super::waiting::{unavailable, wait};
+use crate::backend::{Blob, Blobs};
+use crate::error::{Error, Result};
 
 /// Its number is the version of the layout below it.
 const TOP: &str = "holdall-1";

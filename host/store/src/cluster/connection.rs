@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use bytes::BytesMut;
@@ -13,9 +15,9 @@ use tokio_postgres::types::{IsNull, ToSql, Type, to_sql_checked};
 use tokio_postgres::{Client, Config, NoTls, Statement};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::{unavailable, wait};
+use super::waiting::{unavailable, wait};
+use crate::error::{Error, Result};
 use crate::sql::{Parameters, Row, Value};
-use crate::{Error, Result};
 
 const CONNECT_PATIENCE: Duration = Duration::from_secs(5);
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -26,6 +28,8 @@ const SET_UP: &str = "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval 
 pub(super) struct Connection {
     client: Client,
     driver: AbortHandle,
+    /// The driver takes a moment to end.
+    was_closed: AtomicBool,
     statements: Mutex<HashMap<&'static str, Statement>>,
 }
 
@@ -46,16 +50,18 @@ impl Connection {
                 config.connect(MakeRustlsConnect::with_native_certs().map_err(none)?.0).await?;
             Ok((client, tokio::spawn(driver).abort_handle()))
         })?;
-        let connection = Self { client, driver, statements: Mutex::default() };
+        let connection =
+            Self { client, driver, was_closed: false.into(), statements: Mutex::default() };
         connection.batch(SET_UP).map(|()| connection)
     }
 
     pub(super) fn is_closed(&self) -> bool {
-        self.client.is_closed()
+        self.was_closed.load(Relaxed) || self.client.is_closed()
     }
 
     /// The server then rolls back its transaction, and releases its locks.
     pub(super) fn close(&self) {
+        self.was_closed.store(true, Relaxed);
         self.driver.abort();
     }
 
@@ -83,7 +89,7 @@ impl Connection {
         if let Some(known) = statements.get(sql) {
             return Ok(known.clone());
         }
-        let statement = self.run(self.client.prepare(&sql.replace('?', "$")))?;
+        let statement = self.run(self.client.prepare(sql))?;
         Ok(statements.entry(sql).or_insert(statement).clone())
     }
 

@@ -1,16 +1,18 @@
 //! Copying a workspace from SQLite, row by row.
 
 use super::tables::Tables;
+use crate::backend::MigrationOutcome;
+use crate::error::Result;
+use crate::records::Content;
 use crate::sql::{Database, Db, Mode, Parameter, purge};
 use crate::sqlite::Sqlite;
-use crate::{Content, MigrationOutcome, Result};
 
 /// How a table is read and written, and its number of columns.
 macro_rules! table {
     ($name:literal, $($column:literal)+) => {
         (
             concat!("SELECT * FROM ", $name),
-            concat!("INSERT INTO ", $name, " VALUES (?1", $(", ?", $column,)+ ")"),
+            concat!("INSERT INTO ", $name, " VALUES ($1", $(", $", $column,)+ ")"),
             1 + [$($column),+].len(),
         )
     };
@@ -21,7 +23,7 @@ const TABLES: &[(&str, &str, usize)] = &[
     table!("sessions", 2),
     table!("versions", 2),
     table!("changes", 2 3 4 5 6 7 8),
-    table!("file_states", 2 3 4 5 6 7 8 9 10),
+    table!("file_states", 2 3 4 5 6 7 8 9 10 11),
     table!("extended_attributes", 2 3),
     table!("new_folders", 2),
     table!("sightings", 2 3 4 5 6 7 8 9),
@@ -29,11 +31,11 @@ const TABLES: &[(&str, &str, usize)] = &[
     table!("documents", 2 3 4 5 6),
     table!("records", 2 3),
     table!("readings", 2 3 4 5 6 7 8 9),
-    ("SELECT name FROM switches", "INSERT INTO switches VALUES (?1) ON CONFLICT DO NOTHING", 1),
+    ("SELECT name FROM switches", "INSERT INTO switches VALUES ($1) ON CONFLICT DO NOTHING", 1),
 ];
 
 const CONTINUE_IDS: &str = "SELECT
-    setval('changes_id_seq', (SELECT greatest(max(id), ?1) + 1 FROM changes), false),
+    setval('changes_id_seq', (SELECT greatest(max(id), $1) + 1 FROM changes), false),
     setval('file_states_id_seq', (SELECT coalesce(max(id), 0) + 1 FROM file_states), false),
     setval('sightings_id_seq', (SELECT coalesce(max(id), 0) + 1 FROM sightings), false),
     setval('readings_id_seq', (SELECT coalesce(max(id), 0) + 1 FROM readings), false)";

@@ -6,8 +6,9 @@ use holdall_base::locked;
 
 use super::connection::Connection;
 use super::pool::Pool;
+use crate::backend::Lock;
+use crate::error::{Error, Result};
 use crate::sql::Value;
-use crate::{Error, Lock, Result};
 
 pub(super) struct Locks {
     pool: Arc<Pool>,
@@ -26,7 +27,7 @@ impl Locks {
 
     pub(super) fn try_take(&self, id: i64) -> Result<Option<Box<dyn Lock>>> {
         let (connection, id) = (self.connection()?, Value::Integer(id));
-        let rows = connection.query("SELECT 1 WHERE pg_try_advisory_lock(?1)", &[&id])?;
+        let rows = connection.query("SELECT 1 WHERE pg_try_advisory_lock($1)", &[&id])?;
         Ok((!rows.is_empty()).then(|| Box::new(Held { connection, id }) as _))
     }
 
@@ -49,8 +50,13 @@ impl Lock for Held {
 
 impl Drop for Held {
     fn drop(&mut self) {
-        if self.connection.query("SELECT pg_advisory_unlock(?1)", &[&self.id]).is_err() {
+        if self.connection.query("SELECT pg_advisory_unlock($1)", &[&self.id]).is_err() {
             self.connection.close();
         }
     }
+}
+
+/// The number by which the database knows the lock of that name.
+pub(super) fn lock_id(name: &str) -> i64 {
+    i64::from_le_bytes(blake3::hash(name.as_bytes()).as_bytes().as_chunks().0[0])
 }

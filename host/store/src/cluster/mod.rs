@@ -9,21 +9,23 @@ mod import;
 mod locks;
 mod pool;
 mod tables;
+mod waiting;
 
 use std::fmt;
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
-
-use tokio::runtime::{Builder, Runtime};
+use std::sync::Arc;
 
 use self::bucket::Bucket;
 pub use self::bucket::BucketOptions;
-use self::locks::Locks;
+use self::locks::{Locks, lock_id};
 use self::pool::Pool;
 use self::tables::Tables;
+use crate::backend::{Backend, Blobs, Key, Lock, MigrationOutcome};
+use crate::error::Result;
+use crate::records::Retention;
 use crate::sql::SqlStore;
 use crate::sqlite::Sqlite;
-use crate::{Backend, Blobs, Error, Key, Lock, MigrationOutcome, Result, Retention, Store};
+use crate::store::Store;
 
 /// Making one connects to nothing.
 pub struct Cluster {
@@ -77,7 +79,7 @@ impl Backend for Cluster {
 
     fn erase(&self, tenant: &str) -> Result<()> {
         let connection = self.pool.take("")?;
-        let sql = "SELECT nspname::text FROM pg_namespace WHERE starts_with(nspname, ?1)";
+        let sql = "SELECT nspname::text FROM pg_namespace WHERE starts_with(nspname, $1)";
         for row in connection.query(sql, &[&format!("holdall_{}_", digest(tenant))])? {
             let schema: String = row.try_get(0)?;
             connection.batch(&format!(
@@ -104,30 +106,4 @@ impl fmt::Debug for Cluster {
 /// A schema's name may have 63 bytes, and holds two of these.
 fn digest(name: &str) -> String {
     blake3::hash(name.as_bytes()).to_hex()[..26].into()
-}
-
-fn lock_id(name: &str) -> i64 {
-    i64::from_le_bytes(blake3::hash(name.as_bytes()).as_bytes().as_chunks().0[0])
-}
-
-/// Runs a future on this thread, which may be anyone's. A thread of ours does the I/O.
-fn wait<T>(future: impl Future<Output = Result<T>>) -> Result<T> {
-    static RUNTIME: OnceLock<std::io::Result<Runtime>> = OnceLock::new();
-    let start = || {
-        Builder::new_multi_thread()
-            .worker_threads(1)
-            .thread_name("holdall-store")
-            .enable_all()
-            .build()
-    };
-    let runtime =
-        RUNTIME.get_or_init(start).as_ref().map_err(|error| Error::Io(error.to_string()))?;
-    let _entered = runtime.enter();
-    pollster::block_on(tokio::task::coop::unconstrained(future))
-}
-
-/// The innermost cause says what went wrong, and names no address.
-fn unavailable(server: &'static str, error: &(dyn std::error::Error + 'static)) -> Error {
-    let innermost = std::iter::successors(Some(error), |&it| it.source()).last();
-    Error::Unavailable(server, innermost.unwrap_or(error).to_string())
 }

@@ -1,30 +1,37 @@
 //! Connections that are used in turn.
 
 use std::ops::Deref;
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
-use holdall_base::locked;
+use deadpool::managed::{
+    self, Manager, Metrics, Object, PoolError, QueueMode, RecycleError, RecycleResult,
+};
 use tokio_postgres::Config;
 
 use super::connection::Connection;
-use crate::{Error, Result};
+use super::waiting::wait;
+use crate::error::{Error, Result};
 
 const PATIENCE: Duration = Duration::from_secs(20);
 
-pub(super) struct Pool {
-    config: Config,
-    /// A place for each connection that is not in use, open or not. The last is taken first.
-    free: Mutex<Vec<Option<Arc<Connection>>>>,
-    freed: Condvar,
-}
+pub(super) struct Pool(managed::Pool<Connector>);
 
-pub(super) struct Borrowed<'a> {
-    connection: Arc<Connection>,
-    _place: Place<'a>,
-}
+pub(super) struct Borrowed(Object<Connector>);
 
-struct Place<'a>(&'a Pool, Option<Arc<Connection>>);
+struct Connector(Config);
+
+impl Manager for Connector {
+    type Type = Connection;
+    type Error = Error;
+
+    async fn create(&self) -> Result<Connection> {
+        Connection::open(&self.0)
+    }
+
+    async fn recycle(&self, connection: &mut Connection, _: &Metrics) -> RecycleResult<Error> {
+        if connection.is_closed() { Err(RecycleError::message("it is closed")) } else { Ok(()) }
+    }
+}
 
 impl Pool {
     pub(super) fn new(url: &str, size: usize) -> Result<Self> {
@@ -38,42 +45,53 @@ impl Pool {
             .replace("sslmode=verify-ca", "sslmode=require");
         let mut config: Config = url.parse().map_err(wrong)?;
         config.application_name("holdall");
-        Ok(Self { config, free: Mutex::new(vec![None; size.max(1)]), freed: Condvar::new() })
+        let builder = managed::Pool::builder(Connector(config)).queue_mode(QueueMode::Lifo);
+        builder.max_size(size.max(1)).build().map(Self).map_err(|it| Error::Io(it.to_string()))
     }
 
     /// One of its own, for the caller to keep.
     pub(super) fn connect(&self) -> Result<Connection> {
-        Connection::open(&self.config)
+        Connection::open(&self.0.manager().0)
     }
 
-    /// A connection that has run `opening`. If an old one fails at that, a new one tries again.
-    pub(super) fn take(&self, opening: &str) -> Result<Borrowed<'_>> {
-        let waited =
-            self.freed.wait_timeout_while(locked(&self.free), PATIENCE, |it| it.is_empty());
-        let old = waited.unwrap_or_else(PoisonError::into_inner).0.pop().ok_or(Error::Busy)?;
-        let mut place = Place(self, None);
-        let opened = |it: Arc<Connection>| it.batch(opening).map(|()| it);
-        let connection = match old.map(opened) {
-            None | Some(Err(Error::Unavailable(..))) => opened(self.connect()?.into()),
-            Some(outcome) => outcome,
-        }?;
-        place.1 = Some(Arc::clone(&connection));
-        Ok(Borrowed { connection, _place: place })
+    /// A connection that has run `opening`. An old one that fails at that is dropped for another.
+    pub(super) fn take(&self, opening: &str) -> Result<Borrowed> {
+        loop {
+            let connection = wait(async {
+                match tokio::time::timeout(PATIENCE, self.0.get()).await {
+                    Ok(Ok(connection)) => Ok(connection),
+                    Ok(Err(PoolError::Backend(error))) => Err(error),
+                    _ => Err(Error::Busy),
+                }
+            })?;
+            let was_used_before = Object::metrics(&connection).recycled.is_some();
+            match connection.batch(opening) {
+                Ok(()) => return Ok(Borrowed(connection)),
+                Err(error) => {
+                    // It may be within a transaction that has failed.
+                    drop(Object::take(connection));
+                    if !(was_used_before && matches!(error, Error::Unavailable(..))) {
+                        return Err(error);
+                    }
+                }
+            }
+        }
     }
 }
 
-impl Deref for Borrowed<'_> {
+impl Deref for Borrowed {
     type Target = Connection;
 
     fn deref(&self) -> &Connection {
-        &self.connection
+        &self.0
     }
 }
 
-impl Drop for Place<'_> {
+impl Drop for Borrowed {
     fn drop(&mut self) {
         // A panic may have left a transaction open.
-        locked(&self.0.free).push(self.1.take().filter(|_| !std::thread::panicking()));
-        self.0.freed.notify_one();
+        if std::thread::panicking() {
+            self.0.close();
+        }
     }
 }

@@ -7,10 +7,12 @@ use holdall_base::locked;
 
 use super::bucket::Bucket;
 use super::connection::Connection;
-use super::lock_id;
+use super::locks::lock_id;
 use super::pool::Pool;
+use crate::backend::Blobs;
+use crate::error::{Error, Result};
+use crate::records::Content;
 use crate::sql::{Database, Db, Mode, Parameters, Visit};
-use crate::{Blobs, Content, Error, Result};
 
 /// Entry `n` leads from version `n` to version `n + 1`. A released entry never changes.
 const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
@@ -79,7 +81,7 @@ impl Transaction<'_> {
     fn migrate(&self, schema: &str) -> Result<()> {
         let (db, known): (&dyn Db, _) = (self, MIGRATIONS.len() as u32);
         let found = match db
-            .number("SELECT count(*) FROM pg_namespace WHERE nspname::text = ?1", &[&schema])?
+            .number("SELECT count(*) FROM pg_namespace WHERE nspname::text = $1", &[&schema])?
         {
             0 => self.connection.batch(&format!("CREATE SCHEMA {schema}")).map(|()| 0)?,
             _ => db.optional("SELECT format FROM about", &[])?.unwrap_or(u32::MAX),
@@ -87,7 +89,7 @@ impl Transaction<'_> {
         for migration in MIGRATIONS.get(found as usize..).ok_or(Error::TooNew { found, known })? {
             self.connection.batch(migration)?;
         }
-        db.execute("UPDATE about SET format = ?1 WHERE format != ?1", &[&known]).map(drop)
+        db.execute("UPDATE about SET format = $1 WHERE format != $1", &[&known]).map(drop)
     }
 }
 
@@ -105,16 +107,16 @@ impl Db for Transaction<'_> {
 
     fn put_content(&self, Content { version, bytes }: Content<'_>) -> Result<()> {
         if let Some(bucket) = self.bucket {
-            self.execute("DELETE FROM orphans WHERE version = ?1", &[&version])?;
+            self.execute("DELETE FROM orphans WHERE version = $1", &[&version])?;
             bucket.put(version, bytes)?;
         }
         let (size, inline) = (bytes.len() as u64, self.bucket.is_none().then_some(bytes));
-        self.execute("INSERT INTO contents VALUES (?1, ?2, ?3)", &[&version, &size, &inline])
+        self.execute("INSERT INTO contents VALUES ($1, $2, $3)", &[&version, &size, &inline])
             .map(drop)
     }
 
     fn content(&self, version: &str) -> Result<Option<Vec<u8>>> {
-        let sql = "SELECT bytes FROM contents WHERE version = ?1";
+        let sql = "SELECT bytes FROM contents WHERE version = $1";
         match (<dyn Db>::optional(self, sql, &[&version])?, self.bucket) {
             (Some(None), Some(bucket)) => bucket.get(version),
             (Some(None), None) => Err(Error::Misconfigured(

@@ -1,11 +1,13 @@
 //! The journal and the history, which are one table.
 
-use super::{Db, Parameters, Row};
-use crate::{Attributes, Change, ChangeId, FileState, Query, Result, Step};
+use super::db::{Db, Parameters};
+use super::value::Row;
+use crate::error::Result;
+use crate::records::{Attributes, Change, ChangeId, FileState, Query, Step};
 
 pub(super) fn insert(db: &dyn Db, change: &Change) -> Result<ChangeId> {
     let id = db.number(
-        "INSERT INTO changes (session, tool, at, reverts, tag) VALUES (?1, ?2, ?3, ?4, ?5)
+        "INSERT INTO changes (session, tool, at, reverts, tag) VALUES ($1, $2, $3, $4, $5)
          RETURNING id",
         &[&change.session, &change.tool, &change.at, &change.reverts, &change.tag],
     )?;
@@ -17,30 +19,30 @@ pub(super) fn insert(db: &dyn Db, change: &Change) -> Result<ChangeId> {
                 (number(|it| it.mode), number(|it| it.user), number(|it| it.group));
             let state_id = db.number(
                 "INSERT INTO file_states
-                     (change, step, is_after, path, version, is_link, mode, owner, owning_group)
-                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) RETURNING id",
-                &[&id, &index, &is_after, &step.path, version, is_link, &mode, &user, &group],
+                     (change, step, is_after, path, version, is_link, mode, owner, owning_group, address)
+                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) RETURNING id",
+                &[&id, &index, &is_after, &step.path, version, is_link, &mode, &user, &group, &step.address],
             )?;
             for (name, value) in attributes.iter().flat_map(|it| &it.extended) {
                 db.execute(
-                    "INSERT INTO extended_attributes VALUES (?1, ?2, ?3)",
+                    "INSERT INTO extended_attributes VALUES ($1, $2, $3)",
                     &[&state_id, name, value],
                 )?;
             }
         }
     }
     for folder in &change.new_folders {
-        db.execute("INSERT INTO new_folders VALUES (?1, ?2)", &[&id, folder])?;
+        db.execute("INSERT INTO new_folders VALUES ($1, $2)", &[&id, folder])?;
     }
     Ok(id)
 }
 
 pub(super) fn finish(db: &dyn Db, change: &Change) -> Result<()> {
-    db.execute("UPDATE changes SET finished = TRUE WHERE id = ?1", &[&change.id])?;
+    db.execute("UPDATE changes SET finished = TRUE WHERE id = $1", &[&change.id])?;
     // Undoing an undo puts the first change back in force, and so on down the chain.
     let (mut target, mut reverted) = (change.reverts, true);
     while let Some(id) = target {
-        let sql = "UPDATE changes SET reverted = ?1 WHERE id = ?2 RETURNING reverts";
+        let sql = "UPDATE changes SET reverted = $1 WHERE id = $2 RETURNING reverts";
         target = db.optional(sql, &[&reverted, &id])?.flatten();
         reverted = !reverted;
     }
@@ -59,11 +61,11 @@ pub(super) fn select(db: &dyn Db, query: &Query<'_>) -> Result<Vec<Change>> {
     load(
         db,
         "SELECT id, session, tool, at, reverts, reverted, tag FROM changes
-         WHERE finished AND id BETWEEN ?1 AND ?2
-           AND (session = ?3 OR ?3 IS NULL)
-           AND (EXISTS (SELECT 1 FROM file_states WHERE change = changes.id AND path = ?4)
-                OR ?4 IS NULL)
-         ORDER BY id DESC LIMIT ?5",
+         WHERE finished AND id BETWEEN $1 AND $2
+           AND (session = $3 OR $3 IS NULL)
+           AND (EXISTS (SELECT 1 FROM file_states WHERE change = changes.id AND path = $4)
+                OR $4 IS NULL)
+         ORDER BY id DESC LIMIT $5",
         &[&first, &last, &query.session, &query.path, &query.limit.unwrap_or(u32::MAX)],
     )
 }
@@ -71,7 +73,7 @@ pub(super) fn select(db: &dyn Db, query: &Query<'_>) -> Result<Vec<Change>> {
 fn load(db: &dyn Db, sql: &'static str, parameters: Parameters<'_>) -> Result<Vec<Change>> {
     db.all(sql, parameters, |row| {
         let id = row.get(0)?;
-        let folders = "SELECT path FROM new_folders WHERE change = ?1 ORDER BY path";
+        let folders = "SELECT path FROM new_folders WHERE change = $1 ORDER BY path";
         Ok(Change {
             id,
             session: row.get(1)?,
@@ -87,15 +89,16 @@ fn load(db: &dyn Db, sql: &'static str, parameters: Parameters<'_>) -> Result<Ve
 }
 
 fn steps(db: &dyn Db, change: ChangeId) -> Result<Vec<Step>> {
-    let sql = "SELECT id, version, is_link, mode, owner, owning_group, step, is_after, path
-               FROM file_states WHERE change = ?1 ORDER BY id";
+    let sql =
+        "SELECT id, version, is_link, mode, owner, owning_group, step, is_after, path, address
+               FROM file_states WHERE change = $1 ORDER BY id";
     let mut steps: Vec<Step> = Vec::new();
     db.each(sql, &[&change], &mut |row| {
         let continued = steps.len() > row.get::<u32>(6)? as usize;
         let before = steps.pop_if(|_| continued).and_then(|step| step.before);
         let state = Some(file_state(db, row)?);
         let (before, after) = if row.get(7)? { (before, state) } else { (state, None) };
-        steps.push(Step { path: row.get(8)?, before, after });
+        steps.push(Step { path: row.get(8)?, address: row.get(9)?, before, after });
         Ok(())
     })?;
     Ok(steps)
@@ -103,7 +106,7 @@ fn steps(db: &dyn Db, change: ChangeId) -> Result<Vec<Step>> {
 
 fn file_state(db: &dyn Db, row: &dyn Row) -> Result<FileState> {
     let attributes = |mode| {
-        let sql = "SELECT name, value FROM extended_attributes WHERE file_state = ?1 ORDER BY name";
+        let sql = "SELECT name, value FROM extended_attributes WHERE file_state = $1 ORDER BY name";
         let extended = db.all(sql, &[&row.get::<u64>(0)?], |row| Ok((row.get(0)?, row.get(1)?)))?;
         Result::Ok(Attributes { mode, user: row.get(4)?, group: row.get(5)?, extended })
     };

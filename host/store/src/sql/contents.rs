@@ -2,14 +2,15 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use super::Db;
-use crate::{Content, Dropped, Result, Retention};
+use super::db::Db;
+use crate::error::Result;
+use crate::records::{Content, Dropped, Retention};
 
 pub(super) fn keep<'a>(db: &dyn Db, contents: impl Iterator<Item = Content<'a>>) -> Result<()> {
     for content in contents {
-        let row: super::Parameters<'_> = &[&content.version, &SystemTime::now()];
-        if db.execute("UPDATE versions SET used_at = ?2 WHERE version = ?1", row)? == 0 {
-            db.execute("INSERT INTO versions VALUES (?1, ?2)", row)?;
+        let row: super::db::Parameters<'_> = &[&content.version, &SystemTime::now()];
+        if db.execute("UPDATE versions SET used_at = $2 WHERE version = $1", row)? == 0 {
+            db.execute("INSERT INTO versions VALUES ($1, $2)", row)?;
             db.put_content(content)?;
         }
     }
@@ -20,12 +21,12 @@ pub(super) fn keep<'a>(db: &dyn Db, contents: impl Iterator<Item = Content<'a>>)
 pub(super) fn expire(db: &dyn Db, retention: Retention) -> Result<bool> {
     let oldest = SystemTime::now().checked_sub(retention.max_age).unwrap_or(UNIX_EPOCH);
     for statement in [
-        "DELETE FROM changes WHERE at < ?1 AND finished",
-        "DELETE FROM sightings WHERE at < ?1",
-        "DELETE FROM kept WHERE session IN (SELECT name FROM sessions WHERE active_at < ?1)",
-        "DELETE FROM documents WHERE reader IN (SELECT name FROM sessions WHERE active_at < ?1)",
-        "DELETE FROM sessions WHERE active_at < ?1",
-        "DELETE FROM versions WHERE used_at < ?1 AND NOT EXISTS (
+        "DELETE FROM changes WHERE at < $1 AND finished",
+        "DELETE FROM sightings WHERE at < $1",
+        "DELETE FROM kept WHERE session IN (SELECT name FROM sessions WHERE active_at < $1)",
+        "DELETE FROM documents WHERE reader IN (SELECT name FROM sessions WHERE active_at < $1)",
+        "DELETE FROM sessions WHERE active_at < $1",
+        "DELETE FROM versions WHERE used_at < $1 AND NOT EXISTS (
              SELECT 1 FROM file_states WHERE file_states.version = versions.version)",
     ] {
         db.execute(statement, &[&oldest])?;

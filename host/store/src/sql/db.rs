@@ -1,7 +1,8 @@
 //! The little that the statements ask of a database.
 
 use super::value::{Column, Parameter, Row};
-use crate::{Content, Error, Result};
+use crate::error::{Error, Result};
+use crate::records::Content;
 
 pub(crate) type Parameters<'a> = &'a [&'a dyn Parameter];
 pub(crate) type Visit<'a> = &'a mut dyn FnMut(&dyn Row) -> Result<()>;
@@ -25,7 +26,7 @@ pub(crate) trait Database: Send + Sync {
     fn scrub(&self) -> Result<()>;
 }
 
-/// A transaction. Its statements number their parameters as `?1`.
+/// A transaction. Its statements number their parameters as `$1`.
 pub(crate) trait Db {
     /// Gives the number of rows changed.
     fn execute(&self, sql: &'static str, parameters: Parameters<'_>) -> Result<u64>;

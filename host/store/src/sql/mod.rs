@@ -1,11 +1,12 @@
 //! The store as SQL that both SQLite and PostgreSQL speak, so that they cannot drift apart.
 
 mod changes;
+mod component_state;
 mod contents;
 mod db;
 mod documents;
-mod kept;
-mod sightings;
+mod paths;
+mod seen_versions;
 mod value;
 
 use std::path::Path;
@@ -15,10 +16,12 @@ pub(crate) use self::db::{Database, Db, Mode, Parameters, Visit};
 #[cfg(feature = "cluster")]
 pub(crate) use self::value::Parameter;
 pub(crate) use self::value::{Row, Value};
-use crate::{
-    Change, ChangeId, Content, Document, Dropped, PERSON, Query, Read, Record, Result, Retention,
-    SessionSummary, Sighting, Slot, Standing, Store, Version,
+use crate::error::Result;
+use crate::records::{
+    Change, ChangeId, Content, Document, Dropped, Query, Read, Record, Retention, SeenVersion,
+    SessionSummary, Slot, Standing, Version,
 };
+use crate::store::{PERSON, Store};
 
 pub(crate) struct SqlStore<D> {
     pub(crate) database: D,
@@ -52,11 +55,11 @@ impl<D: Database> Store for SqlStore<D> {
         self.write(|db| {
             changes::finish(db, change)?;
             contents::keep(db, written.iter().copied())?;
-            sightings::touch_session(db, &change.session)?;
-            sightings::follow(db, change)?;
+            seen_versions::touch_session(db, &change.session)?;
+            seen_versions::follow(db, change)?;
             for mut reading in change.readings() {
-                let seen = sightings::last(db, &change.session, &reading.sighting.path)?;
-                reading.sighting.encoding = seen.and_then(|it| it.encoding);
+                let seen = seen_versions::last(db, &change.session, &reading.seen.path)?;
+                reading.seen.encoding = seen.and_then(|it| it.encoding);
                 documents::add_reading(db, &change.session, &reading, None)?;
             }
             contents::expire(db, self.retention)
@@ -68,7 +71,7 @@ impl<D: Database> Store for SqlStore<D> {
     }
 
     fn abandon(&self, id: ChangeId) -> Result<()> {
-        self.write(|db| db.execute("DELETE FROM changes WHERE id = ?1", &[&id]).map(drop))
+        self.write(|db| db.execute("DELETE FROM changes WHERE id = $1", &[&id]).map(drop))
     }
 
     fn changes(&self, query: &Query<'_>) -> Result<Vec<Change>> {
@@ -86,10 +89,10 @@ impl<D: Database> Store for SqlStore<D> {
     fn record(&self, reader: &str, reads: &[Read<'_>]) -> Result<()> {
         self.write(|db| {
             if reader != PERSON {
-                sightings::touch_session(db, reader)?;
+                seen_versions::touch_session(db, reader)?;
             }
             for Read { reading, watched, catches_up, .. } in reads {
-                sightings::insert(db, reader, &reading.sighting, reading.first_part, *catches_up)?;
+                seen_versions::insert(db, reader, &reading.seen, reading.first_part, *catches_up)?;
                 documents::add_reading(db, reader, reading, watched.as_deref())?;
             }
             contents::keep(db, reads.iter().filter_map(|it| it.content))?;
@@ -120,42 +123,53 @@ impl<D: Database> Store for SqlStore<D> {
 
     fn is_on(&self, switch: &str) -> Result<bool> {
         self.read(|db| {
-            Ok(db.number("SELECT count(*) FROM switches WHERE name = ?1", &[&switch])? > 0)
+            Ok(db.number("SELECT count(*) FROM switches WHERE name = $1", &[&switch])? > 0)
         })
     }
 
     fn switch(&self, name: &str, is_on: bool) -> Result<()> {
         let statement = match is_on {
-            true => "INSERT INTO switches VALUES (?1) ON CONFLICT DO NOTHING",
-            false => "DELETE FROM switches WHERE name = ?1",
+            true => "INSERT INTO switches VALUES ($1) ON CONFLICT DO NOTHING",
+            false => "DELETE FROM switches WHERE name = $1",
         };
         self.database.transact(Mode::DurableWrite, |db| db.execute(statement, &[&name]).map(drop))
     }
 
-    fn last_sighting(&self, session: &str, path: &Path) -> Result<Option<Sighting>> {
-        self.read(|db| sightings::last(db, session, path))
+    fn last_seen(&self, session: &str, path: &Path) -> Result<Option<SeenVersion>> {
+        self.read(|db| seen_versions::last(db, session, path))
     }
 
-    fn known_sighting(&self, session: &str, path: &Path) -> Result<Option<Sighting>> {
-        self.read(|db| sightings::known(db, session, path))
+    fn known_version(&self, session: &str, path: &Path) -> Result<Option<SeenVersion>> {
+        self.read(|db| seen_versions::known(db, session, path))
     }
 
     fn kept(&self, slot: Slot<'_>) -> Result<Option<Vec<u8>>> {
-        self.read(|db| kept::get(db, slot))
+        self.read(|db| component_state::get(db, slot))
     }
 
     fn keep(&self, slot: Slot<'_>, value: Option<&[u8]>, quota: u64) -> Result<bool> {
         self.write(|db| {
-            sightings::touch_session(db, slot.session)?;
+            seen_versions::touch_session(db, slot.session)?;
             match value {
-                Some(value) => kept::put(db, slot, value, quota),
-                None => kept::remove(db, slot).map(|()| true),
+                Some(value) => component_state::put(db, slot, value, quota),
+                None => component_state::remove(db, slot).map(|()| true),
             }
         })
     }
 
+    fn make_paths_relative(&self, root: &Path) -> Result<()> {
+        match self.is_on(paths::ABSOLUTE_PATHS)? {
+            true => self.write(|db| paths::make_relative(db, root)),
+            false => Ok(()),
+        }
+    }
+
+    fn forget_marks(&self) -> Result<()> {
+        self.write(|db| db.execute("UPDATE documents SET marked = NULL", &[]).map(drop))
+    }
+
     fn sessions(&self) -> Result<Vec<SessionSummary>> {
-        self.read(sightings::sessions)
+        self.read(seen_versions::sessions)
     }
 
     fn size(&self) -> Result<u64> {

@@ -7,14 +7,21 @@ use std::sync::Mutex;
 
 use holdall_base::locked;
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, ErrorCode, TransactionBehavior, params_from_iter};
+use rusqlite::{CachedStatement, Connection, ErrorCode, TransactionBehavior};
 
+use crate::error::{Error, Result};
+use crate::records::{Content, Retention};
 use crate::sql::{Database, Db, Mode, Parameters, Row, SqlStore, Value, Visit};
-use crate::{Content, Error, Result, Retention, Store};
+use crate::store::Store;
 
 /// Opens the store, creating it for its owner's eyes only or migrating it as needed.
 pub fn open_file(path: &Path, retention: Retention) -> Result<Box<dyn Store>> {
     Ok(Box::new(SqlStore { database: Sqlite::open(path)?, retention }))
+}
+
+/// A store that ends with its owner, for files that do too.
+pub fn open_in_memory(retention: Retention) -> Result<Box<dyn Store>> {
+    Ok(Box::new(SqlStore { database: Sqlite(Mutex::new(schema::open_in_memory()?)), retention }))
 }
 
 pub(crate) struct Sqlite(Mutex<Connection>);
@@ -51,12 +58,12 @@ impl Database for Sqlite {
 
 impl Db for Connection {
     fn execute(&self, sql: &'static str, parameters: Parameters<'_>) -> Result<u64> {
-        Ok(self.prepare_cached(sql)?.execute(bound(parameters))? as u64)
+        Ok(bound(self, sql, parameters)?.raw_execute()? as u64)
     }
 
     fn each(&self, sql: &'static str, parameters: Parameters<'_>, visit: Visit<'_>) -> Result<()> {
-        let mut statement = self.prepare_cached(sql)?;
-        let mut rows = statement.query(bound(parameters))?;
+        let mut statement = bound(self, sql, parameters)?;
+        let mut rows = statement.raw_query();
         while let Some(row) = rows.next()? {
             visit(row)?;
         }
@@ -64,11 +71,11 @@ impl Db for Connection {
     }
 
     fn put_content(&self, Content { version, bytes }: Content<'_>) -> Result<()> {
-        Db::execute(self, "INSERT INTO contents VALUES (?1, ?2)", &[&version, &bytes]).map(drop)
+        Db::execute(self, "INSERT INTO contents VALUES ($1, $2)", &[&version, &bytes]).map(drop)
     }
 
     fn content(&self, version: &str) -> Result<Option<Vec<u8>>> {
-        <dyn Db>::optional(self, "SELECT bytes FROM contents WHERE version = ?1", &[&version])
+        <dyn Db>::optional(self, "SELECT bytes FROM contents WHERE version = $1", &[&version])
     }
 
     fn size(&self) -> Result<u64> {
@@ -91,13 +98,25 @@ impl Row for rusqlite::Row<'_> {
     }
 }
 
-fn bound(parameters: Parameters<'_>) -> impl rusqlite::Params {
-    params_from_iter(parameters.iter().map(|parameter| match parameter.value() {
-        Value::Null => ValueRef::Null,
-        Value::Integer(number) => ValueRef::Integer(number),
-        Value::Text(text) => ValueRef::Text(text.as_bytes()),
-        Value::Bytes(bytes) => ValueRef::Blob(bytes),
-    }))
+/// SQLite takes `$2` for a name, and numbers the names in the order in which they first appear.
+fn bound<'a>(
+    connection: &'a Connection,
+    sql: &'static str,
+    parameters: Parameters<'_>,
+) -> Result<CachedStatement<'a>> {
+    let mut statement = connection.prepare_cached(sql)?;
+    for index in 1..=statement.parameter_count() {
+        let number = statement.parameter_name(index).and_then(|it| it[1..].parse::<usize>().ok());
+        let parameter = number.and_then(|it| parameters.get(it.checked_sub(1)?));
+        let value = match parameter.ok_or(rusqlite::Error::InvalidQuery)?.value() {
+            Value::Null => ValueRef::Null,
+            Value::Integer(number) => ValueRef::Integer(number),
+            Value::Text(text) => ValueRef::Text(text.as_bytes()),
+            Value::Bytes(bytes) => ValueRef::Blob(bytes),
+        };
+        statement.raw_bind_parameter(index, value)?;
+    }
+    Ok(statement)
 }
 
 impl From<rusqlite::Error> for Error {

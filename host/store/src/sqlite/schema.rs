@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, TransactionBehavior};
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// The first entry makes a new store of [`FIRST_VERSION`], and each later one leads to the next
 /// version. A released entry never changes.
@@ -47,6 +47,13 @@ pub(super) fn open(path: &Path) -> Result<Connection> {
             outcome => return outcome.map(|()| connection),
         }
     }
+}
+
+pub(super) fn open_in_memory() -> Result<Connection> {
+    let mut connection = Connection::open_in_memory()?;
+    connection.set_prepared_statement_cache_capacity(64);
+    connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY")?;
+    migrate(&mut connection).map(|()| connection)
 }
 
 fn migrate(connection: &mut Connection) -> Result<()> {

@@ -10,26 +10,26 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use holdall_base::{Code, Error, Interrupt, Result};
-use holdall_workspace::{Mount, create_private_folder};
+use holdall_tree::{Mount, create_private_folder};
 use serde_json::Value;
 
-use crate::library::{check_name, names_in, store};
-use crate::{Address, Context, Library, Resource};
+use crate::schemes::{check_name, names_in, store};
+use crate::{Address, Context, Resource, Schemes};
 
 const MAX_LIVE_BYTES: u64 = 256 << 20;
 
 /// One session's conversation, and those of its sub-agents.
 pub struct History<'a> {
-    library: &'a Library,
+    schemes: &'a Schemes,
     session: &'a str,
 }
 
 pub(crate) fn resolve(
-    library: &Library,
+    schemes: &Schemes,
     address: &Address,
     context: &Context<'_>,
 ) -> Result<Resource> {
-    let (history, saved) = (library.history(context.session), library.folder("saved"));
+    let (history, saved) = (schemes.history(context.session), schemes.folder("saved"));
     match &address.parts()[..] {
         [] => {
             let live = history.conversations().into_iter().map(|it| {
@@ -57,9 +57,9 @@ pub(crate) fn resolve(
     }
 }
 
-impl Library {
+impl Schemes {
     pub fn history<'a>(&'a self, session: &'a str) -> History<'a> {
-        History { library: self, session }
+        History { schemes: self, session }
     }
 }
 
@@ -83,7 +83,7 @@ impl History<'_> {
                 MAX_LIVE_BYTES >> 20
             )));
         }
-        self.library.touch(self.session);
+        self.schemes.touch(self.session);
         file.write_all(lines.as_bytes()).map_err(failed)
     }
 
@@ -92,7 +92,7 @@ impl History<'_> {
     pub fn save(&self, archive: bool, interrupt: Interrupt<'_>) -> Result<Vec<String>> {
         let name = folder_name(self.session);
         let [views, sources] =
-            ["saved", "saved-sources"].map(|it| self.library.folder(it).join(&name));
+            ["saved", "saved-sources"].map(|it| self.schemes.folder(it).join(&name));
         let (mut addresses, failed) =
             (Vec::new(), |error| Error::io("cannot save the history", &error));
         for agent in self.conversations() {
@@ -125,7 +125,7 @@ impl History<'_> {
 
     /// How often the live conversation has started afresh.
     pub fn archives(&self) -> usize {
-        let segments = names_in(&self.library.folder("saved").join(folder_name(self.session)));
+        let segments = names_in(&self.schemes.folder("saved").join(folder_name(self.session)));
         segments.iter().filter(|it| it.starts_with("archive-")).count()
     }
 
@@ -135,7 +135,7 @@ impl History<'_> {
 
     /// None stands for the session's own.
     fn conversations(&self) -> Vec<Option<String>> {
-        let names = names_in(&self.library.session_folder(self.session, "history"));
+        let names = names_in(&self.schemes.session_folder(self.session, "history"));
         let agents =
             names.iter().filter_map(|it| it.strip_prefix("agent-")?.strip_suffix(".jsonl"));
         [None]
@@ -148,12 +148,12 @@ impl History<'_> {
 
     fn live(&self, agent: Option<&str>) -> PathBuf {
         let name = agent.map_or("root.jsonl".into(), |name| format!("agent-{name}.jsonl"));
-        self.library.session_folder(self.session, "history").join(name)
+        self.schemes.session_folder(self.session, "history").join(name)
     }
 
     fn locked(&self, path: &Path) -> Result<File> {
         let open = || {
-            create_private_folder(&self.library.session_folder(self.session, "history"))?;
+            create_private_folder(&self.schemes.session_folder(self.session, "history"))?;
             let file = File::options().read(true).append(true).create(true).open(path)?;
             file.lock().map(|()| file)
         };

@@ -10,7 +10,7 @@ use std::time::Instant;
 use std::{env, fs};
 
 use holdall_base::{Code, Error, Interrupt, Result};
-use holdall_workspace::Checker;
+use holdall_tree::Checker;
 
 use self::shadow::Shadow;
 use crate::{Errand, Runner};
@@ -52,7 +52,7 @@ struct Chosen {
 
 impl Runner {
     pub fn check(&self, check: Check<'_>, interrupt: Interrupt<'_>) -> Result<Report> {
-        let grants = self.workspace.grants();
+        let grants = self.journal.grants();
         let root = grants.root_of(check.file).unwrap_or(check.file);
         let Chosen { checker, program, cwd } = self.choose(&check, root)?;
         let folder = self.errand_folder()?;
@@ -117,9 +117,9 @@ impl Runner {
             if found.is_ok()
                 && is_built_in
                 && !check.may_run_the_project
-                && let Some(file) = project_code::run_by(program, cwd, self.workspace.grants())
+                && let Some(file) = project_code::run_by(program, cwd, self.journal.grants())
             {
-                let file = self.workspace.grants().shown(&file);
+                let file = self.journal.grants().shown(&file);
                 return Err(Code::Unsupported.because(format!(
                     "{program} would run what {file} says, and that needs --allow-shell."
                 )));

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use holdall_workspace::{Access, Grants};
+use holdall_tree::{Access, Grants};
 use toml::{Table, Value};
 
 /// A longer manifest is not read, and counts as one that runs code.
@@ -13,7 +13,7 @@ const MAX_MANIFEST_BYTES: u64 = 1 << 20;
 /// One such file in a writable root, for a built-in checker that runs in `cwd`.
 pub(super) fn run_by(program: &str, cwd: &Path, grants: &Grants) -> Option<PathBuf> {
     let roots: Vec<_> =
-        grants.roots().filter(|it| it.1 == Access::ReadWrite).map(|it| it.0).collect();
+        grants.roots_on_disk().filter(|it| it.1 == Access::ReadWrite).map(|it| it.0).collect();
     let above =
         || cwd.ancestors().filter(|folder| roots.iter().any(|root| folder.starts_with(root)));
     let beside = |names: [&'static str; 2]| {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use holdall_base::{Error, Result};
-use holdall_workspace::{Follow, Grants};
+use holdall_tree::{Follow, Grants};
 
 /// The folders down to the file are real, and all else in them is a link to the original. So a
 /// checker finds the project's headers, modules and manifests where it expects them.

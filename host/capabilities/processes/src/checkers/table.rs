@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use holdall_workspace::Checker;
+use holdall_tree::Checker;
 
 use super::Check;
 

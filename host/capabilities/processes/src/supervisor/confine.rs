@@ -11,42 +11,43 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::bubblewrap::{self, Own};
 use super::{landlock, landlock_has, seccomp};
-use crate::job::Job;
+use crate::assignment::Assignment;
 use crate::{Mechanism, ProgramLimits};
 
 /// Programs that close every possible descriptor are slow under the host's own limit.
 const OPEN_FILES: u64 = 8192;
 
 pub(super) fn spawn(
-    job: &Job,
+    assignment: &Assignment,
     folder: &Path,
     [stdout, stderr]: [PipeWriter; 2],
 ) -> io::Result<Child> {
-    let (program, arguments) = job.command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
-    let (mut command, _held) = match &job.mechanism {
+    let (program, arguments) =
+        assignment.command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
+    let (mut command, _held) = match &assignment.mechanism {
         Mechanism::Bubblewrap(bwrap) => {
             let (mut command, held) = bubblewrap::command(
                 bwrap,
-                &job.view,
-                job.network,
-                &job.cwd,
-                Some(Own { scratch: &job.scratch, folder }),
+                &assignment.view,
+                assignment.network,
+                &assignment.cwd,
+                Some(Own { scratch: &assignment.scratch, folder }),
             )?;
             command.arg(program);
             (command, held)
         }
         _ => (Command::new(program), Vec::new()),
     };
-    let (mut ruleset, filter) = match job.mechanism {
+    let (mut ruleset, filter) = match assignment.mechanism {
         // It has a network of its own, and sees no socket file that was not granted.
         Mechanism::Bubblewrap(_) => (None, Some(seccomp::filter(true, true)?)),
         Mechanism::Landlock => {
-            let filter = seccomp::filter(job.network, landlock_has(ABI::V9))?;
-            (Some(landlock::ruleset(&job.view)?), Some(filter))
+            let filter = seccomp::filter(assignment.network, landlock_has(ABI::V9))?;
+            (Some(landlock::ruleset(&assignment.view)?), Some(filter))
         }
         Mechanism::None => (None, None),
     };
-    let limits = limits(job.limits);
+    let limits = limits(assignment.limits);
     let restrict = move || {
         limits.into_iter().try_for_each(|(resource, limit)| setrlimit(resource, limit))?;
         ruleset.take().map_or(Ok(()), landlock::enter)?;
@@ -59,8 +60,8 @@ pub(super) fn spawn(
     unsafe {
         command.pre_exec(restrict);
     }
-    command.args(arguments).current_dir(&job.cwd).process_group(0);
-    command.envs(job.variables.iter().cloned());
+    command.args(arguments).current_dir(&assignment.cwd).process_group(0);
+    command.envs(assignment.variables.iter().cloned());
     command.stdin(Stdio::null()).stdout(stdout).stderr(stderr).spawn()
 }
 

@@ -1,6 +1,6 @@
 //! The process that stands between the host and a program.
 //!
-//! Its stdin brings its job and is then the host's lifeline, and its stdout is the command's FIFO.
+//! Its stdin brings its assignment and is then the host's lifeline, and its stdout is the command's FIFO.
 //! Input or an end on either cancels. It adopts every orphan, so that nothing can leave the tree that it will end.
 
 mod bubblewrap;
@@ -22,7 +22,7 @@ use rustix::process::{Pid, PidfdFlags, getpid, pidfd_open, set_child_subreaper, 
 
 use self::landlock::landlock_has;
 use self::log::Log;
-use crate::job::{Job, ROLE};
+use crate::assignment::{Assignment, ROLE};
 use crate::{Mechanism, Status};
 
 /// Between SIGTERM and SIGKILL.
@@ -40,13 +40,13 @@ pub fn supervise_if_asked() {
     // Without a terminal, no program can type into the user's.
     let prepared = setsid().and_then(|_| set_child_subreaper(Some(getpid())));
     let mut log = Log::new(&folder);
-    let Some(job) = Job::receive(io::stdin()) else {
+    let Some(assignment) = Assignment::receive(io::stdin()) else {
         let _ = fs::remove_dir_all(&folder);
         process::exit(0);
     };
     let status = prepared
         .map_err(io::Error::from)
-        .and_then(|()| supervise(&job, &folder, &mut log))
+        .and_then(|()| supervise(&assignment, &folder, &mut log))
         .unwrap_or_else(|error| {
             log.append(1, format!("holdall: cannot run the command: {error}\n").as_bytes());
             Status::Exited(CANNOT_RUN)
@@ -58,8 +58,8 @@ pub fn supervise_if_asked() {
     process::exit(0);
 }
 
-fn supervise(job: &Job, folder: &Path, log: &mut Log) -> io::Result<Status> {
-    let mut child = confine::spawn(job, folder, log.pipes()?)?;
+fn supervise(assignment: &Assignment, folder: &Path, log: &mut Log) -> io::Result<Status> {
+    let mut child = confine::spawn(assignment, folder, log.pipes()?)?;
     let exited = pidfd_open(Pid::from_child(&child), PidfdFlags::empty())?;
     let (lifeline, control) = (io::stdin(), io::stdout());
     let mut kill_at: Option<Instant> = None;
@@ -88,8 +88,8 @@ fn supervise(job: &Job, folder: &Path, log: &mut Log) -> io::Result<Status> {
             return exit_code(&mut child).map(Status::Exited);
         } else if is_cancelled {
             // bubblewrap would take everything in it down at once.
-            let spared =
-                matches!(job.mechanism, Mechanism::Bubblewrap(_)).then(|| Pid::from_child(&child));
+            let spared = matches!(assignment.mechanism, Mechanism::Bubblewrap(_))
+                .then(|| Pid::from_child(&child));
             tree::terminate_all(spared);
             kill_at = Some(Instant::now() + GRACE);
         }

@@ -12,7 +12,7 @@ use holdall_base::locked;
 pub use self::model::Model;
 pub(crate) use self::vectors::Vectors;
 use crate::view::Chosen;
-use crate::{Fault, Job, Pace, Ranker, Stage};
+use crate::{Effort, Fault, Pace, Ranker, Stage};
 
 const BATCH: usize = 8;
 /// After this long, the rate is known well enough to tell whether the work will finish.
@@ -24,7 +24,7 @@ impl Ranker {
         &self,
         chosen: &Chosen,
         model: &Model,
-        job: Job<'_>,
+        effort: Effort<'_>,
     ) -> Result<u64, Fault> {
         let (path, hash_of) = (self.folder.join("vectors").join(model.id()), chosen.view.hashes()?);
         let failed = |error: std::io::Error| self.failed(&error);
@@ -36,19 +36,19 @@ impl Ranker {
             all.filter(|it| !vectors.has(it.0) && seen.insert(it.0)).collect();
         drop(vectors);
         // Whoever works in the background starts from the other end, so that little is done twice.
-        if job.pace != Pace::Background {
+        if effort.pace != Pace::Background {
             missing.reverse();
         }
 
         let (started, total, mut done) = (Instant::now(), chosen.passages.len(), 0);
-        while !missing.is_empty() && Instant::now() < job.deadline {
+        while !missing.is_empty() && Instant::now() < effort.deadline {
             let spent = started.elapsed();
             let end = || Instant::now() + spent.mul_f64(missing.len() as f64 / done.max(1) as f64);
-            if job.pace == Pace::Brisk && spent > TRIAL && end() > job.deadline {
+            if effort.pace == Pace::Brisk && spent > TRIAL && end() > effort.deadline {
                 break;
             }
-            (job.interrupt)()?;
-            (job.progress)(Stage::Meaning, (total - missing.len()) as u64, total as u64);
+            (effort.interrupt)()?;
+            (effort.progress)(Stage::Meaning, (total - missing.len()) as u64, total as u64);
             let mut batch = missing.split_off(missing.len().saturating_sub(BATCH));
             done += batch.len();
             let mut vectors = locked(&self.vectors);
@@ -58,14 +58,14 @@ impl Ranker {
             let texts = batch.iter().map(|it| Ok(chosen.view.stored(it.1)?.0));
             let texts = texts.collect::<Result<Vec<_>, Fault>>()?;
             let made = batch.iter().map(|it| it.0).zip(model.embed(&texts)?);
-            let _turn = holdall_workspace::lock_file(&path.with_file_name("lock"), job.interrupt)?;
+            let _turn = holdall_tree::lock_file(&path.with_file_name("lock"), effort.interrupt)?;
             locked(&self.vectors).append(&path, made).map_err(failed)?;
         }
 
         let indexed = chosen.view.searcher.as_ref().map_or(0, tantivy::Searcher::num_docs);
         if done > 0 && locked(&self.vectors).len() as u64 > 2 * indexed + 1000 {
             let documents = chosen.view.records.values().flat_map(|it| &it.documents);
-            let _turn = holdall_workspace::lock_file(&path.with_file_name("lock"), job.interrupt)?;
+            let _turn = holdall_tree::lock_file(&path.with_file_name("lock"), effort.interrupt)?;
             locked(&self.vectors)
                 .keep_only(&path, documents.map(|it| hash_of(*it)).collect())
                 .map_err(failed)?;

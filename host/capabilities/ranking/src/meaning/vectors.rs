@@ -9,7 +9,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use holdall_base::Stamp;
-use holdall_workspace::replace_file;
+use holdall_tree::replace_file;
 
 const HEAD: usize = 12;
 const CHECK: usize = 4;

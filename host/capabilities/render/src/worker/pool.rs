@@ -9,11 +9,11 @@ use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use holdall_base::{Code, Error, Result, locked};
+use holdall_base::{Code, Error, Patience, Result, locked};
 use serde::de::DeserializeOwned;
 
 use super::{ROLE, Reply, Request, Task, read_frame, write_frame};
-use crate::renderer::{Job, Source};
+use crate::renderer::Source;
 
 const MAX_IDLE: usize = 2;
 const MAX_THREADS: usize = 8;
@@ -40,7 +40,7 @@ impl Pool {
         &self,
         source: &Source,
         task: Task,
-        job: Job<'_>,
+        patience: Patience<'_>,
     ) -> Result<T> {
         let mut worker = self.take(source)?;
         let bytes = (worker.holds != Some(source.hash)).then(|| source.bytes()).transpose()?;
@@ -48,7 +48,7 @@ impl Pool {
         let request =
             Request { task, name: bytes.as_ref().map(|_| source.name.clone()), memory_bytes };
         let reply = exchange(
-            &mut Patient { socket: &worker.socket, job },
+            &mut Patient { socket: &worker.socket, patience },
             &request,
             bytes.as_deref().map(|it| &**it),
         );
@@ -56,8 +56,8 @@ impl Pool {
             .and_then(|bytes| postcard::from_bytes::<Reply<T>>(&bytes).map_err(io::Error::other));
         let name = &source.name;
         let Ok(reply) = reply else {
-            (job.interrupt)()?;
-            return Err(match Instant::now() >= job.deadline {
+            (patience.interrupt)()?;
+            return Err(match Instant::now() >= patience.deadline {
                 true => Code::Timeout.because(format!("{name} was not decoded in time. Ask for less of it, or ask the user to raise `call_timeout_ms`.")),
                 false => Code::TooLarge.because(format!(
                     "{name} stopped its decoder: it needs more than {} MiB of memory, nests too deeply, or is damaged. Split it or get another copy.",
@@ -132,12 +132,12 @@ fn exchange(
 /// A socket that waits for as long as the job may go on.
 struct Patient<'a> {
     socket: &'a UnixStream,
-    job: Job<'a>,
+    patience: Patience<'a>,
 }
 
 impl Patient<'_> {
     fn wait(&self, mut attempt: impl FnMut(&UnixStream) -> io::Result<usize>) -> io::Result<usize> {
-        while (self.job.interrupt)().is_ok() && Instant::now() < self.job.deadline {
+        while (self.patience.interrupt)().is_ok() && Instant::now() < self.patience.deadline {
             match attempt(self.socket) {
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
                 done => return done,

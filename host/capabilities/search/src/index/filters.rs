@@ -15,7 +15,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use holdall_base::{Error, Result, Stamp};
 use holdall_matching::indexed::IndexedFile;
 use holdall_matching::trigrams::TrigramFilter;
-use holdall_workspace::lock_file;
+use holdall_tree::lock_file;
 
 /// Raise the number whenever a filter would come out differently, as it does if decoding changes.
 const MAGIC: &[u8; 16] = b"holdall-sieves 2";

@@ -12,7 +12,7 @@ use holdall_base::{Result, Stamp, locked};
 use holdall_matching::indexed::IndexedFile;
 use holdall_matching::trigrams::{TrigramFilter, bit_of};
 use holdall_text::TextReader;
-use holdall_workspace::{Entry, Folder, Kind, expose_mapped_writes};
+use holdall_tree::{Entry, Folder, Kind, expose_mapped_writes};
 
 use super::watched_tree::WatchedTree;
 use super::{Index, Tally, filters};

@@ -17,7 +17,7 @@ use std::sync::{Arc, Mutex, Weak};
 use std::thread;
 
 use holdall_base::{Code, Interrupt, Result, locked};
-use holdall_workspace::{Follow, Grants};
+use holdall_tree::{Follow, Grants};
 
 use self::learn::Learner;
 use self::watched_tree::WatchedTree;

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use holdall_matching::ignores::{self, Ignores};
 use holdall_matching::indexed::Listing;
 use holdall_matching::{Folder as _, MAX_PATH_BYTES, is_searched, prefix_of};
-use holdall_workspace::{Folder, Follow, Grants, Kind};
+use holdall_tree::{Folder, Follow, Grants, Kind};
 
 use super::Tally;
 use super::filters::FilterCache;
@@ -76,8 +76,9 @@ impl WatchedTree {
     pub(super) fn is_of_the_root(&self) -> bool {
         let now =
             self.grants.locate(self.root.path(), Follow::No).ok().and_then(|it| it.as_folder());
-        let identity =
-            |folder: &Folder| rustix::fs::fstat(folder.dir()).ok().map(|it| (it.st_dev, it.st_ino));
+        let identity = |folder: &Folder| {
+            folder.directory().stat(".".as_ref()).ok().map(|it| it.stamp.identity)
+        };
         now.is_some_and(|now| identity(&now) == identity(&self.root))
     }
 

@@ -24,7 +24,7 @@ mod platform {
     use rustix::io::Errno;
 
     use super::Event;
-    use holdall_workspace::Folder;
+    use holdall_tree::Folder;
 
     /// The file systems that only this kernel changes, and that stamp a write through a memory map:
     /// ext2 to ext4, XFS, Btrfs, overlayfs, F2FS and bcachefs. tmpfs and ZFS stamp it late or never.
@@ -53,10 +53,11 @@ mod platform {
 
         /// Fails at the system's limit on watches, and where a change might go unreported.
         pub(in crate::index) fn add(&self, folder: &Folder) -> io::Result<i32> {
-            if !LOCAL.contains(&(rustix::fs::fstatfs(folder.dir())?.f_type as u32)) {
+            let folder = folder.directory().descriptor().ok_or(io::ErrorKind::Unsupported)?;
+            if !LOCAL.contains(&(rustix::fs::fstatfs(folder)?.f_type as u32)) {
                 return Err(io::Error::other("its file system does not tell of every change"));
             }
-            let path = format!("/proc/self/fd/{}", folder.dir().as_raw_fd());
+            let path = format!("/proc/self/fd/{}", folder.as_raw_fd());
             Ok(inotify::add_watch(&self.queue, path, CHANGES | WatchFlags::ONLYDIR)?)
         }
 
@@ -93,7 +94,7 @@ mod platform {
     use std::io;
 
     use super::Event;
-    use holdall_workspace::Folder;
+    use holdall_tree::Folder;
 
     pub(in crate::index) enum Watcher {}
 

@@ -6,3 +6,7 @@ ALTER TABLE sightings
 CREATE INDEX ON sightings (path);
 
 ALTER TABLE changes ADD COLUMN tag TEXT NOT NULL DEFAULT '';
+
+ALTER TABLE file_states ADD COLUMN address TEXT;
+
+INSERT INTO switches VALUES ('absolute-paths');

@@ -6,3 +6,10 @@ CREATE INDEX sightings_by_path ON sightings (path);
 
 -- Random, and part of the names of the change's temporary files.
 ALTER TABLE changes ADD COLUMN tag TEXT NOT NULL DEFAULT '';
+
+-- Set for a file behind an address, so that its mount can be asked for again.
+ALTER TABLE file_states ADD COLUMN address TEXT;
+
+-- From here on, a path in the first root is relative to it. Only the store's user knows that root, so
+-- this switch asks it to convert the earlier paths.
+INSERT INTO switches VALUES ('absolute-paths');

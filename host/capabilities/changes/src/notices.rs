@@ -1,0 +1,106 @@
+//! What the host has to tell a caller about a commit, whichever tool made it.
+
+use std::sync::Arc;
+
+use holdall_base::{Code, Error};
+use holdall_engine::Call;
+use holdall_journal::{News, Receipt, Unseen};
+use holdall_text::signature::is_named_like_a_document;
+use holdall_text::{Diff, DiffLimits};
+use serde_json::json;
+
+const LINE_CHARS: usize = 2000;
+/// Kept free for the words around a diff, besides twice its file's name.
+const FRAME_BYTES: usize = 400;
+
+/// Says what a commit means for `undo`, unless that is nothing special.
+pub(crate) fn note_commit(call: &Call, Receipt { id, dropped, can_be_undone, .. }: &Receipt) {
+    if let Some((count, last)) = dropped.changes {
+        let which = match count {
+            1 => format!("change {last}"),
+            _ => format!("the {count} changes up to change {last}"),
+        };
+        call.remarks.add(format!(
+            "[History is full (`history_max_bytes`), so {which} can no longer be undone.]"
+        ));
+    }
+    if !can_be_undone {
+        call.remarks.add(format!("[Change {id} cannot be undone, since `history_max_days` is 0.]"));
+    } else if dropped.is_still_full {
+        call.remarks.add(format!("[Change {id} is larger than all of history (`history_max_bytes`). It can be undone only until the next change.]"));
+    }
+}
+
+/// The error that shows what others have changed, within the budget of a result. A change
+/// counts as seen only if the result that the caller gets shows it.
+pub(crate) fn stale(call: &Call, files: Vec<Unseen>) -> Error {
+    let (grants, budget) = (call.grants(), call.caller.result_bytes as usize);
+    let (mut message, mut shown, mut left_out) = (String::new(), Vec::new(), 0);
+    for file in files {
+        let name = grants.shown(&file.path);
+        let Some(room) = budget.checked_sub(message.len() + FRAME_BYTES + 2 * name.len()) else {
+            left_out += 1;
+            continue;
+        };
+        let (text, is_all) = describe(&name, &file.news, room);
+        message += &format!(
+            "{name} has changed since it was last read or written, so nothing was changed.{text}\n"
+        );
+        shown.extend(is_all.then_some(file));
+    }
+    if left_out > 0 {
+        message += &format!("… So have {left_out} more files. Try again to see those.\n");
+    }
+    message.pop();
+    let session = Arc::clone(call.session());
+    // If this fails, the next attempt is refused again.
+    call.remarks.if_shown(message.clone(), move || {
+        drop(shown.iter().try_for_each(|file| session.catch_up(file)))
+    });
+    Code::Stale.because(message)
+}
+
+/// What follows the first sentence about a file, and whether that tells all.
+fn describe(name: &str, news: &News, room: usize) -> (String, bool) {
+    let (line, texts) = match news {
+        News::Opaque => {
+            return (
+                " It is now a link or a binary file. To go on all the same, try again.".into(),
+                true,
+            );
+        }
+        News::Media => {
+            return (
+                format!(" See it as it is now with read {}", json!({"file_path": name})),
+                false,
+            );
+        }
+        News::Text { line, texts } => (line, texts),
+    };
+    let mut arguments = json!({"file_path": name, "offset": line});
+    if is_named_like_a_document(name) {
+        // A notebook or RTF is compared by its source.
+        arguments["view"] = "raw".into();
+    }
+    let read = format!("read {arguments}");
+    let Some((old, new)) = texts else {
+        return (format!(" Read all that you have not seen of it, starting with {read}"), false);
+    };
+    let diff = Diff::between(old, new, DiffLimits { bytes: room, line_chars: LINE_CHARS });
+    if !diff.is_whole() {
+        return (
+            format!(
+                "\n{}… Not all of the change is shown. Read the changed lines, starting with {read}",
+                diff.text
+            ),
+            false,
+        );
+    }
+    let what = if diff.text.is_empty() { "Only its encoding differs.\n" } else { &diff.text };
+    (
+        format!(
+            "\n{what}That is all that changed, so this counts as a read. Take it into account and try again."
+        ),
+        true,
+    )
+}

@@ -1,0 +1,4 @@
+//! What guests can ask of programs.
+
+mod checkers;
+mod processes;

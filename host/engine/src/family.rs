@@ -1,0 +1,59 @@
+//! A plugin, and its code once a call has needed it.
+
+use std::sync::{Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+use holdall_base::{Error, Result};
+use holdall_manifest::{Capabilities, Manifest, Tool};
+use wasmtime::component::InstancePre;
+
+use crate::plugin::Plugin;
+use crate::state::State;
+
+/// The tools of one component, as a host holds them.
+pub struct Family {
+    pub(crate) plugin: Plugin,
+    pub(crate) linked: OnceLock<InstancePre<State>>,
+    /// Why it last failed to load. It is locked during an attempt.
+    pub(crate) failure: Mutex<Option<(Instant, Error)>>,
+}
+
+impl Family {
+    pub fn new(plugin: Plugin) -> Self {
+        Self { plugin, linked: OnceLock::new(), failure: Mutex::default() }
+    }
+
+    /// One that ships with the host, and so is granted all that it asks for.
+    pub fn built_in(name: &str, wasm: &'static [u8]) -> Result<Self> {
+        let mut plugin = Plugin::new(name, wasm)?.approve();
+        plugin.is_built_in = true;
+        Ok(Self::new(plugin))
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        self.plugin.is_built_in
+    }
+
+    pub fn manifest(&self) -> &Manifest {
+        &self.plugin.manifest
+    }
+
+    pub fn tools_mut(&mut self) -> &mut [Tool] {
+        &mut self.plugin.manifest.tools
+    }
+
+    /// What it asks for and has been granted.
+    pub fn granted(&self) -> &Capabilities {
+        &self.plugin.allowed
+    }
+
+    /// Fails if it has been withdrawn.
+    pub fn check_current(&self) -> Result<()> {
+        self.plugin.check_current()
+    }
+
+    /// The least time that a call gets, whatever the host's own limit.
+    pub fn timeout(&self) -> Duration {
+        Duration::from_millis(self.granted().timeout_ms.unwrap_or(0).into())
+    }
+}

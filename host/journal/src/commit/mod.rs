@@ -1,0 +1,176 @@
+//! The one way to change files.
+//!
+//! Under locks that all processes share, a commit:
+//!
+//! 1. is planned: policy, expected content and what the session has seen are checked, and nothing
+//!    is touched ([`plan`], [`stale`]);
+//! 2. is journalled, durably, with the content that it replaces;
+//! 3. stages each new file beside its target, and keeps a way back for the old ones;
+//! 4. renames them into place. **The last rename is the commit point** ([`apply`]);
+//! 5. is settled: made history if it got that far, and rolled back if not ([`settle`]).
+//!
+//! Settling goes by what is on disk, so the same code ends a failed commit and a dead process's.
+
+mod apply;
+mod lock;
+mod plan;
+mod recovery;
+mod request;
+mod scratch;
+mod settle;
+mod stale;
+
+use std::time::SystemTime;
+
+use holdall_base::{Code, Result};
+use holdall_store::{Change, ChangeId, Content, Query};
+use holdall_tree::{Grants, secret};
+
+pub(crate) use self::lock::CommitLock;
+use self::lock::FolderLocks;
+use self::plan::Planned;
+pub use self::request::{Author, Edit, Preview, Receipt, Remount};
+pub use self::stale::{News, Refusal, Unseen};
+use crate::journal::Journal;
+use crate::session::Session;
+
+impl Session {
+    /// Makes all the edits, or none of them.
+    pub fn commit(
+        &self,
+        edits: Vec<Edit>,
+        author: Author<'_>,
+    ) -> std::result::Result<Receipt, Refusal> {
+        let grants = author.grants;
+        // A refusal should neither wait for the lock nor need a store.
+        plan::check_policy(grants, &edits)?;
+        let lock = self.journal.lock_and_recover(grants, author.remount, author.interrupt)?;
+        let _folders = FolderLocks::of(&plan::check_policy(grants, &edits)?, author.interrupt)?;
+        let steps = plan::edits(grants, edits)?;
+        plan::check_targets(&self.journal, &steps, author)?;
+        self.check_seen(&steps)?;
+        Ok(self.carry_out(&lock, &steps, None, author)?)
+    }
+
+    /// Fails as [`Session::commit`] would before it touches a file, and changes nothing.
+    pub fn rehearse(
+        &self,
+        edits: Vec<Edit>,
+        author: Author<'_>,
+    ) -> std::result::Result<Vec<Preview>, Refusal> {
+        plan::check_policy(author.grants, &edits)?;
+        let steps = plan::edits(author.grants, edits)?;
+        plan::check_targets(&self.journal, &steps, author)?;
+        self.check_seen(&steps)?;
+        Ok(previews(author.grants, steps))
+    }
+
+    /// As [`Session::rehearse`], for [`Session::revert`].
+    pub fn rehearse_revert(&self, grants: &Grants, id: ChangeId) -> Result<Vec<Preview>> {
+        Ok(previews(grants, plan::inverse(&self.journal, grants, &self.change(id)?)?))
+    }
+
+    fn change(&self, id: ChangeId) -> Result<Change> {
+        self.journal.changes(&Query { id: Some(id), ..Query::default() })?.pop().ok_or_else(|| {
+            Code::NotFound.because(format!(
+                "there is no change {id}, or it has expired. `holdall log` lists the changes."
+            ))
+        })
+    }
+
+    /// Commits the inverse of a change, if its files still hold what it left there.
+    pub fn revert(&self, id: ChangeId, author: Author<'_>) -> Result<Receipt> {
+        let journal = &*self.journal;
+        let lock = journal.lock_and_recover(author.grants, author.remount, author.interrupt)?;
+        let change = self.change(id)?;
+        let _folders = FolderLocks::of_change(author.grants, &change, author.interrupt)?;
+        let steps = plan::inverse(journal, author.grants, &change)?;
+        plan::check_targets(journal, &steps, author)?;
+        let receipt = self.carry_out(&lock, &steps, Some(id), author)?;
+        settle::remove_empty_folders(author.grants, &change.new_folders);
+        Ok(receipt)
+    }
+
+    fn carry_out(
+        &self,
+        lock: &CommitLock,
+        steps: &[Planned],
+        reverts: Option<ChangeId>,
+        author: Author<'_>,
+    ) -> Result<Receipt> {
+        let (grants, store) = (author.grants, self.journal.store()?);
+        // What this commit may tell the session depends on what the session has seen.
+        self.recorder.flush()?;
+        (author.interrupt)()?;
+        // Putting damage right must not wait for a quota.
+        if reverts.is_none() {
+            self.charge(grants, steps)?;
+        }
+        let mut change = Change {
+            id: 0,
+            session: self.name.clone(),
+            tool: author.tool.into(),
+            at: SystemTime::now(),
+            tag: format!("-{}", &secret()?[..16]),
+            reverts,
+            reverted: false,
+            steps: steps.iter().map(|it| it.step(grants)).collect(),
+            new_folders: plan::new_folders(steps),
+        };
+        let replaced: Vec<Content<'_>> = steps.iter().filter_map(Planned::replaced).collect();
+        let written: Vec<Content<'_>> = steps.iter().filter_map(Planned::written).collect();
+
+        lock.mark_unsettled().map_err(|error| self.journal.state_failed(&error))?;
+        change.id = store.begin(&change, &replaced)?;
+        let applied = apply::apply(grants, &change, steps, lock);
+        let settled = match applied {
+            Ok(()) => settle::finish(&self.journal, grants, &change, &written),
+            Err(_) => settle::roll_back(&self.journal, grants, &change).map(|()| false),
+        };
+        // If this fails nothing is dropped, and the next commit tries again.
+        let dropped = (settled == Ok(true)).then(|| store.make_room().ok()).flatten();
+        match settled {
+            Ok(_) => lock.mark_settled(),
+            Err(error) => {
+                tracing::warn!("change {} is left for the next call to settle: {error}", change.id)
+            }
+        }
+        applied?;
+        let split = steps.iter().filter(|step| step.splits_a_link());
+        Ok(Receipt {
+            id: change.id,
+            split_links: split.map(|step| grants.shown(step.place.path())).collect(),
+            dropped: dropped.unwrap_or_default(),
+            can_be_undone: !self.journal.retention().max_age.is_zero(),
+        })
+    }
+
+    /// Refuses what the store cannot hold, and counts the rest against the quotas.
+    fn charge(&self, grants: &Grants, steps: &[Planned]) -> Result<()> {
+        if !steps.iter().all(|it| self.journal.can_store(it.place.path())) {
+            let most = Journal::MAX_SHARED_PATH_BYTES;
+            return Err(Code::TooLarge.because(format!(
+                "a path may have {most} bytes here, with its root. Use a shorter one."
+            )));
+        }
+        let size = |content: Option<Content<'_>>| content.map_or(0, |it| it.bytes.len() as u64);
+        let is_stored = |step: &&Planned| {
+            grants.mount_holding(step.place.path()).is_some_and(|(mount, _)| mount.is_own)
+        };
+        let growth = |step: &Planned| size(step.written()).saturating_sub(size(step.replaced()));
+        if let bytes @ 1.. = steps.iter().filter(is_stored).map(growth).sum() {
+            self.journal.reserve_storage(bytes)?;
+        }
+        self.journal.meter.spend_writing(steps.iter().map(|step| size(step.written())).sum())
+    }
+}
+
+fn previews(grants: &Grants, steps: Vec<Planned>) -> Vec<Preview> {
+    let preview = |step: Planned| Preview {
+        path: grants.shown(step.place.path()),
+        executable: step.executable_change(),
+        before: step.before.map(|it| it.bytes),
+        after: step.after.map(|it| it.1),
+    };
+    steps.into_iter().map(preview).collect()
+}

@@ -1,0 +1,53 @@
+//! Settling the changes of processes that died.
+
+use holdall_base::{Interrupt, Result};
+use holdall_store::Change;
+use holdall_tree::{Follow, Grants};
+
+use super::lock::{CommitLock, FolderLocks, is_unsettled};
+use super::request::Remount;
+use super::settle;
+use crate::journal::Journal;
+
+impl Journal {
+    /// Waits for a commit in progress, or settles one whose process died. It costs one `stat`
+    /// when there is neither.
+    pub fn recover(&self, remount: Remount<'_>, interrupt: Interrupt<'_>) -> Result<()> {
+        if is_unsettled(self) {
+            self.lock_and_recover(self.grants(), remount, interrupt)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn lock_and_recover(
+        &self,
+        grants: &Grants,
+        remount: Remount<'_>,
+        interrupt: Interrupt<'_>,
+    ) -> Result<CommitLock> {
+        let store = self.store()?;
+        let mut lock = CommitLock::acquire(self, interrupt)?;
+        // The wait may have been long.
+        grants.follow_roots();
+        for change in store.unfinished()? {
+            let grants = &remount(grants, &change);
+            if !grants.allows_changes() && !may_write_all(grants, &change) {
+                lock.leave_unsettled();
+                continue;
+            }
+            let _folders = FolderLocks::of_change(grants, &change, interrupt)?;
+            settle::recover(self, grants, &change).map_err(|error| {
+                error.code.because(format!(
+                    "change {} was interrupted and cannot be settled: {}",
+                    change.id, error.message
+                ))
+            })?;
+        }
+        lock.mark_settled();
+        Ok(lock)
+    }
+}
+
+fn may_write_all(grants: &Grants, change: &Change) -> bool {
+    change.steps.iter().all(|step| grants.locate_to_change(&step.path, Follow::No).is_ok())
+}

@@ -1,0 +1,69 @@
+//! What a commit is given, and what it gives back.
+
+use std::path::PathBuf;
+
+use holdall_base::Interrupt;
+use holdall_store::{Change, ChangeId, Dropped, Version};
+use holdall_tree::{Follow, Grants};
+
+/// Gives the grants with the mounts that a stored change was made in, as far as they are still on offer.
+pub type Remount<'a> = &'a dyn Fn(&Grants, &Change) -> Grants;
+
+/// What is to become of one path.
+#[derive(Clone, Debug, Default)]
+pub struct Edit {
+    pub path: String,
+    /// The content that must be there now; `None` if nothing may be.
+    pub expected: Option<Version>,
+    /// The new content; `None` deletes. Writing follows a link; deleting removes the link itself.
+    pub content: Option<Vec<u8>>,
+    /// For a new file: take the mode, owner and extended attributes of this one.
+    pub like: Option<String>,
+    /// Sets or clears the execute bits.
+    pub executable: Option<bool>,
+    /// It alters only text that it has matched in the expected content, and keeps the rest.
+    pub is_amendment: bool,
+}
+
+impl Edit {
+    /// Whether a link at the end of its path is followed.
+    pub fn follow(&self) -> Follow {
+        if self.content.is_some() { Follow::Yes } else { Follow::No }
+    }
+}
+
+/// The call that is committing.
+#[derive(Clone, Copy)]
+pub struct Author<'a> {
+    pub tool: &'a str,
+    /// The workspace's, with any mounts.
+    pub grants: &'a Grants,
+    pub interrupt: Interrupt<'a>,
+    /// For an interrupted change that must be settled first.
+    pub remount: Remount<'a>,
+    /// The real paths of the only folders that it may change, if it is so limited.
+    pub within: Option<&'a [PathBuf]>,
+}
+
+#[derive(Debug)]
+pub struct Receipt {
+    pub id: ChangeId,
+    /// Changed files that had other hard links. Those keep the old content.
+    pub split_links: Vec<String>,
+    /// What left history to make room for it.
+    pub dropped: Dropped,
+    /// False if the workspace keeps no history.
+    pub can_be_undone: bool,
+}
+
+/// What a commit would do to one path. None means that nothing is there.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Preview {
+    /// As results show it.
+    pub path: String,
+    pub before: Option<Vec<u8>>,
+    pub after: Option<Vec<u8>>,
+    /// Whether the file becomes executable or stops being so. None if neither.
+    pub executable: Option<bool>,
+}

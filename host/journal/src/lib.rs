@@ -1,0 +1,25 @@
+//! The one way to change a file, and the record of what has been changed and seen.
+//!
+//! A [`Journal`] joins a workspace's grants to its store. A [`Session`] is one conversation in it. It
+//! commits changes and reverts them, and remembers what it has read, so that it never overwrites what
+//! someone else has changed since.
+//!
+//! This crate knows no WebAssembly and no JSON.
+
+mod commit;
+mod component_state;
+mod journal;
+mod keys;
+mod quotas;
+mod recorder;
+mod records;
+mod rejoin;
+mod session;
+mod watched;
+
+pub use commit::{Author, Edit, News, Preview, Receipt, Refusal, Remount, Unseen};
+pub use component_state::{ComponentState, Hold};
+pub use holdall_store::version_of;
+pub use journal::Journal;
+pub use records::{ReadDocument, Records};
+pub use session::{SUBAGENT, Session, family_of};

@@ -1,0 +1,154 @@
+//! Checking that no tenant can see what another can change.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use holdall_base::{Code, Error, Result, locked};
+use holdall_tree::{Access, Confinement, Policy, ProgramPolicy, Root, spellings};
+
+use crate::folders::Folders;
+use crate::tenant_folders::is_erased;
+
+/// What has been opened for tenants in this process, by the state folder that they share. A closed
+/// workspace stays, since its files are still its tenant's.
+static OPENED: Mutex<BTreeMap<PathBuf, Vec<(Folders, Reach)>>> = Mutex::new(BTreeMap::new());
+
+/// Refuses a tenant's policy unless it keeps that tenant apart from all others.
+pub(crate) fn admit(tenant: &str, folders: &Folders, policy: &mut Policy) -> Result<()> {
+    check_roots(folders, policy)?;
+    match policy.programs.confinement {
+        Confinement::None if policy.allow_shell || policy.allow_checkers => {
+            return Err(wrong(format!(
+                "the programs of the tenant {tenant:?} would not be confined, and so would see every other tenant. Choose a confinement."
+            )));
+        }
+        // Landlock lets a program see which names exist elsewhere.
+        Confinement::Auto => policy.programs.confinement = Confinement::Bubblewrap,
+        _ => {}
+    }
+    let (reach, mut opened) = (Reach::of(tenant, policy), locked(&OPENED));
+    let state = spellings(&folders.top_state).into_iter().next().unwrap_or_default();
+    let others = opened.entry(state).or_default();
+    let check = |others: &[(Folders, Reach)]| reach.check_apart(others.iter().map(|(_, it)| it));
+    check(others).or_else(|_| {
+        others.retain(|(it, _)| !is_erased(&it.state, &it.cache));
+        check(others)
+    })?;
+    others.retain(|(_, it)| *it != reach);
+    others.push((folders.clone(), reach));
+    Ok(())
+}
+
+/// A folder of the host's is hidden from a root that holds it, but not from one inside it.
+fn check_roots(folders: &Folders, policy: &Policy) -> Result<()> {
+    let ours = [&folders.top_state, &folders.top_cache].map(|it| spellings(it)).concat();
+    let is_inside = |root: &&Root| {
+        spellings(&root.path).iter().any(|it| ours.iter().any(|top| it.starts_with(top)))
+    };
+    policy.roots.iter().filter(|it| it.is_on_disk()).find(is_inside).map_or(Ok(()), |root| {
+        Err(Code::InvalidArgument.because(format!(
+            "{} is in the state or the cache folder, which hold every tenant's data. Move it.",
+            root.path.display()
+        )))
+    })
+}
+
+/// The folders that one tenant can reach. [`Host::open`](crate::Host::open) compares each tenant's with
+/// those that it has opened. With this, a whole configuration can be checked before any is.
+#[derive(PartialEq)]
+pub struct Reach {
+    tenant: String,
+    folders: Vec<(PathBuf, Access)>,
+    runs_programs: bool,
+    /// A folder inside one that it can change, so that a command could put a link in its place.
+    replaceable: Option<PathBuf>,
+}
+
+impl Reach {
+    pub fn of(tenant: &str, policy: &Policy) -> Self {
+        let (programs, sources) = (&policy.programs, &policy.sources);
+        let roots =
+            policy.roots.iter().filter(|it| it.is_on_disk()).map(|it| (&it.path, it.access));
+        // Any writable root lets its tenant change the memory in a home folder.
+        let homes =
+            sources.home.iter().flat_map(|home| [".holdall", ".agents"].map(|it| home.join(it)));
+        let homes: Vec<_> = homes.collect();
+        let written =
+            programs.write.iter().chain(&sources.journal).map(|it| (it, Access::ReadWrite));
+        let read = programs
+            .read
+            .iter()
+            .chain(&sources.shared)
+            .chain(&sources.managed_skills)
+            .map(|it| (it, Access::ReadOnly));
+        let real = |(path, access): (&PathBuf, _)| {
+            spellings(path).into_iter().take(1).map(move |it| (it, access))
+        };
+        let named: Vec<_> = roots.chain(written).chain(read).collect();
+        let writable: Vec<_> = named
+            .iter()
+            .filter(|it| it.1 == Access::ReadWrite)
+            .flat_map(|it| spellings(it.0))
+            .collect();
+        let is_inner = |path: &&PathBuf| {
+            spellings(path)
+                .iter()
+                .any(|it| writable.iter().any(|top| it != top && it.starts_with(top)))
+        };
+        Self {
+            tenant: tenant.into(),
+            runs_programs: policy.allow_shell || policy.allow_checkers,
+            replaceable: named
+                .iter()
+                .map(|it| it.0)
+                .find(is_inner)
+                .filter(|_| policy.allow_shell)
+                .cloned(),
+            folders: named
+                .into_iter()
+                .chain(homes.iter().map(|it| (it, Access::ReadWrite)))
+                .flat_map(real)
+                .collect(),
+        }
+    }
+
+    /// What one tenant can change, no other may see.
+    pub fn check_apart<'a>(&self, others: impl IntoIterator<Item = &'a Self>) -> Result<()> {
+        if let Some(folder) = &self.replaceable {
+            return Err(wrong(format!(
+                "the shell of the tenant {:?} could make {} a link to anywhere. Name no folder inside one that it can change.",
+                self.tenant,
+                folder.display()
+            )));
+        }
+        for other in others.into_iter().filter(|it| it.tenant != self.tenant) {
+            if let Some(folder) =
+                self.written_and_seen_by(other).or_else(|| other.written_and_seen_by(self))
+            {
+                return Err(wrong(format!(
+                    "the tenants {:?} and {:?} could both reach {}. Give each its own folder, outside the system's.",
+                    self.tenant,
+                    other.tenant,
+                    folder.display()
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    fn written_and_seen_by(&self, other: &Self) -> Option<&PathBuf> {
+        let system =
+            ProgramPolicy::SYSTEM_FOLDERS.iter().filter(|_| other.runs_programs).map(AsRef::as_ref);
+        let seen = other.folders.iter().map(|it| it.0.as_path()).chain(system);
+        let mut written =
+            self.folders.iter().filter(|it| it.1 == Access::ReadWrite).map(|it| &it.0);
+        written.find(|ours| {
+            seen.clone().any(|theirs| ours.starts_with(theirs) || theirs.starts_with(ours))
+        })
+    }
+}
+
+fn wrong(message: String) -> Error {
+    Code::InvalidArgument.because(message)
+}

@@ -1,0 +1,114 @@
+//! The one place that names every capability.
+
+use std::sync::Arc;
+
+use holdall_addresses::{Addresses, Providers, Schemes};
+use holdall_changes::Changes;
+use holdall_engine::Registry;
+use holdall_journal::{Journal, family_of};
+use holdall_processes::{Processes, Runner};
+use holdall_ranking::{RankedSearch, RankingOptions};
+use holdall_records::ReadRecords;
+use holdall_render::{Renderer, Rendering};
+use holdall_search::{Finder, FinderOptions};
+use holdall_syntax::Parser;
+use holdall_tree::Policy;
+use holdall_web::Web;
+
+use crate::shared::Shared;
+
+/// The capabilities of one workspace. Making them starts nothing.
+pub(crate) fn assemble(host: &Shared, journal: &Arc<Journal>, policy: &Policy) -> Registry {
+    let (settings, grants) = (&host.settings, journal.grants());
+    let runner = Runner::new(
+        Arc::clone(journal),
+        policy.programs.clone(),
+        settings.helper.clone(),
+        policy.history(),
+    );
+    let runner = Arc::new(runner);
+    let renderer = Arc::new(Renderer::new(render_options(host, journal), Arc::clone(&runner)));
+    let (takes_images, takes_pdf) = (settings.media.image, settings.media.pdf);
+    let suppress_repeat_reads = settings.suppress_repeat_reads;
+
+    let mut all = Registry::default();
+    let addresses = all.add(addresses(host, journal, policy, &runner));
+    let finder = all.add(Finder::new(finder_options(host, journal), grants, renderer.clone()));
+    all.add(Changes {
+        grants: grants.clone(),
+        addresses: addresses.clone(),
+        suppress_repeat_reads,
+    });
+    all.add(Parser::new(Arc::clone(&host.parsers)));
+    all.add(Processes::new(runner, addresses.schemes.clone(), policy));
+    all.add(RankedSearch::new(
+        ranking_options(host, journal),
+        grants,
+        finder.clone(),
+        renderer.clone(),
+    ));
+    all.add(ReadRecords { addresses, finder, renderer: renderer.clone() });
+    all.add(Rendering { renderer, takes_images, takes_pdf });
+    all.add(Web { research: settings.research.clone() });
+    all
+}
+
+fn addresses(
+    host: &Shared,
+    journal: &Arc<Journal>,
+    policy: &Policy,
+    runner: &Arc<Runner>,
+) -> Addresses {
+    let with_skills =
+        host.families.iter().map(|it| it.manifest()).filter(|it| !it.skills.is_empty());
+    let skills = with_skills.map(|it| (it.name.clone(), it.skills.clone())).collect();
+    // A broker's thread must not keep the commands alive.
+    let commands = Arc::downgrade(runner);
+    let logs = move |family: &str| {
+        let all = commands.upgrade().map(|it| it.commands(&|session| family_of(session) == family));
+        all.into_iter().flatten().map(|it| (it.id().to_owned(), it.log())).collect()
+    };
+    let (sources, cache) = (policy.sources.clone(), host.folders.built_in());
+    let schemes = Schemes::new(
+        Arc::clone(journal),
+        sources,
+        cache,
+        skills,
+        Box::new(logs),
+        policy.history().max_age,
+    );
+    let mut servers = Providers::default();
+    servers.add("mcp", host.servers.clone());
+    Addresses::new(schemes, [servers, host.settings.providers.clone()])
+}
+
+fn render_options(
+    Shared { settings, folders, .. }: &Shared,
+    journal: &Journal,
+) -> holdall_render::Options {
+    holdall_render::Options {
+        helper: settings.helper.clone(),
+        cache_dir: folders.documents().join(journal.key()),
+        // The text of a file that is only in memory is not put on a disk.
+        cache_bytes: if journal.grants().is_lasting() { settings.document_cache_bytes } else { 0 },
+        ocr_languages: settings.ocr_languages.clone(),
+    }
+}
+
+fn finder_options(Shared { settings, folders, .. }: &Shared, journal: &Journal) -> FinderOptions {
+    FinderOptions {
+        folder: folders.indexes().join(journal.key()).join("grep"),
+        // A partial answer needs some of the call's time to be printed.
+        time_limit: settings.search_timeout.min(settings.call_timeout * 9 / 10),
+        index_bytes: settings.grep_index_bytes,
+        index_from: settings.index_in_background.then_some(settings.grep_index_min_files),
+    }
+}
+
+fn ranking_options(host: &Shared, journal: &Journal) -> RankingOptions {
+    RankingOptions {
+        folder: host.folders.indexes().join(journal.key()),
+        model: Arc::clone(&host.model),
+        in_background: host.settings.index_in_background,
+    }
+}

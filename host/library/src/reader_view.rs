@@ -1,0 +1,102 @@
+//! A workspace as the person who reads it sees it. Nothing here is a tool, so no agent can call it.
+
+use std::path::Path;
+use std::time::Duration;
+
+use holdall_search::Finder;
+use holdall_tree::{FileHandle, Follow, Handle};
+use serde_json::json;
+
+use crate::{CallOptions, Code, Result, Session, Workspace};
+
+const LISTING_TIME: Duration = Duration::from_secs(10);
+
+/// What a page for reading needs: the documents, their marks, and a way to say what was on screen.
+/// Grants and deny rules hold for it as they do for tools.
+#[derive(Clone)]
+pub struct Person {
+    session: Session,
+}
+
+impl Workspace {
+    /// The person whose record `reads` and `changes` give for `reader: person`.
+    pub fn person(&self) -> Person {
+        Person { session: Session::new(self.clone(), "reader".into()) }
+    }
+}
+
+impl Person {
+    /// The files of every root that no ignore rule excludes, as tools name them.
+    pub fn files(&self) -> Result<Vec<String>> {
+        let (workspace, mut all) = (self.session.workspace(), Vec::new());
+        let (grants, finder) = (workspace.journal.grants(), workspace.capabilities.get::<Finder>());
+        for (root, _) in grants.roots() {
+            all.extend(finder.files_of_root(root, LISTING_TIME)?.iter().map(|it| grants.shown(it)));
+        }
+        all.sort_unstable();
+        all.dedup();
+        Ok(all)
+    }
+
+    /// A document's blocks, as HTML and with their marks: the JSON of `shown` in `wit/reads.wit`.
+    #[doc(hidden)]
+    pub fn page(&self, path: &str) -> Result<String> {
+        self.ask("page", json!({"path": path}))
+    }
+
+    /// The JSON that `changes` gives, whether or not sharing is paused.
+    #[doc(hidden)]
+    pub fn changes(&self) -> Result<String> {
+        self.ask("changes", json!({"reader": "person"}))
+    }
+
+    /// Records that some lines have been read: inclusive ranges, counting from 1. Fails with
+    /// `stale` unless the file still has the version that [`Person::page`] gave.
+    pub fn note_read(&self, path: &str, version: &str, lines: Vec<(u64, u64)>) -> Result<()> {
+        self.session.workspace().journal.note_person_read(&self.open(path)?, version, lines)
+    }
+
+    /// The whole of a file, if it has no more than `max_bytes`.
+    pub fn bytes(&self, path: &str, max_bytes: u64) -> Result<Vec<u8>> {
+        let file = self.open(path)?;
+        if file.size() > max_bytes {
+            return Err(Code::TooLarge.because(format!("{path} is over {} MiB.", max_bytes >> 20)));
+        }
+        let bytes = file.snapshot().map_err(|error| crate::Error::io(path, &error))?;
+        bytes.ok_or_else(|| Code::Stale.because(format!("{path} is being written. Try again.")))
+    }
+
+    /// A text that differs once any of the files has changed.
+    #[doc(hidden)]
+    pub fn fingerprint<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> String {
+        let mut hasher = blake3::Hasher::new();
+        for path in paths {
+            hasher.update(&self.open(path).map_or([0; 32], |it| it.opened_as().stamp.to_bytes()));
+        }
+        hasher.finalize().to_hex()[..16].into()
+    }
+
+    pub fn is_sharing_paused(&self) -> Result<bool> {
+        self.session.workspace().journal.is_sharing_paused()
+    }
+
+    /// While it is paused, tools learn nothing of what this person has read.
+    pub fn pause_sharing(&self, is_paused: bool) -> Result<()> {
+        self.session.workspace().journal.pause_sharing(is_paused)
+    }
+
+    fn ask(&self, function: &str, arguments: serde_json::Value) -> Result<String> {
+        Ok(self
+            .session
+            .run(function, arguments, CallOptions::default(), &Default::default(), true)?
+            .text())
+    }
+
+    fn open(&self, path: &str) -> Result<FileHandle> {
+        let grants = self.session.workspace().journal.grants();
+        match grants.open_place(&grants.locate(Path::new(path), Follow::Yes)?)? {
+            Handle::File(file) => Ok(file),
+            Handle::Folder(_) => Err(Code::InvalidArgument.because(format!("{path} is a folder."))),
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! What all the workspaces of a host share.
+
+use std::sync::Arc;
+
+use holdall_engine::{Family, Runner, Turns};
+use holdall_manifest::Tool;
+use holdall_ranking::ModelSlot;
+
+use crate::audit::AuditLog;
+use crate::folders::Folders;
+use crate::foreign::{Foreign, Servers};
+use crate::settings::Settings;
+
+pub(crate) struct Shared {
+    pub(crate) settings: Settings,
+    pub(crate) folders: Folders,
+    pub(crate) runner: Arc<Runner>,
+    pub(crate) parsers: Arc<holdall_syntax::Pool>,
+    /// A tenant's share of the runner.
+    pub(crate) turns: Option<Turns>,
+    pub(crate) audit: AuditLog,
+    pub(crate) model: Arc<ModelSlot>,
+    pub(crate) families: Vec<Arc<Family>>,
+    pub(crate) servers: Servers,
+    pub(crate) foreign: Vec<Foreign>,
+}
+
+impl Shared {
+    pub(crate) fn tools(&self) -> impl Iterator<Item = (&Family, &Tool)> {
+        self.functions().filter(|(_, tool)| !tool.traits.internal)
+    }
+
+    /// A function of a built-in family, which may be one that is no tool.
+    pub(crate) fn built_in(&self, name: &str) -> Option<(&Family, &Tool)> {
+        self.functions().find(|(family, tool)| family.is_built_in() && tool.name == name)
+    }
+
+    fn functions(&self) -> impl Iterator<Item = (&Family, &Tool)> {
+        self.families
+            .iter()
+            .flat_map(|family| family.manifest().tools.iter().map(move |tool| (&**family, tool)))
+    }
+}

@@ -1,0 +1,62 @@
+//! What a file has besides its content.
+
+use std::ffi::OsStr;
+use std::fs::{File, Permissions};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+
+use holdall_store::Attributes;
+use rustix::buffer::spare_capacity;
+use rustix::fs::{XattrFlags, fgetxattr, flistxattr, fremovexattr, fsetxattr};
+use rustix::io::Errno;
+
+/// Linux allows no longer value, and no longer list of names.
+const MAX_XATTR_BYTES: usize = 64 * 1024;
+const ACL: &str = "system.posix_acl_access";
+/// The system drops this on any write, since it gives the content privileges.
+const CAPABILITIES: &[u8] = b"security.capability";
+const SET_ID_BITS: u32 = 0o6000;
+const GROUP_BITS: u32 = 0o070;
+
+pub(crate) fn read(file: &File) -> io::Result<Attributes> {
+    let about = file.metadata()?;
+    let (mode, user, group) = (about.mode() & 0o7777, about.uid(), about.gid());
+    Ok(Attributes { mode, user, group, extended: read_extended(file) })
+}
+
+fn read_extended(file: &File) -> Vec<(Vec<u8>, Vec<u8>)> {
+    let mut names = Vec::with_capacity(MAX_XATTR_BYTES);
+    if flistxattr(file, spare_capacity(&mut names)).unwrap_or(0) == 0 {
+        return Vec::new();
+    }
+    let mut value = vec![0; MAX_XATTR_BYTES];
+    let names = names.split(|&byte| byte == 0);
+    let read = |name: &[u8]| {
+        let length = fgetxattr(file, OsStr::from_bytes(name), &mut value[..]).ok()?;
+        Some((name.to_vec(), value[..length].to_vec()))
+    };
+    names.filter(|name| !name.is_empty() && *name != CAPABILITIES).filter_map(read).collect()
+}
+
+/// Gives a file these attributes, as far as this process may. It never becomes open to more people.
+pub(super) fn write(file: &File, attributes: &Attributes) -> io::Result<()> {
+    let current = file.metadata()?;
+    let mut mode = attributes.mode;
+    if current.uid() != attributes.user && fchown(file, Some(attributes.user), None).is_err() {
+        mode &= !SET_ID_BITS;
+    }
+    if current.gid() != attributes.group && fchown(file, None, Some(attributes.group)).is_err() {
+        let others = mode & 0o007;
+        mode &= !SET_ID_BITS & (!GROUP_BITS | others << 3);
+    }
+    // The folder may have handed down an ACL that the old file did not have.
+    let _ = fremovexattr(file, ACL);
+    for (name, value) in &attributes.extended {
+        let set = fsetxattr(file, OsStr::from_bytes(name), value, XattrFlags::empty());
+        if let Err(full @ (Errno::NOSPC | Errno::DQUOT)) = set {
+            return Err(full.into());
+        }
+    }
+    file.set_permissions(Permissions::from_mode(mode))
+}

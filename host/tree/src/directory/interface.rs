@@ -1,0 +1,87 @@
+//! The operations on one open folder.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io;
+use std::os::fd::BorrowedFd;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use holdall_store::Attributes;
+
+use crate::stat::Stat;
+use crate::tree::{Kind, Rename};
+
+/// An open folder, on a disk or in a [`Tree`](crate::tree::Tree). Each method takes the name of one entry,
+/// and follows no link.
+///
+/// It applies no policy. The only way to one is a walk through [`Grants`](crate::grants::Grants), which has
+/// checked the name that it gives with it.
+pub trait Directory: Send + Sync {
+    /// `.` is the folder itself.
+    fn stat(&self, name: &OsStr) -> io::Result<Stat>;
+
+    /// In any order.
+    fn list(&self) -> io::Result<Vec<Entry>>;
+
+    fn open_folder(&self, name: &OsStr) -> io::Result<Arc<dyn Directory>>;
+
+    /// Opens a folder and lists it.
+    fn enter(&self, name: &OsStr) -> io::Result<(Arc<dyn Directory>, Vec<Entry>)>;
+
+    /// Fails unless the entry is a regular file. A tree's file is copied into one that has no name.
+    fn open_file(&self, name: &OsStr) -> io::Result<(File, Stat)>;
+
+    fn read_link(&self, name: &OsStr) -> io::Result<PathBuf>;
+
+    fn create_folder(&self, name: &OsStr) -> io::Result<()>;
+
+    /// The name must be vacant. The content is durable once this returns.
+    fn create_file(&self, name: &OsStr, file: NewFile<'_>) -> io::Result<()>;
+
+    fn create_link(&self, name: &OsStr, target: &[u8]) -> io::Result<()>;
+
+    fn hard_link(&self, original: &OsStr, name: &OsStr) -> io::Result<()>;
+
+    /// Only [`Rename::Replace`] is sure to be supported.
+    fn rename(&self, from: &OsStr, to: &OsStr, how: Rename) -> io::Result<()>;
+
+    fn remove_file(&self, name: &OsStr) -> io::Result<()>;
+
+    /// It must be empty.
+    fn remove_folder(&self, name: &OsStr) -> io::Result<()>;
+
+    /// Makes the changes to its entries durable.
+    fn sync(&self) -> io::Result<()>;
+
+    /// A new handle by which other processes can be locked out, if there can be one.
+    fn open_to_lock(&self) -> Option<File>;
+
+    /// For what only the system can do, such as watching it. None unless it is on a disk.
+    fn descriptor(&self) -> Option<BorrowedFd<'_>>;
+}
+
+/// A name in a folder. Outside this crate, one can be had only from a listing.
+pub struct Entry {
+    pub(crate) name: OsString,
+    pub(crate) kind: Kind,
+}
+
+#[derive(Clone, Copy)]
+pub struct NewFile<'a> {
+    pub content: &'a [u8],
+    /// Those of the file that it replaces. With none, it gets what any new file would.
+    pub attributes: Option<&'a Attributes>,
+    /// It counts only without attributes.
+    pub executable: bool,
+}
+
+impl Entry {
+    pub fn name(&self) -> &OsStr {
+        &self.name
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+}

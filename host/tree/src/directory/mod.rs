@@ -1,0 +1,11 @@
+//! An open folder, and the two things that can be behind one.
+
+mod attributes;
+mod in_tree;
+mod interface;
+mod on_disk;
+
+pub(crate) use self::attributes::read as read_attributes;
+pub(crate) use self::in_tree::{InTree, nameless_file};
+pub use self::interface::{Directory, Entry, NewFile};
+pub(crate) use self::on_disk::OnDisk;

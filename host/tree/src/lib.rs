@@ -1,0 +1,55 @@
+//! The files that an agent may reach, under one policy.
+//!
+//! A session sees one namespace of *mounts*: its roots, and the folders behind its addresses. Behind
+//! each is a folder on a disk, or a [`Tree`] such as [`MemoryTree`]. A [`Directory`] is an open
+//! folder of either kind, so nothing above this crate needs to know which it has.
+//!
+//! A [`Policy`] becomes [`Grants`], and all access starts from those. [`Grants::locate`] walks a path
+//! one name at a time and checks each, and [`Grants::open_place`] gives a [`Handle`].
+//!
+//! This crate knows no WebAssembly, no JSON and no history.
+
+mod aliases;
+mod directory;
+pub mod fault;
+mod file_times;
+mod folder;
+mod grants;
+mod handle;
+mod host_files;
+mod marked_paths;
+mod memory;
+mod mount;
+mod mounting;
+mod names;
+mod opening;
+mod policy;
+mod programs;
+mod resolve;
+mod root;
+mod rules;
+mod secret;
+mod stat;
+mod tree;
+
+pub use aliases::Aliases;
+pub use directory::{Directory, Entry, NewFile};
+pub use file_times::{expose_mapped_writes, file_clock};
+pub use folder::Folder;
+pub use grants::Grants;
+pub use handle::{FileHandle, Handle};
+pub use host_files::{
+    children, create_private_folder, folder_size, lock_file, poll, remove_folder, replace_file,
+    replace_with_link, save_file, wait_for_lock,
+};
+pub use marked_paths::{Mark, MarkedPaths};
+pub use memory::MemoryTree;
+pub use mount::Mount;
+pub use mounting::IfMissing;
+pub use names::{SCRATCH_PREFIX, check_spelling, expand_home, spellings};
+pub use policy::{Access, Policy, Quotas, Root, Sources};
+pub use programs::{Checker, Confinement, ProgramLimits, ProgramPolicy};
+pub use resolve::{Follow, Place};
+pub use secret::secret;
+pub use stat::Stat;
+pub use tree::{Kind, Metadata, Rename, Tree};

@@ -1,0 +1,110 @@
+//! A granted folder, held open.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt as _;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use holdall_base::{Code, Error, Result, locked};
+
+use crate::directory::{Directory, InTree, OnDisk};
+use crate::names::expand_home;
+use crate::policy::{Access, Backing, Policy, Root};
+use crate::rules::Rules;
+
+pub(crate) struct OpenRoot {
+    pub(crate) path: PathBuf,
+    /// The real path, and the path as it was granted.
+    pub(crate) spellings: Vec<PathBuf>,
+    pub(crate) access: Access,
+    pub(crate) deny: Arc<Rules>,
+    pub(crate) protected: Rules,
+    /// The folder that is at the path, or why none can be used.
+    dir: Mutex<Result<Arc<dyn Directory>>>,
+    /// False if it was granted open, and so is that folder wherever it goes.
+    follows_its_path: bool,
+    /// False if its files end with this process.
+    pub(crate) is_lasting: bool,
+    pub(crate) is_on_disk: bool,
+}
+
+impl OpenRoot {
+    pub(crate) fn new(root: &Root, policy: &Policy) -> Result<Self> {
+        let failed = |error| Error::io(format!("cannot grant {}", root.path.display()), &error);
+        let (mut path, mut spellings, mut is_lasting) =
+            (root.path.clone(), vec![root.path.clone()], true);
+        let dir: Arc<dyn Directory> = match &root.backing {
+            Backing::Path => {
+                path = fs::canonicalize(expand_home(&root.path)).map_err(failed)?;
+                spellings = crate::names::spellings(&root.path);
+                OnDisk::open(&path).map_err(failed)?
+            }
+            Backing::Open(dir) => Arc::new(OnDisk(dir.try_clone().map_err(failed)?)),
+            Backing::Tree(tree) => {
+                let top = InTree::top(Arc::clone(tree), &path);
+                is_lasting = top.is_lasting();
+                Arc::new(top)
+            }
+        };
+        Ok(Self {
+            path,
+            is_lasting,
+            is_on_disk: dir.descriptor().is_some(),
+            dir: Mutex::new(Ok(dir)),
+            follows_its_path: matches!(root.backing, Backing::Path),
+            access: root.access,
+            deny: Rules::new(&policy.deny, &spellings)?.into(),
+            protected: Rules::new(&policy.protected, &spellings)?,
+            spellings,
+        })
+    }
+
+    /// The folder behind an address, for one call.
+    pub(crate) fn of_mount(path: PathBuf, dir: Arc<dyn Directory>, deny: Arc<Rules>) -> Self {
+        Self {
+            spellings: vec![path.clone()],
+            path,
+            is_lasting: true,
+            is_on_disk: dir.descriptor().is_some(),
+            dir: Mutex::new(Ok(dir)),
+            follows_its_path: false,
+            access: Access::ReadOnly,
+            deny,
+            protected: Rules::none(),
+        }
+    }
+
+    pub(crate) fn dir(&self) -> Result<Arc<dyn Directory>> {
+        locked(&self.dir).clone()
+    }
+
+    /// Takes up a folder that has been put in its place. A link there could lead anywhere, and is refused.
+    pub(crate) fn follow_its_path(&self) {
+        if !self.follows_its_path {
+            return;
+        }
+        let held =
+            self.dir().ok().and_then(|it| it.stat(".".as_ref()).ok()).map(|it| it.stamp.identity);
+        let is_held =
+            |path: &PathBuf| fs::metadata(path).is_ok_and(|it| Some((it.dev(), it.ino())) == held);
+        if !self.spellings.iter().all(is_held) {
+            *locked(&self.dir) = self.reopen();
+        }
+    }
+
+    fn reopen(&self) -> Result<Arc<dyn Directory>> {
+        let opened = OnDisk::open(&self.path);
+        let leads_here = |path: &PathBuf| path.canonicalize().is_ok_and(|it| it == self.path);
+        match (opened, self.spellings.iter().find(|it| !leads_here(it))) {
+            (Ok(dir), None) => Ok(dir),
+            (_, astray) => Err(gone(astray.unwrap_or(&self.path))),
+        }
+    }
+}
+
+fn gone(root: &Path) -> Error {
+    Code::NotFound.because(format!(
+        "the granted folder {} is gone, or now leads elsewhere. Ask the user to put it back, or to restart Holdall.",
+        root.display()
+    ))
+}

@@ -1,0 +1,89 @@
+//! Lists of gitignore patterns.
+//!
+//! Git lets a pattern that is slightly off match nothing, which in a deny rule is a silent hole. So
+//! each is [placed](placing) in its root as its writer must have meant it, or else refused.
+
+mod placing;
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+
+use holdall_base::{Code, Error, Result};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use unicode_normalization::UnicodeNormalization;
+
+/// Patterns that are matched against paths relative to one root.
+pub(crate) struct Rules {
+    matcher: Gitignore,
+    names_places: bool,
+}
+
+impl Rules {
+    /// `spellings` are the root's absolute paths, the real one first.
+    pub(crate) fn new(patterns: &[String], spellings: &[PathBuf]) -> Result<Self> {
+        let mut builder = GitignoreBuilder::new(".");
+        builder.allow_unclosed_class(false);
+        let mut names_places = false;
+        for (index, pattern) in patterns.iter().enumerate() {
+            let refuse = |cause: &dyn std::fmt::Display| refusal(pattern, cause);
+            if index == 0 && pattern.starts_with('!') {
+                return Err(refuse(
+                    &"it makes an exception, and no rule comes before it. Drop the `!`",
+                ));
+            }
+            let placed = placing::place(pattern, spellings).map_err(|cause| refuse(&cause))?;
+            names_places |= placed.names_a_place;
+            for line in placed.lines {
+                let escape = if line.starts_with('#') { "\\" } else { "" };
+                let added = builder.add_line(None, &format!("{escape}{}", folded(&line)));
+                added.map_err(|error| refuse(&format!("{error}. Write it in gitignore syntax")))?;
+            }
+        }
+        let matcher = builder.build().map_err(|error| {
+            Code::InvalidArgument.because(format!("{error}. Give fewer rules."))
+        })?;
+        Ok(Self { matcher, names_places })
+    }
+
+    pub(crate) fn none() -> Self {
+        Self { matcher: Gitignore::empty(), names_places: false }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.matcher.is_empty()
+    }
+
+    /// Whether a rule may be an absolute path, and so mean something else in another folder.
+    pub(crate) fn names_places(&self) -> bool {
+        self.names_places
+    }
+
+    /// Whether the path itself matches. Its parents are the caller's business.
+    pub(crate) fn matches(&self, relative: &Path, is_folder: bool) -> bool {
+        !self.is_empty()
+            && !relative.as_os_str().is_empty()
+            && self.matcher.matched(&*folded(&relative.to_string_lossy()), is_folder).is_ignore()
+    }
+
+    /// Whether the path or any folder above it matches.
+    pub(crate) fn covers(&self, relative: &Path, is_folder: bool) -> bool {
+        let mut paths = relative.ancestors().enumerate();
+        paths.any(|(up, path)| self.matches(path, is_folder || up > 0))
+    }
+}
+
+fn refusal(pattern: &str, cause: &dyn std::fmt::Display) -> Error {
+    Code::InvalidArgument.because(format!("the rule {pattern:?} cannot be used: {cause}."))
+}
+
+/// One spelling for names that a file system may take for the same: it may ignore case, and the
+/// Unicode form. Then `.ENV` opens `.env`.
+fn folded(name: &str) -> Cow<'_, str> {
+    if !name.is_ascii() {
+        name.nfd().flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect()
+    } else if name.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        name.to_ascii_lowercase().into()
+    } else {
+        name.into()
+    }
+}

@@ -1,0 +1,79 @@
+//! What is known of a file without reading it, whatever is behind its mount.
+
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use holdall_base::Stamp;
+use rustix::fs::FileType;
+
+use crate::tree::{Kind, Metadata};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Stat {
+    pub kind: Kind,
+    pub mode: u32,
+    /// How many hard links it has.
+    pub links: u64,
+    pub accessed: SystemTime,
+    pub modified: SystemTime,
+    /// It holds the size too.
+    pub stamp: Stamp,
+    /// None unless it is on a disk.
+    inode: Option<u64>,
+}
+
+impl Stat {
+    #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between platforms")]
+    pub(crate) fn on_disk(it: rustix::fs::Stat) -> Self {
+        let changed = (it.st_ctime as i64, it.st_ctime_nsec as i64);
+        Self {
+            kind: kind_of(FileType::from_raw_mode(it.st_mode)),
+            mode: it.st_mode as u32 & 0o7777,
+            links: it.st_nlink as u64,
+            accessed: time(it.st_atime as i64, it.st_atime_nsec as u64),
+            modified: time(it.st_mtime as i64, it.st_mtime_nsec as u64),
+            stamp: Stamp::new((it.st_dev as u64, it.st_ino as u64), it.st_size as u64, changed),
+            inode: Some(it.st_ino as u64),
+        }
+    }
+
+    /// A [`Tree`](crate::tree::Tree) has no inodes, so `identity` is made from the path.
+    pub(crate) fn in_tree(
+        Metadata { kind, size, mode, modified }: Metadata,
+        identity: (u64, u64),
+    ) -> Self {
+        let changed = modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as u64;
+        let stamp = Stamp { identity, size, changed };
+        Self { kind, mode, links: 1, accessed: modified, modified, stamp, inode: None }
+    }
+
+    pub fn size(&self) -> u64 {
+        self.stamp.size
+    }
+
+    /// Equal for the same file with the same content. Unlike its stamp, this survives a rename.
+    pub fn fingerprint(&self) -> impl PartialEq + use<> {
+        (self.inode, self.size(), self.modified)
+    }
+
+    pub(crate) fn is_on_disk(&self) -> bool {
+        self.inode.is_some()
+    }
+}
+
+pub(crate) fn kind_of(file_type: FileType) -> Kind {
+    match file_type {
+        FileType::RegularFile => Kind::File,
+        FileType::Directory => Kind::Folder,
+        FileType::Symlink => Kind::Link,
+        FileType::Fifo => Kind::Fifo,
+        FileType::Socket => Kind::Socket,
+        _ => Kind::Device,
+    }
+}
+
+fn time(seconds: i64, nanos: u64) -> SystemTime {
+    let whole = Duration::from_secs(seconds.unsigned_abs());
+    let time =
+        if seconds < 0 { UNIX_EPOCH.checked_sub(whole) } else { UNIX_EPOCH.checked_add(whole) };
+    time.and_then(|it| it.checked_add(Duration::from_nanos(nanos))).unwrap_or(UNIX_EPOCH)
+}
