@@ -9,8 +9,6 @@ mod bundle;
 mod capabilities;
 mod cli;
 mod clients;
-#[cfg(target_os = "linux")]
-mod confinement;
 mod crashes;
 mod deny;
 mod documents_stay_whole;
@@ -31,6 +29,7 @@ mod protected;
 mod reader;
 mod reads;
 mod registry;
+mod rewind;
 mod sandbox;
 mod search;
 mod segments;

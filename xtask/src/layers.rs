@@ -20,8 +20,10 @@ const LAYERS: &[&str] = &[
 /// The built guests, which the host embeds.
 const EMBEDDED: &str = "components/dist";
 /// Files that must name each other. The first one of each pair says why.
-const ALLOWED_CIRCLES: &[(&str, &str)] =
-    &[("host/engine/src/capability.rs", "host/engine/src/state.rs")];
+const ALLOWED_CIRCLES: &[(&str, &str)] = &[
+    ("host/engine/src/capability.rs", "host/engine/src/state.rs"),
+    ("host/library/src/hooks.rs", "host/library/src/session.rs"),
+];
 
 /// Each crate's folder, by its name.
 fn crates() -> BTreeMap<String, String> {

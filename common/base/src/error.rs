@@ -47,6 +47,7 @@ codes! {
     ReadOnly "read-only",
     Exists "exists",
     Stale "stale",
+    Conflict "conflict",
     Unread "unread",
     NoMatch "no-match",
     Ambiguous "ambiguous",

@@ -6,6 +6,7 @@
 /// Each family's name and component, in the order in which tools are listed.
 pub const FAMILIES: &[(&str, &[u8])] = &[
     ("files", include_bytes!("../files.wasm")),
+    ("diff", include_bytes!("../diff.wasm")),
     ("search", include_bytes!("../search.wasm")),
     ("segments", include_bytes!("../segments.wasm")),
     ("reads", include_bytes!("../reads.wasm")),

@@ -120,6 +120,28 @@ impl Report {
         }
     }
 
+    /// Adds a folder, given whether it was there before and is after.
+    pub(crate) fn folder(&mut self, path: &str, was: bool, is: bool) {
+        let verb = if !was {
+            "Created"
+        } else if !is {
+            "Deleted"
+        } else {
+            "Updated"
+        };
+        let line = format!("{verb} {}\n", show::path(path));
+        if self.text.len() + line.len() + FRAME_BYTES > budget() {
+            self.unlisted += 1
+        } else {
+            self.text += &line
+        }
+    }
+
+    /// Counts files that are not shown.
+    pub(crate) fn leave_out(&mut self, count: usize) {
+        self.unlisted += count as u64;
+    }
+
     fn warn_of_syntax(&mut self, path: &str, old: &str, new: &str) {
         if self.warnings.len() == MAX_WARNINGS || new.len().max(old.len()) > MAX_CHECKED_BYTES {
             return;

@@ -1,13 +1,18 @@
 //! The `undo` tool.
 
-use holdall_sdk::host::history::{self, Entry};
+use holdall_sdk::host::history::{self, ChangedFile, Entry};
 use holdall_sdk::{Code, Opened, Result, find};
 
 use crate::UndoRequest;
 use crate::report::{Report, Side};
 use crate::source::Content;
 
+const MAX_SHOWN_FILES: usize = 50;
+
 pub(crate) fn undo(request: &UndoRequest) -> Result<String> {
+    if let Some(point) = &request.to {
+        return rewind(request, point);
+    }
     // The file may be gone, in which case only the name as given can match.
     let path = request
         .file_path
@@ -18,15 +23,52 @@ pub(crate) fn undo(request: &UndoRequest) -> Result<String> {
         None => latest(path.as_deref())?,
     };
     let receipt = history::revert(entry.id)?;
+    let outcome = format!("Change {}: undid change {} ({}).", receipt.id, entry.id, entry.tool);
+    // Some paths may have needed nothing, so the new change's own entry says what happened.
+    Ok(report(
+        &history::get(receipt.id).ok().flatten().map_or_else(Vec::new, |it| it.files),
+        &outcome,
+        &receipt.split_links,
+    ))
+}
 
+fn rewind(request: &UndoRequest, point: &str) -> Result<String> {
+    if request.file_path.is_some() || request.change.is_some_and(|id| id > 0) {
+        return Err(Code::InvalidArgument
+            .because("`to` takes back every file. Give it without `file_path` and `change`."));
+    }
+    let Some(receipt) = history::rewind(point)? else {
+        return Ok(format!("Nothing was changed: the files are as they were at {point}."));
+    };
+    let outcome =
+        format!("Change {}: rewound to {point}. To take that back, undo this change.", receipt.id);
+    Ok(report(
+        &history::get(receipt.id).ok().flatten().map_or_else(Vec::new, |it| it.files),
+        &outcome,
+        &[],
+    ))
+}
+
+fn report(files: &[ChangedFile], outcome: &str, split_links: &[String]) -> String {
     let mut report = Report::new(None);
-    for file in &entry.files {
+    let is_implied = |index: usize| {
+        files[index].path.ends_with('/')
+            && files.get(index + 1).is_some_and(|it| it.path.starts_with(&files[index].path))
+    };
+    let files: Vec<_> =
+        (0..files.len()).filter(|it| !is_implied(*it)).map(|it| &files[it]).collect();
+    report.leave_out(files.len().saturating_sub(MAX_SHOWN_FILES));
+    for file in files.into_iter().take(MAX_SHOWN_FILES) {
+        if file.path.ends_with('/') {
+            report.folder(&file.path, file.before.is_some(), file.after.is_some());
+            continue;
+        }
         // The change has landed, so content that cannot be had now only shortens the report.
         let load = |version: &Option<String>| {
             let bytes = history::content(version.as_ref()?).ok().flatten();
             Some(bytes.map_or(Content::Binary(Vec::new()), |bytes| Content::decode(bytes, None)))
         };
-        let (old, new) = (load(&file.after), load(&file.before));
+        let (old, new) = (load(&file.before), load(&file.after));
         let [old, new] = [&old, &new].map(|content| match content {
             None => Side::Absent,
             Some(_) if file.is_link => Side::Link,
@@ -34,8 +76,7 @@ pub(crate) fn undo(request: &UndoRequest) -> Result<String> {
         });
         report.file(&file.path, None, old, new);
     }
-    let outcome = format!("Change {}: undid change {} ({}).", receipt.id, entry.id, entry.tool);
-    Ok(report.finish(&outcome, &receipt.split_links))
+    report.finish(outcome, split_links)
 }
 
 fn named(id: u64, path: Option<&str>) -> Result<Entry> {

@@ -99,6 +99,18 @@ impl history::Guest for Portable {
     fn revert(_: u64) -> Result<history::Receipt, Failure> {
         no_history()
     }
+
+    fn rewind(_: String) -> Result<Option<history::Receipt>, Failure> {
+        no_history()
+    }
+
+    fn differences(_: String, _: Option<String>) -> Result<Vec<history::Difference>, Failure> {
+        no_history()
+    }
+
+    fn content_at(_: String, _: String) -> Result<Option<Vec<u8>>, Failure> {
+        no_history()
+    }
 }
 
 fn no_history<T>() -> Result<T, Failure> {

@@ -1,9 +1,11 @@
 //! The `shell` family. The host runs and records; this component chooses the page and shows it.
 
+mod changed;
 mod page;
 mod report;
+mod waiting;
 
-use holdall_sdk::host::processes;
+use holdall_sdk::host::processes::{self, Options};
 use holdall_sdk::{Code, Found, Result, find, tool};
 
 use self::exports::holdall::tools::shell::{
@@ -21,8 +23,8 @@ wit_bindgen::generate!({
     },
 });
 
-const DEFAULT_WAIT_MS: u32 = 5000;
-const MAX_WAIT_MS: u32 = 50_000;
+/// A command that has timed out is gone within this.
+const TIME_TO_END_MS: u32 = 2000;
 
 holdall_sdk::guest!(Family);
 
@@ -37,8 +39,23 @@ impl Guest for Family {
                 return Err(Code::InvalidArgument
                     .because(format!("{name} is a file. Set `cwd` to a folder.")));
             }
-            let id = processes::start(&request.command, &folder.handle)?;
-            let state = processes::wait(&id, wait(request.wait_ms))?;
+            let (has_terminal, timeout) =
+                (request.interactive == Some(true), request.timeout_ms.filter(|it| *it > 0));
+            let options = Options {
+                variables: request.env.unwrap_or_default(),
+                input: request.stdin,
+                has_terminal,
+                timeout_millis: timeout,
+            };
+            let id = processes::launch(&request.command, &folder.handle, &options)?;
+            let state = match request.wait_ms {
+                _ if request.background == Some(true) => processes::wait(&id, 0)?,
+                None if has_terminal => waiting::for_a_prompt(&id, 0)?,
+                asked => waiting::for_the_end(
+                    &id,
+                    asked.or(timeout.map(|it| it.saturating_add(TIME_TO_END_MS))),
+                )?,
+            };
             Wanted::new(id, [None, None], request.page_bytes).report(&state)
         })
     }
@@ -49,10 +66,17 @@ impl Guest for Family {
             let wanted = Wanted::new(request.process_id, offsets, request.page_bytes);
             let mut state = processes::wait(&wanted.id, 0)?;
             wanted.check(&state)?;
-            // Someone who is catching up with the output does not want to be held back.
-            if request.wait_ms.is_some() || !wanted.has_a_full_page(&state) {
-                state = processes::wait(&wanted.id, wait(request.wait_ms))?;
+            if let Some(text) = &request.input {
+                processes::type_in(&wanted.id, text)?;
             }
+            state = match (request.wait_ms, &request.input) {
+                (None, Some(text)) => {
+                    waiting::for_a_prompt(&wanted.id, state.stdout.bytes + text.len() as u64)?
+                }
+                // Someone who is catching up with the output does not want to be held back.
+                (None, None) if wanted.has_a_full_page(&state) => state,
+                (asked, _) => waiting::for_the_end(&wanted.id, asked)?,
+            };
             wanted.report(&state)
         })
     }
@@ -63,8 +87,4 @@ impl Guest for Family {
             Wanted::new(request.process_id, [None, None], None).report(&state)
         })
     }
-}
-
-fn wait(asked: Option<u32>) -> u32 {
-    asked.unwrap_or(DEFAULT_WAIT_MS).min(MAX_WAIT_MS)
 }

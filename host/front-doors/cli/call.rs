@@ -13,6 +13,10 @@ pub(crate) fn with_flags(session: &Session, tool: &Tool, matches: &ArgMatches) -
     let arguments = holdall_flags::arguments(tool, matches, stdin).map_err(Stop::Usage)?.into();
     if tool.name == "shell" && !matches.get_flag("json") {
         return shell::stream(session, arguments);
+    } else if tool.name == "diff" && !matches.get_flag("json") {
+        // A patch, which must be whole and have nothing else in it.
+        let patch = session.call_unpaged("diff", arguments)?.text();
+        return if patch.is_empty() { Ok(()) } else { terminal::print(&patch) };
     }
     call(session, &tool.name, arguments, matches)
 }

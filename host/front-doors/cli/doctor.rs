@@ -10,6 +10,7 @@ use crate::terminal::print;
 const PROGRAMS: &[(&str, &str)] = &[
     ("bwrap", "confines the shell best"),
     ("bash", "runs shell commands; without it sh does"),
+    ("git", "checks what commands do to a repository"),
     ("tesseract", "reads scans by OCR"),
 ];
 
@@ -35,6 +36,7 @@ pub(crate) fn report(
         Ok(mechanism) => rows.extend(enforced(&mechanism, policy)),
         Err(error) => rows.push(("confinement", format!("no command can run: {}", error.message))),
     }
+    rows.extend(workspace.why_not_bubblewrap().map(|cause| ("bubblewrap", cause)));
     let web = if settings.research.is_some() {
         "configured"
     } else {
@@ -66,18 +68,23 @@ pub(crate) fn report(
 }
 
 fn enforced(mechanism: &Mechanism, policy: &ProgramPolicy) -> [(&'static str, String); 5] {
+    let is_confined = *mechanism != Mechanism::None;
     let (files, protected) = match mechanism {
         Mechanism::Bubblewrap(_) => (
-            "only the grants are visible; denied paths are masked",
-            "read-only, if they exist when a command starts",
+            "only the grants and your toolchains are visible",
+            "enforced, and changes are journalled",
         ),
         Mechanism::Landlock => (
-            "only the grants can be opened; other files' modes and times are not guarded",
-            "NOT enforced",
+            "only the grants and your toolchains can be opened; /tmp is closed",
+            "enforced, and changes are journalled",
         ),
-        _ => ("NOT confined", "NOT enforced"),
+        _ => ("NOT confined", "NOT enforced, and changes are NOT journalled"),
     };
-    let network = if policy.network || *mechanism == Mechanism::None { "open" } else { "none" };
+    let network = match &policy.allow_hosts[..] {
+        _ if policy.network || !is_confined => "open".into(),
+        [] => "the session's own loopback (--allow-host grants more)".into(),
+        hosts => format!("the session's own loopback, and {}", hosts.join(", ")),
+    };
     let limits = policy.limits;
     let processes = match rustix::process::geteuid().is_root() {
         true => "processes NOT limited, since the kernel exempts root".into(),
@@ -87,12 +94,12 @@ fn enforced(mechanism: &Mechanism, policy: &ProgramPolicy) -> [(&'static str, St
         ("confinement", mechanism.to_string()),
         ("  files", files.into()),
         ("  protected", protected.into()),
-        ("  network", network.into()),
+        ("  network", network),
         (
             "  limits",
             format!(
                 "{} MiB of memory a process, {} MiB a file, {processes}",
-                limits.memory_bytes >> 20,
+                limits.memory_bytes.min(limits.resident_bytes) >> 20,
                 limits.file_bytes >> 20
             ),
         ),

@@ -52,6 +52,11 @@ pub(crate) fn command(tools: &[Tool]) -> Command {
         Command::new("purge").about(
             "Erases this workspace's history, snapshots, sessions, indexes and command logs",
         ),
+        Command::new("checkpoint")
+            .about("Names the session's present point, for undo --to and diff --since")
+            .arg(
+                Arg::new("name").value_name("NAME").help("Without it, the checkpoints are listed"),
+            ),
         Command::new("rejoin")
             .about("Gives a root that has moved the history that it had before")
             .arg(
@@ -150,6 +155,12 @@ fn options() -> impl Iterator<Item = Arg> {
         option("allow-checkers", "Let edit_segments run compilers and checkers, confined")
             .action(ArgAction::SetTrue),
         option("allow-shell", "Grant the shell, confined to the roots").action(ArgAction::SetTrue),
+        option(
+            "allow-host",
+            "Let commands reach this host: example.com, *.example.com or host:port",
+        )
+        .value_name("HOST")
+        .action(ArgAction::Append),
         path(
             "plugin",
             "FILE",

@@ -148,6 +148,7 @@ fn dispatch(matches: &ArgMatches, host: Host, config: Config) -> Outcome {
         ("artifacts" | "agent" | "history", _) => {
             feeds::run(name, action, innermost, &join()?, agent.as_deref())
         }
+        ("checkpoint", _) => report::checkpoint(&join()?, own.get_one("name")),
         ("index", _) => index::run(&workspace, own),
         ("reader", _) => reader::run(workspace, own),
         ("purge", _) => report::purge(&workspace),

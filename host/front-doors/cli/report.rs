@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::Outcome;
 use crate::terminal::print;
+use holdall::Session;
 
 pub(crate) fn tools(workspace: &Workspace, matches: &ArgMatches) -> Outcome {
     let format = matches.get_one::<String>("format").map(|it| it.parse()).transpose()?;
@@ -149,4 +150,15 @@ fn effect(effect: Effect) -> &'static str {
 
 fn time(at: SystemTime) -> String {
     format!("{:.0}", jiff::Timestamp::try_from(at).unwrap_or_default())
+}
+
+pub(crate) fn checkpoint(session: &Session, name: Option<&String>) -> Outcome {
+    if let Some(name) = name {
+        session.checkpoint(name)?;
+        return print(&format!("Checkpoint {name}."));
+    }
+    let all = session.checkpoints()?;
+    let lines: String =
+        all.iter().map(|it| format!("{}  after change {}\n", it.name, it.after_change)).collect();
+    print(if all.is_empty() { "No checkpoints." } else { &lines })
 }

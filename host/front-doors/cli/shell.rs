@@ -26,6 +26,7 @@ pub(crate) fn stream(session: &Session, arguments: Value) -> Outcome {
             ending.dropped_bytes
         ));
     }
+    session.notices(&id)?.iter().for_each(|it| terminal::complain(&format!("holdall: {it}")));
     match ending.exit_code.unwrap_or(CANCELLED) {
         0 => Ok(()),
         code => Err(Stop::Status(code)),

@@ -6,7 +6,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::{fs, io};
 
 use holdall_base::{Code, Error, Interrupt, Result};
-use holdall_store::{Backend, Blobs, Change, Key, Lock, Query, Retention, SessionSummary, Store};
+use holdall_store::{
+    Backend, Blobs, Change, FileState, Key, Lock, Query, Retention, SessionSummary, Store,
+    version_of,
+};
 use holdall_tree::{
     Aliases, Grants, Policy, create_private_folder, folder_size, poll, remove_folder, secret,
 };
@@ -144,6 +147,28 @@ impl Journal {
     /// The bytes of a version that was changed or read, unless they have expired.
     pub fn content(&self, version: &String) -> Result<Option<Vec<u8>>> {
         Ok(self.store()?.content(version)?)
+    }
+
+    /// The content of a state that `path` is to get back.
+    pub(crate) fn stored_content(
+        &self,
+        grants: &Grants,
+        path: &Path,
+        state: &FileState,
+    ) -> Result<Vec<u8>> {
+        self.content(&state.version)?.filter(|it| version_of(it) == state.version).ok_or_else(
+            || {
+                Code::Damaged.because(format!(
+                "the store has lost the earlier content of {}. Restore it from version control.",
+                grants.shown(path)
+            ))
+            },
+        )
+    }
+
+    /// False if no change can be undone.
+    pub(crate) fn keeps_history(&self) -> bool {
+        !self.retention.max_age.is_zero()
     }
 
     pub fn sessions(&self) -> Result<Vec<SessionSummary>> {

@@ -14,12 +14,16 @@ mod quotas;
 mod recorder;
 mod records;
 mod rejoin;
+mod rewind;
 mod session;
+mod trace;
 mod watched;
 
-pub use commit::{Author, Edit, News, Preview, Receipt, Refusal, Remount, Unseen};
+pub use commit::{Author, Edit, News, Preview, Receipt, Refusal, Remount, Unseen, is_unchanged};
 pub use component_state::{ComponentState, Hold};
 pub use holdall_store::version_of;
 pub use journal::Journal;
 pub use records::{ReadDocument, Records};
+pub use rewind::{NetStep, START, net_steps};
 pub use session::{SUBAGENT, Session, family_of};
+pub use trace::{Extent, Outcome, Pack, SEAL_REQUEST, TraceOwner, TraceWriter};

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 
 use holdall_base::{Code, Error, Result};
-use holdall_store::{Change, ChangeId, Query, SeenVersion};
-use holdall_tree::FileHandle;
+use holdall_store::{Change, ChangeId, Origin, Query, SeenVersion};
+use holdall_tree::{FileHandle, secret};
 
 use crate::journal::Journal;
 use crate::recorder::Recorder;
@@ -89,6 +89,27 @@ impl Session {
     pub fn last_seen(&self, file: &FileHandle) -> Result<Option<SeenVersion>> {
         self.recorder.flush()?;
         Ok(self.journal.store()?.last_seen(&self.name, file.path())?)
+    }
+
+    /// A change of this session's, with no steps yet.
+    pub(crate) fn new_change(
+        &self,
+        origin: Origin,
+        reverts: Option<ChangeId>,
+        tool: &str,
+    ) -> Result<Change> {
+        Ok(Change {
+            id: 0,
+            session: self.name.clone(),
+            tool: tool.into(),
+            origin,
+            at: SystemTime::now(),
+            tag: format!("-{}", &secret()?[..16]),
+            reverts,
+            reverted: false,
+            steps: Vec::new(),
+            new_folders: Vec::new(),
+        })
     }
 
     /// This session's latest change with an id below `before`, to a real path if one is given.

@@ -17,6 +17,7 @@ static OPENED: Mutex<BTreeMap<PathBuf, Vec<(Folders, Reach)>>> = Mutex::new(BTre
 /// Refuses a tenant's policy unless it keeps that tenant apart from all others.
 pub(crate) fn admit(tenant: &str, folders: &Folders, policy: &mut Policy) -> Result<()> {
     check_roots(folders, policy)?;
+    policy.programs.hides_toolchains = true;
     match policy.programs.confinement {
         Confinement::None if policy.allow_shell || policy.allow_checkers => {
             return Err(wrong(format!(

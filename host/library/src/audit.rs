@@ -24,7 +24,7 @@ pub(crate) struct AuditLog {
     warning: Once,
 }
 
-/// One call that has ended.
+/// One call that has ended, or one connection that a shell command has asked for.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct AuditEvent<'a> {

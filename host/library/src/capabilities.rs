@@ -1,12 +1,14 @@
 //! The one place that names every capability.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use holdall_addresses::{Addresses, Providers, Schemes};
+use holdall_base::Code;
 use holdall_changes::Changes;
-use holdall_engine::Registry;
+use holdall_engine::{Intent, Registry, Trail};
 use holdall_journal::{Journal, family_of};
-use holdall_processes::{Processes, Runner};
+use holdall_processes::{Connection, Processes, Runner, RunnerOptions};
 use holdall_ranking::{RankedSearch, RankingOptions};
 use holdall_records::ReadRecords;
 use holdall_render::{Renderer, Rendering};
@@ -15,18 +17,13 @@ use holdall_syntax::Parser;
 use holdall_tree::Policy;
 use holdall_web::Web;
 
+use crate::audit::AuditEvent;
 use crate::shared::Shared;
 
 /// The capabilities of one workspace. Making them starts nothing.
-pub(crate) fn assemble(host: &Shared, journal: &Arc<Journal>, policy: &Policy) -> Registry {
+pub(crate) fn assemble(host: &Arc<Shared>, journal: &Arc<Journal>, policy: &Policy) -> Registry {
     let (settings, grants) = (&host.settings, journal.grants());
-    let runner = Runner::new(
-        Arc::clone(journal),
-        policy.programs.clone(),
-        settings.helper.clone(),
-        policy.history(),
-    );
-    let runner = Arc::new(runner);
+    let runner = Arc::new(Runner::new(Arc::clone(journal), runner_options(host, journal, policy)));
     let renderer = Arc::new(Renderer::new(render_options(host, journal), Arc::clone(&runner)));
     let (takes_images, takes_pdf) = (settings.media.image, settings.media.pdf);
     let suppress_repeat_reads = settings.suppress_repeat_reads;
@@ -80,6 +77,32 @@ fn addresses(
     let mut servers = Providers::default();
     servers.add("mcp", host.servers.clone());
     Addresses::new(schemes, [servers, host.settings.providers.clone()])
+}
+
+fn runner_options(host: &Arc<Shared>, journal: &Journal, policy: &Policy) -> RunnerOptions {
+    let (auditor, workspace) =
+        (Arc::clone(host), journal.grants().roots().next().map(|(root, _)| root.to_owned()));
+    let on_connection = move |session: &str, Connection { target, is_allowed, .. }| {
+        let (trail, outcome) =
+            (Trail::default(), if is_allowed { Ok(()) } else { Err(Code::Denied.because("")) });
+        trail.note(&target, Intent::Connect, &outcome);
+        auditor.record(&AuditEvent {
+            tenant: auditor.settings.tenant.as_deref(),
+            workspace: workspace.as_deref(),
+            session,
+            tool: "shell",
+            paths: &trail.take().paths,
+            more_paths: false,
+            failure: outcome.err().map(|it| it.code),
+            duration: Duration::ZERO,
+        });
+    };
+    RunnerOptions {
+        policy: policy.programs.clone(),
+        helper: host.settings.helper.clone(),
+        retention: policy.history(),
+        on_connection: Arc::new(on_connection),
+    }
 }
 
 fn render_options(

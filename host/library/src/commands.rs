@@ -43,6 +43,17 @@ impl Workspace {
 }
 
 impl Session {
+    /// Where the sandbox was in a command's way, or why it was ended, each with what would have granted it.
+    pub fn notices(&self, process_id: &str) -> Result<Vec<String>> {
+        Ok(self
+            .workspace()
+            .capabilities
+            .get::<Processes>()
+            .shell()?
+            .find(self.keeper.name(), process_id)?
+            .notices())
+    }
+
     /// Copies the raw output of a command that `shell` started, as it comes, until the command ends.
     pub fn follow(
         &self,

@@ -1,4 +1,6 @@
 //! Where an embedder has a say.
+//!
+//! A hook is given the session that calls it, so this module and that one name each other.
 
 use std::fmt;
 use std::sync::Arc;

@@ -6,13 +6,12 @@ use std::sync::Arc;
 
 use holdall_engine::{Family, Runner, RunnerOptions, Turns};
 use holdall_ranking::ModelSlot;
-use holdall_tree::remove_folder;
 
 use crate::audit::AuditLog;
 use crate::folders::Folders;
 use crate::foreign::Servers;
 use crate::shared::Shared;
-use crate::{Code, Plugin, Policy, Result, Settings, Tool, Workspace};
+use crate::{Code, Plugin, Result, Settings, Tool};
 
 /// Build one, and share it: a clone is the same host. Building compiles nothing and starts no server.
 #[derive(Clone)]
@@ -112,38 +111,9 @@ impl Host {
             .collect())
     }
 
-    /// Opens a policy's roots.
-    pub fn open(&self, mut policy: Policy) -> Result<Workspace> {
-        if let Some(tenant) = &self.0.settings.tenant {
-            crate::apart::admit(tenant, &self.0.folders, &mut policy)?;
-        }
-        // Another process may trust the platform's folders, even if this one uses others.
-        let platform = Folders::platform();
-        policy.private.extend(platform.iter().chain([&self.0.folders]).flat_map(Folders::private));
-        policy.private.extend(self.0.settings.embedding_model.clone());
-        Workspace::open(self.clone(), policy)
-    }
-
-    /// Opens a policy whose first root has moved, with the history that it had at `earlier_path`.
-    /// From then on, [`Host::open`] finds that history too. Nothing may be using either workspace.
-    pub fn rejoin(&self, policy: Policy, earlier_path: impl AsRef<Path>) -> Result<Workspace> {
-        self.open(policy.clone())?.journal.rejoin(earlier_path.as_ref())?;
-        let workspace = self.open(policy)?;
-        // The indexes know files by their earlier paths.
-        let _ = remove_folder(&self.0.folders.indexes().join(workspace.journal.key()));
-        Ok(workspace)
-    }
-
-    /// Every tool that it has. A [`Workspace`] may offer fewer.
+    /// Every tool that it has. A [`Workspace`](crate::Workspace) may offer fewer.
     pub fn tools(&self) -> impl Iterator<Item = &Tool> {
         self.0.tools().map(|(_, tool)| tool).chain(self.0.foreign.iter().map(|it| &it.tool))
-    }
-
-    /// Compiles and links a plugin as its first call would, without adding it or running it.
-    pub fn check(&self, plugin: Plugin) -> Result<()> {
-        // Every workspace has the same imports, so an empty one will do.
-        let workspace = Workspace::open(self.clone(), Policy::default())?;
-        self.0.runner.check(&Family::new(plugin), &workspace.capabilities)
     }
 
     /// The file that records every call, as JSON Lines.

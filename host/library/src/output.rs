@@ -109,9 +109,20 @@ fn failure(value: Option<Val>) -> Error {
         && let [(_, Val::Enum(code)), (_, Val::String(message))] = &fields[..]
         && let Some(code) = Code::named(code)
     {
-        return code.because(message);
+        return if code == Code::Stale {
+            conflict_or_stale(message)
+        } else {
+            code.because(message)
+        };
     }
     coded(value.map_or_else(|| "the tool failed, and gave no cause.".into(), text), Code::Internal)
+}
+
+/// A guest is told of a conflict as `stale`, with the true code in front of the message.
+fn conflict_or_stale(message: &str) -> Error {
+    message
+        .strip_prefix("conflict: ")
+        .map_or_else(|| Code::Stale.because(message), |it| Code::Conflict.because(it))
 }
 
 /// With the code that it starts with, if it does.

@@ -54,6 +54,10 @@ impl Session {
                 has("shell"),
                 "To hand over a file, run `holdall artifacts push FILE` in the shell, and use the link that it prints.",
             ),
+            (
+                has("diff"),
+                "Before you finish, check your work with diff. undo takes back an edit or a command, and with `to` all since a point.",
+            ),
             (!settings.media.image, "Images are not sent to you. read gives their text by OCR."),
             (
                 settings.suppress_repeat_reads,

@@ -129,7 +129,11 @@ impl Session {
         self.audited(tool, |_| Err(error))
     }
 
-    fn audited(&self, tool: &str, call: impl FnOnce(&Trail) -> Result<Output>) -> Result<Output> {
+    pub(crate) fn audited(
+        &self,
+        tool: &str,
+        call: impl FnOnce(&Trail) -> Result<Output>,
+    ) -> Result<Output> {
         let (host, started, trail) = (&self.workspace.host.0, Instant::now(), Trail::default());
         let tenant = host.settings.tenant.as_deref();
         let tool = &tool[..tool.floor_char_boundary(MAX_TOOL_NAME_BYTES)];
@@ -157,8 +161,7 @@ impl Session {
             failure: result.as_ref().err().map(|error| error.code),
             duration: started.elapsed(),
         };
-        host.audit.write(&event);
-        host.settings.hooks.tell(&event);
+        host.record(&event);
         result
     }
 

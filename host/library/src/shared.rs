@@ -6,7 +6,7 @@ use holdall_engine::{Family, Runner, Turns};
 use holdall_manifest::Tool;
 use holdall_ranking::ModelSlot;
 
-use crate::audit::AuditLog;
+use crate::audit::{AuditEvent, AuditLog};
 use crate::folders::Folders;
 use crate::foreign::{Foreign, Servers};
 use crate::settings::Settings;
@@ -26,6 +26,12 @@ pub(crate) struct Shared {
 }
 
 impl Shared {
+    /// In the audit log, and to the embedder's hooks.
+    pub(crate) fn record(&self, event: &AuditEvent<'_>) {
+        self.audit.write(event);
+        self.settings.hooks.tell(event);
+    }
+
     pub(crate) fn tools(&self) -> impl Iterator<Item = (&Family, &Tool)> {
         self.functions().filter(|(_, tool)| !tool.traits.internal)
     }

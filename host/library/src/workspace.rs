@@ -1,23 +1,18 @@
 //! A policy in force, and its stored state.
 
 use std::path::{Path, PathBuf};
-use std::process;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Instant, SystemTime};
 
 use holdall_addresses::{Addresses, Schemes};
 use holdall_base::{Interrupt, Patience};
 use holdall_engine::{Family, Registry};
-use holdall_journal::{Journal, SUBAGENT};
+use holdall_journal::Journal;
 use holdall_processes::{Mechanism, Missing, Processes};
 use holdall_render::Rendering;
 use holdall_store::{Change, Query, SessionSummary};
 
-use crate::{Access, Code, Host, Policy, Result, Session, Tool, capabilities};
-
-const MAX_SESSION_NAME_BYTES: usize = 200;
+use crate::{Access, Host, Policy, Result, Tool, capabilities};
 
 /// A set of grants, known by the real path of its first root. Every process that opens it with the
 /// same state folder shares its history. Dropping the last clone, and its last session, ends the
@@ -49,7 +44,7 @@ pub struct ChangeSummary {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ChangedFile {
-    /// Relative to the first root, if it lies there.
+    /// Relative to the first root, if it lies there. That of a folder ends in `/`.
     pub path: String,
     pub effect: Effect,
 }
@@ -78,27 +73,6 @@ impl Workspace {
         &self.host
     }
 
-    /// Joins the session of that name, or starts it.
-    pub fn session(&self, name: &str) -> Result<Session> {
-        if !(1..=MAX_SESSION_NAME_BYTES).contains(&name.len())
-            || name.contains(|it: char| it.is_control() || SUBAGENT.trim().contains(it))
-        {
-            return Err(Code::InvalidArgument.because(format!(
-                "a session's name must have 1 to {MAX_SESSION_NAME_BYTES} bytes, and no control character or ›."
-            )));
-        }
-        Ok(Session::new(self.clone(), name.into()))
-    }
-
-    /// Starts a session with a name of its own.
-    pub fn new_session(&self) -> Session {
-        static STARTED: AtomicU32 = AtomicU32::new(0);
-        let now = jiff::Timestamp::now();
-        let unique = format!("{now} {} {}", process::id(), STARTED.fetch_add(1, Relaxed));
-        let tag = blake3::hash(unique.as_bytes()).to_hex();
-        Session::new(self.clone(), format!("{}-{}", now.strftime("%Y%m%d-%H%M%S"), &tag[..8]))
-    }
-
     /// The tools that can be of use here: those whose imports are granted and configured.
     pub fn tools(&self) -> impl Iterator<Item = &Tool> {
         let is_of_use = |(family, tool): &(&Family, &Tool)| {
@@ -114,7 +88,8 @@ impl Workspace {
         self.journal.grants().is_in_plan_mode()
     }
 
-    /// Switches Plan mode for every session of this workspace. Commands that are running go on.
+    /// Switches Plan mode for every session of this workspace. Commands that are running go on, and
+    /// can still be polled and cancelled.
     pub fn set_plan_mode(&self, is_on: bool) {
         self.journal.grants().set_plan_mode(is_on);
     }
@@ -128,7 +103,12 @@ impl Workspace {
 
     /// How a program would be confined on this machine, or why none could run.
     pub fn confinement(&self) -> Result<Mechanism> {
-        self.capabilities.get::<Processes>().runner.mechanism()
+        self.capabilities.get::<Processes>().runner.shell_mechanism()
+    }
+
+    /// What keeps bubblewrap from working on this machine, with the remedy. None if it works.
+    pub fn why_not_bubblewrap(&self) -> Option<String> {
+        self.capabilities.get::<Processes>().runner.why_not_bubblewrap()
     }
 
     /// Where the host would find a program such as `tesseract`. One that a tool could have written is passed over.
@@ -190,7 +170,7 @@ impl Workspace {
         let grants = self.capabilities.get::<Addresses>().remount(self.journal.grants(), &change);
         let files =
             change.steps.iter().filter(|step| !grants.hides(&step.path)).map(|step| ChangedFile {
-                path: grants.shown(&step.path),
+                path: grants.shown(&step.path) + if step.is_of_a_folder() { "/" } else { "" },
                 effect: match (&step.before, &step.after) {
                     (None, _) => Effect::Created,
                     (_, None) => Effect::Deleted,

@@ -28,8 +28,9 @@ pub use backend::{Backend, Blob, Blobs, Key, Lock, MigrationOutcome};
 pub use cluster::{BucketOptions, Cluster};
 pub use error::{Error, Result};
 pub use records::{
-    Attributes, Change, ChangeId, Content, Document, Dropped, FileState, Query, Read, Reading,
-    Record, Retention, SeenVersion, SessionSummary, Slot, Standing, Step, Version, version_of,
+    Attributes, Change, ChangeId, Content, Document, Dropped, FileKind, FileState, Origin, Query,
+    Read, Reading, Record, Retention, SeenVersion, SessionSummary, Slot, Standing, Step, Version,
+    version_of,
 };
 pub use rooted::rooted;
 pub use sqlite::{open_file, open_in_memory};

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use serde::{Deserialize, Serialize};
+
 /// Ids grow, and are never used twice.
 pub type ChangeId = u64;
 
@@ -19,12 +21,13 @@ pub struct Content<'a> {
     pub bytes: &'a [u8],
 }
 
-/// One commit.
+/// What one commit or one command did.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Change {
     pub id: ChangeId,
     pub session: String,
     pub tool: String,
+    pub origin: Origin,
     pub at: SystemTime,
     /// Sets its temporary files apart from those of any other store's changes.
     pub tag: String,
@@ -37,6 +40,17 @@ pub struct Change {
     pub new_folders: Vec<PathBuf>,
 }
 
+/// How a change came about, which decides how it is settled after a crash.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Origin {
+    /// A tool gave the new content of a few files.
+    Commit,
+    /// Any number of files, links and folders were set to stored states, as by a rewind.
+    Restore,
+    /// The command with this id made it, and it was recorded afterwards.
+    Command(String),
+}
+
 /// What a change does to one path. `None` means that nothing is there.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
@@ -47,16 +61,49 @@ pub struct Step {
     pub after: Option<FileState>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+impl Step {
+    /// Whether no file or link is on either side.
+    pub fn is_of_a_folder(&self) -> bool {
+        self.before.iter().chain(&self.after).all(FileState::is_folder)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FileKind {
+    File,
+    /// Its content is its target.
+    Link,
+    /// It has no content, and its version is empty.
+    Folder,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FileState {
     pub version: Version,
-    /// It is a symbolic link, and its content is its target.
-    pub is_link: bool,
+    pub kind: FileKind,
     /// None for a new file, which gets what the system gives it.
     pub attributes: Option<Attributes>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+impl FileState {
+    pub fn folder(attributes: Option<Attributes>) -> Self {
+        Self { version: Version::new(), kind: FileKind::Folder, attributes }
+    }
+
+    pub fn is_link(&self) -> bool {
+        self.kind == FileKind::Link
+    }
+
+    pub fn is_folder(&self) -> bool {
+        self.kind == FileKind::Folder
+    }
+
+    pub fn mode(&self) -> Option<u32> {
+        self.attributes.as_ref().map(|it| it.mode)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Attributes {
     pub mode: u32,
     pub user: u32,
@@ -70,7 +117,10 @@ pub struct Attributes {
 pub struct Query<'a> {
     pub id: Option<ChangeId>,
     pub before: Option<ChangeId>,
+    pub after: Option<ChangeId>,
     pub session: Option<&'a str>,
+    /// Sessions whose names start so count as `session` too.
+    pub session_prefix: Option<&'a str>,
     pub path: Option<&'a Path>,
     pub limit: Option<u32>,
 }
@@ -139,7 +189,7 @@ impl Change {
         let deleted: Vec<_> =
             self.steps.iter().filter(|it| it.after.is_none()).flat_map(|it| &it.before).collect();
         self.steps.iter().filter_map(move |Step { path, before, after, .. }| {
-            let after = after.as_ref().filter(|it| !it.is_link)?;
+            let after = after.as_ref().filter(|it| it.kind == FileKind::File)?;
             // A new file that has attributes took them from the one that it was moved or copied from.
             let before = match (before, &after.attributes, &deleted[..]) {
                 (None, Some(_), [moved]) if moved.version != after.version => Some(*moved),

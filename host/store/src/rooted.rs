@@ -60,6 +60,10 @@ impl Store for Rooted {
         Ok(self.loaded(self.store.changes(&Query { path, ..*query })?))
     }
 
+    fn changes_of_command(&self, command: &str) -> Result<Vec<Change>> {
+        Ok(self.loaded(self.store.changes_of_command(command)?))
+    }
+
     fn record(&self, reader: &str, reads: &[Read<'_>]) -> Result<()> {
         let mut reads = reads.to_vec();
         for seen in reads.iter_mut().map(|it| &mut it.reading.seen) {
@@ -105,6 +109,22 @@ impl Store for Rooted {
     }
 
     // The rest name no path.
+
+    fn keep_contents(&self, contents: &[Content<'_>], is_durable: bool) -> Result<()> {
+        self.store.keep_contents(contents, is_durable)
+    }
+
+    fn set_checkpoint(&self, session: &str, name: &str) -> Result<()> {
+        self.store.set_checkpoint(session, name)
+    }
+
+    fn checkpoints(&self, session: &str) -> Result<Vec<(String, ChangeId)>> {
+        self.store.checkpoints(session)
+    }
+
+    fn lost_through(&self, session: &str, session_prefix: &str) -> Result<ChangeId> {
+        self.store.lost_through(session, session_prefix)
+    }
 
     fn make_room(&self) -> Result<Dropped> {
         self.store.make_room()

@@ -15,6 +15,9 @@ pub trait Store: Send + Sync {
     /// Journals a change with the content that it replaces, durably. Its `id` is ignored.
     fn begin(&self, change: &Change, replaced: &[Content<'_>]) -> Result<ChangeId>;
 
+    /// Adds content for a change that has been begun, and is too large to be in memory at once.
+    fn keep_contents(&self, contents: &[Content<'_>], is_durable: bool) -> Result<()>;
+
     /// The changes that were begun, and neither finished nor abandoned.
     fn unfinished(&self) -> Result<Vec<Change>>;
 
@@ -30,6 +33,18 @@ pub trait Store: Send + Sync {
 
     /// Finished changes, latest first.
     fn changes(&self, query: &Query<'_>) -> Result<Vec<Change>>;
+
+    /// The finished changes of one command, latest first.
+    fn changes_of_command(&self, command: &str) -> Result<Vec<Change>>;
+
+    /// Names the present point of a session. An earlier checkpoint of that name is replaced.
+    fn set_checkpoint(&self, session: &str, name: &str) -> Result<()>;
+
+    /// Each with the id of the last change before it, latest first.
+    fn checkpoints(&self, session: &str) -> Result<Vec<(String, ChangeId)>>;
+
+    /// The latest change that has left history, of the sessions that a [`Query`] would select so.
+    fn lost_through(&self, session: &str, session_prefix: &str) -> Result<ChangeId>;
 
     /// The bytes of a version, unless they have expired.
     fn content(&self, version: &Version) -> Result<Option<Vec<u8>>>;

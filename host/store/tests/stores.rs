@@ -7,6 +7,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use holdall_store::*;
+use holdall_store::{FileKind, Origin};
 use tempfile::TempDir;
 
 /// Opens the same store again each time.
@@ -53,7 +54,7 @@ fn now() -> SystemTime {
 fn state(version: &str) -> Option<FileState> {
     let extended = vec![(b"user.a".into(), b"\0".into())];
     let attributes = Some(Attributes { mode: 0o640, user: 7, group: u32::MAX, extended });
-    Some(FileState { version: version.into(), is_link: false, attributes })
+    Some(FileState { version: version.into(), kind: FileKind::File, attributes })
 }
 
 fn change(version: &str) -> Change {
@@ -67,6 +68,7 @@ fn change(version: &str) -> Change {
         id: 0,
         session: "s".into(),
         tool: "edit".into(),
+        origin: Origin::Commit,
         at: now(),
         reverts: None,
         reverted: false,

@@ -4,8 +4,9 @@
 //! indirections of its own: a `.git` file, `core.hooksPath`, included configuration and bare
 //! repositories. Each of these is an alias, and a file is protected if it is under any of its names.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::ffi::OsString;
+use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -18,8 +19,6 @@ use crate::handle::Handle;
 use crate::names::expand_home;
 use crate::tree::Kind;
 
-/// How many folders are looked into, nearest to the roots first, besides those above a changed file.
-const MAX_FOLDERS: usize = 20_000;
 /// Links can lead in circles, which give a file endless names.
 const MAX_NAMES: usize = 64;
 const MAX_GIT_FILE_BYTES: u64 = 1 << 20;
@@ -48,7 +47,56 @@ struct Alias {
     real: PathBuf,
 }
 
+/// The other names of real paths, as they were at one time.
+#[derive(Default)]
+pub struct AliasMap(BTreeMap<PathBuf, Vec<PathBuf>>);
+
+impl AliasMap {
+    fn of(aliases: Vec<Alias>) -> Self {
+        let mut names = BTreeMap::<_, Vec<_>>::new();
+        aliases.into_iter().for_each(|it| names.entry(it.real).or_default().push(it.name));
+        Self(names)
+    }
+
+    /// Keeps the aliases that `is_wanted` accepts, given their real paths and any one name that they lead to.
+    pub fn retain(&mut self, mut is_wanted: impl FnMut(&Path, &Path) -> bool) {
+        let mut kept = self.0.clone();
+        for (real, names) in &mut kept {
+            names.retain(|name| {
+                is_wanted(real, name) || self.names_of(name).iter().any(|it| is_wanted(real, it))
+            });
+        }
+        kept.retain(|_, names| !names.is_empty());
+        self.0 = kept;
+    }
+
+    /// The names of a real path, besides itself.
+    pub fn names_of(&self, path: &Path) -> Vec<PathBuf> {
+        let mut names = vec![path.to_owned()];
+        for next in 0..MAX_NAMES {
+            let Some(name) = names.get(next).cloned() else { break };
+            for (real, aliases) in name.ancestors().filter_map(|it| self.0.get_key_value(it)) {
+                let rest = name.components().skip(real.components().count());
+                for alias in aliases {
+                    let other: PathBuf = alias.components().chain(rest.clone()).collect();
+                    names.extend((!names.contains(&other)).then_some(other));
+                }
+            }
+        }
+        names.split_off(1)
+    }
+
+    /// Whether something at or below a path has another name.
+    pub fn has_any_under(&self, path: &Path) -> bool {
+        let mut from_here = self.0.range::<Path, _>((Bound::Included(path), Bound::Unbounded));
+        from_here.next().is_some_and(|(real, _)| real.starts_with(path))
+    }
+}
+
 impl Aliases {
+    /// How many folders a thorough search looks into.
+    pub const MAX_FOLDERS: usize = 20_000;
+
     /// Refuses to change a file that is protected under another name. `targets` are real paths,
     /// each with its new content.
     pub fn check(
@@ -61,13 +109,14 @@ impl Aliases {
         if in_roots.is_empty() {
             return Ok(());
         }
-        let above = in_roots.iter().flat_map(|it| it.0.ancestors().skip(1));
-        let aliases =
-            self.find(grants, above.filter(|it| grants.is_in_a_root(it)).collect(), interrupt)?;
+        let mut above: HashSet<_> =
+            in_roots.iter().flat_map(|it| it.0.ancestors().skip(1)).collect();
+        above.retain(|it| grants.is_in_a_root(it));
+        let aliases = self.find(grants, above, Self::MAX_FOLDERS, interrupt)?;
         for &(path, content) in in_roots {
             let as_repository =
                 starts_a_repository(path, content).then(|| path.with_file_name(".git"));
-            let mut names = names_of(path, &aliases).into_iter().chain(as_repository);
+            let mut names = aliases.names_of(path).into_iter().chain(as_repository);
             if let Some(name) = names.find(|name| grants.protects(name)) {
                 return Err(Code::Denied.because(format!(
                     "{} is protected, because it stands for {}, and changing that could make a program run code. Ask the user to change it.",
@@ -79,12 +128,14 @@ impl Aliases {
         Ok(())
     }
 
-    fn find(
+    /// Looks into the folders of `always`, and into so many more, nearest to the roots first.
+    pub fn find(
         &self,
         grants: &Grants,
         always: HashSet<&Path>,
+        most_folders: usize,
         interrupt: Interrupt<'_>,
-    ) -> Result<Vec<Alias>> {
+    ) -> Result<AliasMap> {
         let mut known = locked(&self.folders);
         let (mut visited, mut aliases) = (HashMap::with_capacity(known.len()), Vec::new());
         let starts = grants.roots().map(|(root, _)| root).chain(always.iter().copied());
@@ -95,9 +146,9 @@ impl Aliases {
                 continue;
             }
             let listing = list(grants, &folder, known.remove(&folder)).unwrap_or_default();
-            let room = (MAX_FOLDERS + always.len()).saturating_sub(visited.len() + queue.len());
+            let room = (most_folders + always.len()).saturating_sub(visited.len() + queue.len());
             queue.extend(listing.folders.iter().take(room).map(|name| folder.join(name)));
-            aliases.extend(listing.links.iter().filter_map(|name| link(grants, folder.join(name))));
+            aliases.extend(listing.links.iter().flat_map(|name| link(grants, folder.join(name))));
             if listing.has_git {
                 git_aliases(grants, &folder, &mut aliases);
             } else if listing.is_repository {
@@ -106,7 +157,7 @@ impl Aliases {
             visited.insert(folder, listing);
         }
         *known = visited;
-        Ok(aliases)
+        Ok(AliasMap::of(aliases))
     }
 }
 
@@ -136,9 +187,11 @@ fn list(grants: &Grants, folder: &Path, earlier: Option<Listing>) -> Option<List
     Some(listing)
 }
 
-/// Its target need not exist.
-fn link(grants: &Grants, name: PathBuf) -> Option<Alias> {
-    Some(Alias { real: grants.locate_ignoring_rules(&name)?, name })
+/// For its target, which need not exist, and for each further link on the way there.
+fn link(grants: &Grants, name: PathBuf) -> Vec<Alias> {
+    let Some(place) = grants.place_ignoring_rules(&name) else { return Vec::new() };
+    let on_the_way = place.spellings.into_iter().filter(|it| *it != name);
+    on_the_way.chain([place.path]).map(|real| Alias { name: name.clone(), real }).collect()
 }
 
 /// For a folder that holds a `.git`.
@@ -155,8 +208,9 @@ fn git_aliases(grants: &Grants, folder: &Path, aliases: &mut Vec<Alias>) {
     if let Some(moved) = text(&name).trim().strip_prefix("gitdir:") {
         git_dir = add(folder.join(moved.trim()));
     }
-    let mut hooks = vec![git_dir.join("hooks")];
-    let mut configs = vec![git_dir.join("config"), git_dir.join("config.worktree")];
+    let common_dir = git_dir.join(text(&git_dir.join("commondir")).trim());
+    let mut hooks = vec![common_dir.join("hooks")];
+    let mut configs = vec![common_dir.join("config"), git_dir.join("config.worktree")];
     for _ in 0..MAX_NAMES {
         let Some(config) = configs.pop().map(&mut add) else { break };
         for (section, key, value) in settings(&text(&config)) {
@@ -205,20 +259,6 @@ fn settings(config: &str) -> impl Iterator<Item = (String, String, PathBuf)> {
         is_a_name
             .then(|| (section.clone(), key.trim().to_lowercase(), expand_home(Path::new(value))))
     })
-}
-
-/// The names of a real path, besides itself.
-fn names_of(path: &Path, aliases: &[Alias]) -> Vec<PathBuf> {
-    let mut names = vec![path.to_owned()];
-    for next in 0..MAX_NAMES {
-        let Some(name) = names.get(next).cloned() else { break };
-        for alias in aliases {
-            let Ok(rest) = name.strip_prefix(&alias.real) else { continue };
-            let other: PathBuf = alias.name.components().chain(rest.components()).collect();
-            names.extend((!names.contains(&other)).then_some(other));
-        }
-    }
-    names.split_off(1)
 }
 
 /// With a `HEAD`, two folders that any write can make are a repository, whose `config` git obeys.

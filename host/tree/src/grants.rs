@@ -18,13 +18,13 @@ use crate::root::OpenRoot;
 pub struct Grants {
     pub(crate) roots: Vec<Arc<OpenRoot>>,
     pub(crate) mounts: Vec<Arc<(OpenRoot, Mount)>>,
-    private: Vec<PathBuf>,
+    pub(crate) private: Vec<PathBuf>,
     /// Those of them that lie in a root, and what a mount hides.
     pub(crate) private_in_roots: Vec<PathBuf>,
     /// As the user wrote them, for the folders behind addresses.
     pub(crate) deny_patterns: Arc<[String]>,
-    plan: Arc<AtomicBool>,
-    max_file_bytes: u64,
+    pub(crate) plan: Arc<AtomicBool>,
+    pub(crate) max_file_bytes: u64,
 }
 
 impl Grants {
@@ -65,7 +65,7 @@ impl Grants {
         self.roots.iter().for_each(|root| root.follow_its_path());
     }
 
-    pub(crate) fn is_in_a_root(&self, path: &Path) -> bool {
+    pub fn is_in_a_root(&self, path: &Path) -> bool {
         self.holders(path).any(|(holder, _)| self.roots.iter().any(|root| root.path == holder.path))
     }
 
@@ -112,10 +112,6 @@ impl Grants {
     pub fn has_deny_rules(&self) -> bool {
         let mounts = self.mounts.iter().map(|it| &it.0);
         self.roots.iter().map(|it| &**it).chain(mounts).any(|root| !root.deny.is_empty())
-    }
-
-    pub(crate) fn is_writable_root(&self, path: &Path) -> bool {
-        self.roots().any(|root| root == (path, Access::ReadWrite))
     }
 
     /// Whether a file is protected, itself or by a folder above it.
@@ -179,7 +175,7 @@ impl Grants {
     }
 
     /// Whether a deny rule covers a path, which may go through links.
-    pub(crate) fn denies(&self, path: &Path, is_folder: bool) -> bool {
+    pub fn denies(&self, path: &Path, is_folder: bool) -> bool {
         self.holders(path).any(|(root, relative)| root.deny.covers(relative, is_folder))
     }
 
@@ -199,9 +195,7 @@ impl Grants {
             Some((_, true)) => return Ok(()),
             _ => {}
         }
-        let innermost = self.roots().map(|it| it.0).filter(|root| path.starts_with(root)).max();
-        let is_read_only = |root| Some(root) == innermost.map(|it| (it, Access::ReadOnly));
-        if self.roots().any(is_read_only) {
+        if self.is_in_a_read_only_root(path) {
             return Err(Code::ReadOnly.because(format!(
                 "{shown} is in a read-only grant. Write elsewhere, or ask the user to grant it with --root."
             )));
@@ -216,6 +210,12 @@ impl Grants {
             )));
         }
         Ok(())
+    }
+
+    /// Where roots nest, the innermost decides.
+    pub(crate) fn is_in_a_read_only_root(&self, path: &Path) -> bool {
+        let innermost = self.roots().map(|it| it.0).filter(|root| path.starts_with(root)).max();
+        self.roots().any(|root| Some(root) == innermost.map(|it| (it, Access::ReadOnly)))
     }
 
     /// The mount that holds a path, if it is behind an address, and the path within it.
@@ -241,7 +241,10 @@ impl Grants {
     }
 
     /// Each root that holds `path`, with the path relative to it.
-    fn holders<'a, 'p>(&'a self, path: &'p Path) -> impl Iterator<Item = (&'a OpenRoot, &'p Path)> {
+    pub(crate) fn holders<'a, 'p>(
+        &'a self,
+        path: &'p Path,
+    ) -> impl Iterator<Item = (&'a OpenRoot, &'p Path)> {
         let relative = move |root: &'a OpenRoot| Some((root, path.strip_prefix(&root.path).ok()?));
         // The user's rules stop at the host's own state, wherever that lies.
         let is_own = self.mount_of(path).is_some_and(|(_, mount, _)| mount.is_own);

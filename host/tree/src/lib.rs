@@ -10,6 +10,7 @@
 //! This crate knows no WebAssembly, no JSON and no history.
 
 mod aliases;
+mod description;
 mod directory;
 pub mod fault;
 mod file_times;
@@ -17,7 +18,6 @@ mod folder;
 mod grants;
 mod handle;
 mod host_files;
-mod marked_paths;
 mod memory;
 mod mount;
 mod mounting;
@@ -27,13 +27,15 @@ mod policy;
 mod programs;
 mod resolve;
 mod root;
+mod rule_cache;
 mod rules;
 mod secret;
 mod stat;
 mod tree;
 
-pub use aliases::Aliases;
-pub use directory::{Directory, Entry, NewFile};
+pub use aliases::{AliasMap, Aliases};
+pub use description::Description;
+pub use directory::{Directory, Entry, NewFile, read_attributes, write_attributes};
 pub use file_times::{expose_mapped_writes, file_clock};
 pub use folder::Folder;
 pub use grants::Grants;
@@ -42,7 +44,6 @@ pub use host_files::{
     children, create_private_folder, folder_size, lock_file, poll, remove_folder, replace_file,
     replace_with_link, save_file, wait_for_lock,
 };
-pub use marked_paths::{Mark, MarkedPaths};
 pub use memory::MemoryTree;
 pub use mount::Mount;
 pub use mounting::IfMissing;
@@ -50,6 +51,7 @@ pub use names::{SCRATCH_PREFIX, check_spelling, expand_home, spellings};
 pub use policy::{Access, Policy, Quotas, Root, Sources};
 pub use programs::{Checker, Confinement, ProgramLimits, ProgramPolicy};
 pub use resolve::{Follow, Place};
+pub use rule_cache::{RuleCache, Zone};
 pub use secret::secret;
 pub use stat::Stat;
 pub use tree::{Kind, Metadata, Rename, Tree};

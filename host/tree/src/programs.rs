@@ -2,12 +2,18 @@
 
 use std::path::PathBuf;
 
-/// The default confines programs to the roots and the system's folders, with no network.
+/// The default confines programs to the roots, the system's folders and the user's toolchains, with no network.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ProgramPolicy {
     pub confinement: Confinement,
     pub network: bool,
+    /// Hosts that commands may reach without `network`: `example.com`, `*.example.com` or `host:port`.
+    pub allow_hosts: Vec<String>,
+    /// Commands see nothing of the user's home folder, not even the toolchains in it.
+    pub hides_toolchains: bool,
+    /// Commands may use a git repository whose history holds a denied file, and so can read that file.
+    pub allow_denied_in_git: bool,
     /// More that programs may read, such as a toolchain. The file tools do not see it.
     pub read: Vec<PathBuf>,
     /// More that programs may change, such as a package cache.
@@ -60,21 +66,29 @@ pub enum Confinement {
     None,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct ProgramLimits {
     /// How many may run at once in a workspace, of those that this process started.
     pub commands: u32,
     /// Processes and threads that one command may add. The kernel exempts root.
     pub processes: u64,
-    /// Writable memory for each process.
+    /// Writable memory that each process may map, used or not. Sanitizers map terabytes.
     pub memory_bytes: u64,
+    /// Memory that each process may use. One that uses more is killed.
+    pub resident_bytes: u64,
     /// The largest file that can be written.
     pub file_bytes: u64,
 }
 
 impl Default for ProgramLimits {
     fn default() -> Self {
-        Self { commands: 32, processes: 2048, memory_bytes: 8 << 30, file_bytes: 8 << 30 }
+        Self {
+            commands: 32,
+            processes: 2048,
+            memory_bytes: u64::MAX,
+            resident_bytes: 8 << 30,
+            file_bytes: 8 << 30,
+        }
     }
 }

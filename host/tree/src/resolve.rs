@@ -74,6 +74,12 @@ impl Place {
         }
     }
 
+    /// The place of a file or a link in this folder. The caller has checked its name against the policy.
+    pub fn of_entry(&self, name: &OsStr, stat: Stat) -> Self {
+        let (path, directory) = (self.path.join(name), Arc::clone(&self.directory));
+        Self { path, directory, names: vec![name.into()], stat: Some(stat), spellings: Vec::new() }
+    }
+
     /// A commit's temporary file beside it, which no walk would reach. It goes by this place's path.
     pub fn scratch_file(&self, name: &OsStr) -> Option<Self> {
         let (path, directory) = (self.path.clone(), Arc::clone(&self.directory));

@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt as _;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use holdall_base::{Code, Error, Result, locked};
 
@@ -19,6 +19,8 @@ pub(crate) struct OpenRoot {
     pub(crate) access: Access,
     pub(crate) deny: Arc<Rules>,
     pub(crate) protected: Rules,
+    /// Made from `protected` on first use.
+    on_the_way: OnceLock<Rules>,
     /// The folder that is at the path, or why none can be used.
     dir: Mutex<Result<Arc<dyn Directory>>>,
     /// False if it was granted open, and so is that folder wherever it goes.
@@ -55,6 +57,7 @@ impl OpenRoot {
             access: root.access,
             deny: Rules::new(&policy.deny, &spellings)?.into(),
             protected: Rules::new(&policy.protected, &spellings)?,
+            on_the_way: OnceLock::new(),
             spellings,
         })
     }
@@ -71,7 +74,13 @@ impl OpenRoot {
             access: Access::ReadOnly,
             deny,
             protected: Rules::none(),
+            on_the_way: OnceLock::new(),
         }
+    }
+
+    /// Matches the folders that protected paths lie in by name.
+    pub(crate) fn on_the_way(&self) -> &Rules {
+        self.on_the_way.get_or_init(|| self.protected.for_folders_on_the_way())
     }
 
     pub(crate) fn dir(&self) -> Result<Arc<dyn Directory>> {

@@ -183,7 +183,7 @@ fn segments_tile_any_file_and_undoing_all_restores_it() {
         subject.read("segment", Some("1")).unwrap();
         subject.edit("insert", json!({"before": "1", "text": "x"})).unwrap();
         subject.edit("undo", json!({})).unwrap();
-        subject.edit("verify", json!({"level": 1, "commit": true})).unwrap();
+        subject.edit("verify", json!({"commit": true})).unwrap();
         assert_eq!(scratch.bytes(path), bytes, "{path}");
     }
     assert!(accepted > 150, "{accepted}");

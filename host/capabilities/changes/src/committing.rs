@@ -30,6 +30,15 @@ pub(crate) fn commit(
     commit: impl FnOnce(&Session, Author<'_>) -> Outcome<Receipt>,
 ) -> Result<wit::changes::Receipt> {
     let result = as_author(state, commit);
+    note(state, paths, result)
+}
+
+/// Records how a commit to `paths` went.
+pub(crate) fn note(
+    state: &mut State,
+    paths: &[String],
+    result: Result<Receipt>,
+) -> Result<wit::changes::Receipt> {
     paths.iter().for_each(|path| state.call.trail.note(path, Intent::Change, &result));
     let receipt = result?;
     state.effect = Some("Its change was made all the same; `holdall log` lists it.");

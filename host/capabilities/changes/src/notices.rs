@@ -14,21 +14,8 @@ const LINE_CHARS: usize = 2000;
 const FRAME_BYTES: usize = 400;
 
 /// Says what a commit means for `undo`, unless that is nothing special.
-pub(crate) fn note_commit(call: &Call, Receipt { id, dropped, can_be_undone, .. }: &Receipt) {
-    if let Some((count, last)) = dropped.changes {
-        let which = match count {
-            1 => format!("change {last}"),
-            _ => format!("the {count} changes up to change {last}"),
-        };
-        call.remarks.add(format!(
-            "[History is full (`history_max_bytes`), so {which} can no longer be undone.]"
-        ));
-    }
-    if !can_be_undone {
-        call.remarks.add(format!("[Change {id} cannot be undone, since `history_max_days` is 0.]"));
-    } else if dropped.is_still_full {
-        call.remarks.add(format!("[Change {id} is larger than all of history (`history_max_bytes`). It can be undone only until the next change.]"));
-    }
+pub(crate) fn note_commit(call: &Call, receipt: &Receipt) {
+    receipt.warnings().into_iter().for_each(|it| call.remarks.add(format!("[{it}]")));
 }
 
 /// The error that shows what others have changed, within the budget of a result. A change

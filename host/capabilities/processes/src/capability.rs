@@ -31,8 +31,13 @@ impl Capability for Processes {
         vec![import!(wit::processes), import!(wit::checkers)]
     }
 
-    fn serves(&self, _: &Tool, granted: &Capabilities) -> bool {
-        self.shell().is_ok() || !granted.may_import("processes")
+    fn serves(&self, tool: &Tool, granted: &Capabilities) -> bool {
+        // In Plan mode nothing starts, and what is running can still be followed and ended.
+        let follows_only =
+            || !tool.traits.open_world && locked(&self.runner.supervisors).has_started_any();
+        !granted.may_import("processes")
+            || self.shell_to_start().is_ok()
+            || self.allows_shell && follows_only()
     }
 
     fn purge(&self) -> Result<()> {
@@ -49,9 +54,16 @@ impl Processes {
 
     /// The runner, if the shell is granted.
     pub fn shell(&self) -> Result<&Runner> {
-        (self.allows_shell && !self.runner.journal.grants().is_in_plan_mode()).then_some(&*self.runner).ok_or_else(|| {
-            Code::Denied.because("the shell is not granted. Ask the user to start Holdall with --allow-shell, and without --plan.")
-        })
+        self.allows_shell.then_some(&*self.runner).ok_or_else(not_granted)
+    }
+
+    /// The same, for what could change something.
+    pub(crate) fn shell_to_start(&self) -> Result<&Runner> {
+        if self.runner.journal.grants().is_in_plan_mode() {
+            Err(not_granted())
+        } else {
+            self.shell()
+        }
     }
 
     pub(crate) fn checkers(&self) -> Result<&Runner> {
@@ -78,4 +90,8 @@ impl Processes {
             broker.map_err(|error| Error::io("cannot start the artifact broker", &error))?;
         Ok(brokers.entry(session.name().into()).insert_entry(broker).get().folder().into())
     }
+}
+
+fn not_granted() -> Error {
+    Code::Denied.because("the shell is not granted. Ask the user to start Holdall with --allow-shell, and without --plan.")
 }

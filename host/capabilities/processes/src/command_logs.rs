@@ -10,8 +10,8 @@ use holdall_store::Retention;
 use holdall_tree::{children, create_private_folder, remove_folder};
 use rustix::fs::{CWD, Mode};
 
-use crate::Process;
-use crate::process::SESSION;
+use crate::process::{Process, SESSION};
+use crate::replica;
 
 /// The latest this many commands are kept, within the retention's age and size.
 const MAX_KEPT: usize = 1000;
@@ -39,16 +39,15 @@ pub(crate) struct CommandLogs {
 impl CommandLogs {
     pub(crate) fn new(state: &Path, retention: Retention, is_shared: bool) -> Self {
         Self {
-            commands: state.join("commands"),
+            commands: std::path::absolute(state).unwrap_or_default().join("commands"),
             scratch: state.join(Journal::SCRATCH),
             retention,
             is_shared,
         }
     }
 
-    /// Makes a command's folder, and gives the supervisor's end of its FIFO. It is no command
-    /// until a session claims it.
-    pub(crate) fn add(&self) -> io::Result<(Process, File)> {
+    /// Makes a command's folder, and gives the supervisor's end of its FIFO.
+    pub(crate) fn add(&self, session: &str, has_terminal: bool) -> io::Result<(Process, File)> {
         create_private_folder(&self.commands)?;
         let mut builder = tempfile::Builder::new();
         let folder =
@@ -57,9 +56,9 @@ impl CommandLogs {
         rustix::fs::mkfifoat(CWD, process.control_path(), Mode::RUSR | Mode::WUSR)?;
         let control = File::options().read(true).write(true).open(process.control_path())?;
         if self.is_shared {
-            process.announce()?;
+            replica::announce(&process.folder)?;
         }
-        Ok((process, control))
+        process.claim(session, has_terminal).map(|()| (process, control))
     }
 
     pub(crate) fn find(&self, session: &str, id: &str) -> Option<Process> {
@@ -143,7 +142,7 @@ impl CommandLogs {
         all
     }
 
-    fn at(&self, folder: PathBuf) -> Process {
+    pub(crate) fn at(&self, folder: PathBuf) -> Process {
         let id = folder.file_name().unwrap_or_default().to_string_lossy().into();
         Process { id, folder, is_shared: self.is_shared }
     }

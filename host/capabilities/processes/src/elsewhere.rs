@@ -7,15 +7,24 @@ use std::env::consts::OS;
 use std::io;
 
 use holdall_base::{Code, Result};
+use holdall_tree::Confinement;
 
+use crate::mechanism::Mechanism;
 use crate::view::View;
-use crate::{Confinement, Mechanism};
 
 impl Mechanism {
     pub(crate) fn choose(_: Confinement, _: &View) -> Result<Self> {
         Err(Code::Unsupported.because(format!(
             "the shell, checkers and OCR need Linux, and this is {OS}. Ask the user to run Holdall in a Linux container."
         )))
+    }
+
+    pub(crate) fn check_fit_for_the_shell(&self, _: &View) -> Result<()> {
+        Ok(())
+    }
+
+    pub(crate) fn why_not_bubblewrap(_: &View) -> Option<String> {
+        None
     }
 }
 

@@ -6,18 +6,22 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
-use std::{env, fs};
+use std::{env, fs, io};
 
 use holdall_base::{Code, Error, Interrupt, Result};
 
 use crate::command_logs::ErrandFolder;
-use crate::environment::FALLBACK_PATH;
+use crate::environment;
+use crate::home::{Home, installation};
+use crate::mechanism::Mechanism;
+use crate::messages::{Assignment, Program};
+use crate::process::{Channel, Process};
+use crate::record::Status;
+use crate::runner::Runner;
+use crate::supervisors::Supervisor;
 use crate::view::{Rule, View};
-use crate::{Channel, Launch, ProgramPolicy, Runner, Status};
 
 const MAX_OUTPUT_BYTES: u64 = 4 << 20;
-/// These folders hold programs beside secrets, so only their programs are shown.
-const MIXED: &[&str] = &[".cargo", ".local"];
 /// Where toolchains keep their parts and their downloads, in the home folder.
 const TOOLCHAINS: &[&str] =
     &[".rustup", ".cargo/registry", ".cargo/git", "go/pkg/mod", ".nuget/packages"];
@@ -53,29 +57,9 @@ impl Runner {
     }
 
     pub fn run(&self, errand: Errand<'_>, interrupt: Interrupt<'_>) -> Result<Finished> {
-        let mut view = View::system();
-        installation(errand.program).for_each(|path| view.grant(&path, Rule::Read));
-        if errand.reads_roots {
-            let home = env::home_dir().unwrap_or_default();
-            TOOLCHAINS.iter().for_each(|path| view.grant(&home.join(path), Rule::Read));
-            view.show(self.granted());
-        }
-        let (mechanism, mut view) = self.sandbox(view, interrupt)?;
-        view.0.insert(errand.folder.into(), Rule::Write);
-
-        let mut policy = ProgramPolicy::default();
-        policy.limits = self.policy.limits;
-        policy.env = errand.variables.iter().map(|&it| it.into()).collect();
-        // A program finds others by its path, such as its interpreter.
-        let (path, granted) = (env::var_os("PATH").unwrap_or_default(), self.granted());
-        let is_trusted = |folder: &PathBuf| view.shows(folder) && !granted.lets_change(folder);
-        let folders = env::split_paths(&path).chain(FALLBACK_PATH.iter().map(PathBuf::from));
-        let path = env::join_paths(folders.filter(is_trusted)).unwrap_or_default();
-        policy.env.push(format!("PATH={}", path.display()));
-        let command = [errand.program.into()].into_iter().chain(errand.arguments).collect();
-        let launch = Launch { session: &as_session(errand.owner), command, cwd: errand.cwd };
-        let process = self.launch(launch, mechanism, view, &policy)?;
-
+        let started = self.start_errand(&errand, self.helper()?, self.mechanism()?);
+        let (supervisor, process) =
+            started.map_err(|error| Error::io("cannot start the program", &error))?;
         let waited =
             process.wait(errand.deadline.saturating_duration_since(Instant::now()), interrupt);
         let text = |channel| {
@@ -93,32 +77,74 @@ impl Runner {
                 errand.program.display()
             ))),
         });
-        process.cancel(&|| Ok(()))?;
+        drop(supervisor);
         let _ = fs::remove_dir_all(&process.folder);
         finished
+    }
+
+    /// In a sandbox of its own.
+    fn start_errand(
+        &self,
+        errand: &Errand<'_>,
+        helper: &Path,
+        mechanism: Mechanism,
+    ) -> io::Result<(Supervisor, Process)> {
+        let (mut view, granted, real_home) =
+            (View::system(), self.granted(), env::home_dir().unwrap_or_default());
+        for program in [errand.program.to_owned(), errand.program.canonicalize()?] {
+            // A shim runs what lies beside its folder.
+            let manager =
+                program.parent().filter(|it| it.ends_with("shims")).and_then(Path::parent);
+            let parts =
+                installation(&program, &real_home).into_iter().chain(manager.map(PathBuf::from));
+            parts
+                .filter(|it| !real_home.starts_with(it))
+                .for_each(|path| view.grant(&path, Rule::Read));
+        }
+        if errand.reads_roots {
+            TOOLCHAINS.iter().for_each(|path| view.grant(&real_home.join(path), Rule::Read));
+            view.show(granted.clone());
+        }
+        // A program finds others by its path, such as its interpreter.
+        let mut path = environment::search_path();
+        path.retain(|folder| view.shows(folder) && !granted.lets_change(folder));
+        let session = as_session(errand.owner);
+        let scratch = self.logs.scratch(&session)?;
+        let mut home = Home::open(&scratch, self.journal.grants())?;
+        home.link_shown(&real_home, &view);
+        let home = if mechanism == Mechanism::None || view.shows(&real_home) {
+            real_home
+        } else {
+            home.path
+        };
+
+        let setup = self.setup(mechanism, view, scratch, &[errand.folder])?;
+        let mut variables = environment::basics(&path, &home, &setup.tmp());
+        variables.extend(environment::chosen(
+            ["CARGO_HOME", "RUSTUP_HOME"].iter().chain(errand.variables),
+        ));
+        let words =
+            [errand.program.into()].into_iter().chain(errand.arguments.iter().cloned()).collect();
+        let program = Program {
+            words,
+            cwd: errand.cwd.to_owned().into(),
+            variables,
+            input: Vec::new(),
+            has_terminal: false,
+        };
+        let supervisor = Supervisor::start(helper, &setup, self.logs.clone(), drop)?;
+        let (process, control) = self.logs.add(&session, false)?;
+        let assignment = Assignment {
+            folder: process.folder.clone().into(),
+            program,
+            owner: None,
+            timeout_ms: None,
+        };
+        supervisor.assign(&assignment, &process, control).map(|()| (supervisor, process))
     }
 }
 
 /// No real session's name has a control character in it.
 fn as_session(owner: &str) -> String {
     format!("\t{owner}")
-}
-
-/// The folders that a program was installed into, by its name and by its real path.
-fn installation(program: &Path) -> impl Iterator<Item = PathBuf> {
-    let home = env::home_dir().unwrap_or_default();
-    let spellings = [Some(program.to_owned()), program.canonicalize().ok()];
-    spellings.into_iter().flatten().flat_map(move |path| {
-        let folder = path.parent().unwrap_or(&path);
-        let is_for_programs = ["bin", "sbin", "shims"].iter().any(|name| folder.ends_with(name));
-        match folder.parent().filter(|_| is_for_programs) {
-            Some(prefix)
-                if home.starts_with(prefix) || MIXED.iter().any(|it| prefix.ends_with(it)) =>
-            {
-                vec![folder.into(), prefix.join("lib")]
-            }
-            Some(prefix) => vec![prefix.into()],
-            None => vec![path.clone()],
-        }
-    })
 }

@@ -1,8 +1,18 @@
 //! Running programs under a workspace's grants.
 //!
-//! A [`Runner`] turns the policy into a sandbox, and starts a *supervisor*: a small process that
-//! confines the program, records its output, and ends its whole tree when it exits, when it is
-//! cancelled, or when the host has gone.
+//! A [`Runner`] turns the policy into a view of the file system, and starts a *supervisor* for each session:
+//!
+//! ```text
+//! host → supervisor → [ launcher → keeper → command ]
+//!                       └─────── the sandbox ──────┘
+//! ```
+//!
+//! - The **sandbox**, made by bubblewrap or Landlock, is the outer wall. In it the roots are read-only.
+//! - The **supervisor** is outside. seccomp sends it each system call that would change a file, and its
+//!   **mediator** applies the policy, saves the old content, and makes the change itself. So whatever the mediator
+//!   does not know of fails. The supervisor also records output, and is the proxy for allowed hosts.
+//! - The **launcher** holds the sandbox, so that a session's commands share a loopback and a `/tmp`.
+//! - A **keeper** adopts the orphans of one command, so that all it has started can be found and ended.
 //!
 //! All that is known about a [`Process`] is in its folder, so any process of the workspace can wait
 //! for it or cancel it, and its log outlasts a restart.
@@ -10,16 +20,24 @@
 //! [`Processes`] is the capability. It implements `holdall:host/processes` and `checkers`.
 #![cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only a supervisor uses it"))]
 
-mod assignment;
 mod capability;
+mod channel;
 mod checkers;
 mod command_logs;
 #[cfg(not(target_os = "linux"))]
 mod elsewhere;
 mod environment;
 mod errand;
+mod git;
+mod home;
+mod hosts;
 mod imports;
+#[cfg(target_os = "linux")]
+mod launcher;
 mod mechanism;
+#[cfg(target_os = "linux")]
+mod mediator;
+mod messages;
 mod process;
 mod programs;
 mod record;
@@ -27,13 +45,15 @@ mod replica;
 mod runner;
 #[cfg(target_os = "linux")]
 mod seal;
+mod shell;
+mod summary;
 #[cfg(target_os = "linux")]
 mod supervisor;
 mod supervisors;
+#[cfg(target_os = "linux")]
+mod syscalls;
 mod view;
 mod wit;
-
-use holdall_tree::{Confinement, ProgramLimits, ProgramPolicy};
 
 pub use capability::Processes;
 pub use checkers::{Check, Report};
@@ -41,11 +61,13 @@ pub use command_logs::{ErrandFolder, Lease};
 #[cfg(not(target_os = "linux"))]
 pub use elsewhere::{limit_memory, seal, supervise_if_asked};
 pub use errand::{Errand, Finished};
+pub use hosts::check_hosts;
 pub use mechanism::Mechanism;
+pub use messages::Connection;
 pub use process::{Channel, Process, Recording, State};
 pub use programs::Missing;
 pub use record::Status;
-pub use runner::{Launch, Runner};
+pub use runner::{Runner, RunnerOptions};
 #[cfg(target_os = "linux")]
 pub use seal::{limit_memory, seal};
 #[cfg(target_os = "linux")]

@@ -3,8 +3,6 @@
 use std::fmt;
 use std::path::PathBuf;
 
-pub(crate) const INSTALL: &str = "Ask the user to install bubblewrap (`bwrap`)";
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Mechanism {

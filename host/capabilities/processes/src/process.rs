@@ -1,8 +1,8 @@
 //! One command, known by its folder.
 //!
-//! The folder's `control` is a FIFO that the supervisor holds open for as long as it lives. That one
-//! fact serves three ends: it can be opened only while the command runs, which is the lease; a
-//! writer is woken when it closes; and a byte written to it cancels.
+//! The folder's `control` is a FIFO that the supervisor holds open for as long as anything of the command
+//! runs. That one fact serves three ends: it can be opened only then, which is the lease; a writer is woken
+//! when it closes; and a byte written to it is a request, such as to cancel.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -14,9 +14,9 @@ use holdall_base::{Error, Interrupt, Result};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Mode, OFlags};
 
-use crate::Status;
-use crate::record::Record;
-use crate::replica::OWN_CONTROL;
+use crate::record::{Record, Status};
+use crate::replica::{self, BEAT, OWN_CONTROL};
+use crate::summary::Summary;
 
 const CONTROL: &str = "control";
 pub(crate) const RECORD: &str = "record";
@@ -24,6 +24,11 @@ pub(crate) const SESSION: &str = "session";
 pub(crate) const LOGS: [&str; 2] = ["stdout", "stderr"];
 /// Both streams as they came. It is made only once both have something.
 pub(crate) const MERGED: &str = "merged";
+/// All that has been typed. Only a command with a terminal has it.
+pub(crate) const INPUT: &str = "input";
+/// Requests on the FIFO.
+pub(crate) const CANCEL_REQUEST: u8 = b'x';
+pub(crate) const INPUT_REQUEST: u8 = b'i';
 
 /// How often a wait looks for its own cancellation.
 const TICK: Duration = Duration::from_millis(20);
@@ -63,17 +68,33 @@ impl Process {
         &self.id
     }
 
-    /// Returns when the command has ended, or after `patience`.
+    /// Returns when the command's shell has ended, or after `patience`. Its jobs may run on.
     pub fn wait(&self, patience: Duration, interrupt: Interrupt<'_>) -> Result<State> {
+        self.wait_until(patience, interrupt, |state| state.status != Status::Running)
+    }
+
+    fn wait_until(
+        &self,
+        patience: Duration,
+        interrupt: Interrupt<'_>,
+        is_enough: impl Fn(&State) -> bool,
+    ) -> Result<State> {
         let deadline = Instant::now() + patience;
-        while self.runs_elsewhere() {
-            if Instant::now() >= deadline {
-                return Ok(self.state(true));
+        let mut slice = Duration::ZERO;
+        loop {
+            let is_running = match self.runs_elsewhere() {
+                true => {
+                    thread::sleep(slice);
+                    interrupt().map(|()| true)?
+                }
+                false => self.wait_here(slice, interrupt)?,
+            };
+            let state = self.state(is_running);
+            slice = deadline.saturating_duration_since(Instant::now()).min(TICK);
+            if !is_running || is_enough(&state) || slice.is_zero() {
+                return Ok(state);
             }
-            interrupt()?;
-            thread::sleep(TICK);
         }
-        Ok(self.state(self.wait_here(patience, interrupt)?))
     }
 
     /// True if it still runs.
@@ -96,15 +117,35 @@ impl Process {
     /// Asks for the command to be ended, and does not wait.
     pub fn abort(&self) {
         if self.runs_elsewhere() {
-            self.ask_to_cancel();
+            replica::ask_to_cancel(&self.folder);
         }
-        // If this fails, it has just ended.
-        let _ = self.control().map(|mut fifo| fifo.write(b"x"));
+        self.request(CANCEL_REQUEST);
     }
 
+    /// Ends the command and its jobs, and waits for that.
     pub fn cancel(&self, interrupt: Interrupt<'_>) -> Result<State> {
         self.abort();
-        self.wait(CANCEL_PATIENCE, interrupt)
+        self.wait_until(CANCEL_PATIENCE, interrupt, |_| false)
+    }
+
+    pub fn notices(&self) -> Vec<String> {
+        Summary::read(&self.folder).notices
+    }
+
+    pub(crate) fn has_terminal(&self) -> bool {
+        self.folder.join(INPUT).exists()
+    }
+
+    /// Types into its terminal.
+    pub(crate) fn type_in(&self, text: &[u8]) -> io::Result<()> {
+        File::options().append(true).open(self.folder.join(INPUT))?.write_all(text)?;
+        self.request(INPUT_REQUEST);
+        Ok(())
+    }
+
+    pub(crate) fn request(&self, byte: u8) {
+        // If this fails, it has just ended or runs elsewhere.
+        let _ = self.control().map(|mut fifo| fifo.write(&[byte]));
     }
 
     /// Up to `length` raw bytes of a log.
@@ -133,7 +174,27 @@ impl Process {
         self.control().is_some() || self.runs_elsewhere()
     }
 
-    pub(crate) fn claim(&self, session: &str) -> io::Result<()> {
+    pub(crate) fn runs_elsewhere(&self) -> bool {
+        self.is_shared && !self.control_path().exists() && replica::is_beating(&self.folder)
+    }
+
+    /// Keeps other machines told of it, and passes their requests on. Returns when it has ended.
+    pub(crate) fn attend(&self) {
+        while self.wait_here(BEAT, &|| Ok(())).is_ok_and(|is_running| is_running) {
+            let _ = replica::beat(&self.folder);
+            self.request(if replica::is_asked_to_cancel(&self.folder) {
+                CANCEL_REQUEST
+            } else {
+                INPUT_REQUEST
+            });
+        }
+        replica::stop_beating(&self.folder);
+    }
+
+    pub(crate) fn claim(&self, session: &str, has_terminal: bool) -> io::Result<()> {
+        if has_terminal {
+            fs::write(self.folder.join(INPUT), "")?;
+        }
         fs::write(self.folder.join(SESSION), session)
     }
 
@@ -158,10 +219,9 @@ impl Process {
         let line = fs::read_to_string(self.folder.join(RECORD)).unwrap_or_default();
         let Record { status, dropped } = Record::parse(&line).unwrap_or_default();
         let status = match status {
-            _ if is_running => Status::Running,
             // Its supervisor was killed, or the machine stopped.
-            Status::Running => Status::Cancelled,
-            ended => ended,
+            Status::Running if !is_running => Status::Cancelled,
+            status => status,
         };
         let sizes = self.log_sizes();
         let [stdout, stderr] =

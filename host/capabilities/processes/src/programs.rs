@@ -9,7 +9,6 @@ use std::{env, fmt};
 
 use holdall_tree::expand_home;
 
-use crate::Runner;
 use crate::view::View;
 
 /// Only root has these on its `PATH`.
@@ -21,13 +20,6 @@ pub enum Missing {
     NotInstalled,
     /// The only one is here.
     Writable(PathBuf),
-}
-
-impl Runner {
-    /// A program by the path under which it was found, since one program may answer to many names.
-    pub fn find_program(&self, name: &str) -> Result<PathBuf, Missing> {
-        find(name, &self.granted())
-    }
 }
 
 pub(crate) fn find(name: &str, granted: &View) -> Result<PathBuf, Missing> {
@@ -47,7 +39,7 @@ pub(crate) fn find(name: &str, granted: &View) -> Result<PathBuf, Missing> {
     Err(missing)
 }
 
-fn runs(path: &Path) -> bool {
+pub(crate) fn runs(path: &Path) -> bool {
     path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
 }
 

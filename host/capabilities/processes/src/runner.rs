@@ -1,75 +1,61 @@
-//! Starting programs in one workspace.
+//! What shell commands and errands share in one workspace.
 
-use std::ffi::OsString;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use holdall_base::{Code, Error, Interrupt, Result, locked};
+use holdall_base::{Code, Error, Result};
 use holdall_journal::Journal;
 use holdall_store::Retention;
-use holdall_tree::MarkedPaths;
+use holdall_tree::{ProgramPolicy, create_private_folder};
 
-use crate::assignment::Assignment;
-use crate::command_logs::CommandLogs;
-use crate::mechanism::INSTALL;
+use crate::command_logs::{CommandLogs, Lease};
+use crate::mechanism::Mechanism;
+use crate::messages::{Connection, Network, Setup, Wall};
+use crate::process::Process;
+use crate::programs::{self, Missing};
 use crate::supervisors::Supervisors;
 use crate::view::{Rule, View};
-use crate::{Lease, Mechanism, Process, ProgramPolicy, environment};
 
 /// Dropping it ends its commands, and waits for that.
 pub struct Runner {
+    /// It is dropped first, while the journal's folder is still there.
+    pub(crate) supervisors: Mutex<Supervisors>,
     pub(crate) journal: Arc<Journal>,
     pub(crate) policy: ProgramPolicy,
-    helper: Option<PathBuf>,
     pub(crate) logs: CommandLogs,
-    marked_paths: MarkedPaths,
+    pub(crate) on_connection: OnConnection,
+    helper: Option<PathBuf>,
+    history_bytes: u64,
     mechanism: OnceLock<Result<Mechanism>>,
-    supervisors: Mutex<Supervisors>,
 }
 
-/// A program to run.
-pub struct Launch<'a> {
-    pub session: &'a str,
-    /// The program, then its arguments.
-    pub command: Vec<OsString>,
-    pub cwd: &'a Path,
+/// Hears of each connection that a session's commands ask for, with the session's name.
+pub(crate) type OnConnection = Arc<dyn Fn(&str, Connection) + Send + Sync>;
+
+pub struct RunnerOptions {
+    pub policy: ProgramPolicy,
+    /// A program that calls [`supervise_if_asked`](crate::supervise_if_asked).
+    pub helper: Option<PathBuf>,
+    pub retention: Retention,
+    pub on_connection: OnConnection,
 }
 
 impl Runner {
-    /// `helper` is a program that calls [`supervise_if_asked`](crate::supervise_if_asked).
     pub fn new(
         journal: Arc<Journal>,
-        policy: ProgramPolicy,
-        helper: Option<PathBuf>,
-        retention: Retention,
+        RunnerOptions { policy, helper, retention, on_connection }: RunnerOptions,
     ) -> Self {
         Self {
+            supervisors: Mutex::default(),
             logs: CommandLogs::new(journal.own_dir(), retention, journal.is_shared()),
             journal,
             policy,
+            on_connection,
             helper,
-            marked_paths: MarkedPaths::default(),
+            history_bytes: retention.max_bytes,
             mechanism: OnceLock::new(),
-            supervisors: Mutex::default(),
         }
-    }
-
-    /// Each of the `variables` is `NAME=value`.
-    pub fn start(
-        &self,
-        launch: Launch<'_>,
-        variables: Vec<String>,
-        interrupt: Interrupt<'_>,
-    ) -> Result<Process> {
-        self.journal.reserve_storage(0)?;
-        let (mut view, mut policy) = (self.granted(), self.policy.clone());
-        policy.env.extend(variables);
-        policy.holdall = policy.holdall.and_then(|it| it.canonicalize().ok());
-        if let Some(program) = policy.holdall.as_ref().filter(|it| !view.shows(it)) {
-            view.grant(program, Rule::Read);
-        }
-        let (mechanism, view) = self.sandbox(view, interrupt)?;
-        self.launch(launch, mechanism, view, &policy)
     }
 
     /// The folder that a session's commands can always change.
@@ -80,43 +66,6 @@ impl Runner {
     /// The commands of some sessions, running or not.
     pub fn commands(&self, is_wanted: &dyn Fn(&str) -> bool) -> Vec<Process> {
         self.logs.of_sessions(is_wanted)
-    }
-
-    pub(crate) fn launch(
-        &self,
-        launch: Launch<'_>,
-        mechanism: Mechanism,
-        mut view: View,
-        policy: &ProgramPolicy,
-    ) -> Result<Process> {
-        let Some(helper) = &self.helper else {
-            return Err(Code::Unsupported
-                .because("programs need a helper to supervise them. The embedder must set one."));
-        };
-        let failed = |error| Error::io("cannot start the command", &error);
-        let scratch = self.logs.scratch(launch.session).map_err(failed)?;
-        let confined = (mechanism != Mechanism::None).then_some(&view);
-        let variables = environment::variables(policy, confined, &scratch);
-        view.0.insert(scratch.clone(), Rule::Write);
-
-        let mut supervisors = locked(&self.supervisors);
-        let most = self.policy.limits.commands;
-        if supervisors.running() >= most as usize {
-            return Err(Code::Busy.because(format!(
-                "{most} commands are running. Wait for one, or end one with shell_cancel."
-            )));
-        }
-        let assignment = Assignment {
-            scratch,
-            cwd: launch.cwd.into(),
-            mechanism,
-            network: policy.network,
-            limits: policy.limits,
-            view,
-            variables: variables.map_err(failed)?,
-            command: launch.command,
-        };
-        supervisors.assign(assignment, launch.session, helper, &self.logs).map_err(failed)
     }
 
     /// One of a session's commands, running or not.
@@ -133,53 +82,83 @@ impl Runner {
 
     /// Erases the logs and temporary files of commands that have ended.
     pub fn purge(&self) -> Result<()> {
+        holdall_base::locked(&self.supervisors).end_idle();
         self.logs.purge().map_err(|error| Error::io("cannot erase the commands' logs", &error))
     }
 
     /// How a program would be confined, or why none can run.
     pub fn mechanism(&self) -> Result<Mechanism> {
-        self.sandbox(self.granted(), &|| Ok(())).map(|(mechanism, _)| mechanism)
+        self.mechanism
+            .get_or_init(|| Mechanism::choose(self.policy.confinement, &self.granted()))
+            .clone()
+    }
+
+    /// What keeps bubblewrap from working here, and the remedy.
+    pub fn why_not_bubblewrap(&self) -> Option<String> {
+        Mechanism::why_not_bubblewrap(&self.granted())
+    }
+
+    /// A program by the path under which it was found, since one program may answer to many names.
+    pub fn find_program(&self, name: &str) -> std::result::Result<PathBuf, Missing> {
+        programs::find(name, &self.granted())
+    }
+
+    pub(crate) fn helper(&self) -> Result<&Path> {
+        self.helper.as_deref().ok_or_else(|| {
+            Code::Unsupported
+                .because("programs need a helper to supervise them. The embedder must set one.")
+        })
     }
 
     pub(crate) fn granted(&self) -> View {
         View::granted(self.journal.grants(), &self.policy)
     }
 
-    /// Takes out of `view` what is denied, protected or private.
-    pub(crate) fn sandbox(
+    /// A sandbox with no network, which shows `view` less what is private. Its programs write freely in `scratch`
+    /// and in the folders of `own`.
+    pub(crate) fn setup(
         &self,
+        mechanism: Mechanism,
         mut view: View,
-        interrupt: Interrupt<'_>,
-    ) -> Result<(Mechanism, View)> {
+        scratch: PathBuf,
+        own: &[&Path],
+    ) -> io::Result<Setup> {
         let grants = self.journal.grants();
+        grants.private().iter().for_each(|path| view.hide(path));
+        view.guard_overlaps(grants);
+        view.0.extend(own.iter().chain([&&*scratch]).map(|path| (path.into(), Rule::Write)));
+        let wall = match mechanism {
+            Mechanism::Bubblewrap(program) => Wall::Bubblewrap(program.into()),
+            Mechanism::Landlock => Wall::Landlock,
+            Mechanism::None => Wall::None,
+        };
         let shows_roots = grants.roots_on_disk().any(|(root, _)| view.rule_for(root).is_some());
-        let mechanism = self
-            .mechanism
-            .get_or_init(|| Mechanism::choose(self.policy.confinement, &self.granted()));
-        let mechanism = mechanism.clone()?;
-        match mechanism {
-            Mechanism::None => {}
-            Mechanism::Bubblewrap(_) => {
-                view.hide_private(grants);
-                if shows_roots {
-                    view.mark(self.marked_paths.marks(grants, interrupt)?);
-                }
-                view.pin_exceptions()?;
-            }
-            Mechanism::Landlock => {
-                view.hide_private(grants);
-                let denied =
-                    (shows_roots && grants.has_deny_rules()).then(|| "a --deny rule".to_owned());
-                let exception = view
-                    .first_exception()
-                    .map(|path| format!("the exception for {}", path.display()));
-                if let Some(what) = denied.or(exception) {
-                    return Err(Code::Unsupported.because(format!(
-                        "Landlock cannot take a path out of a granted folder, so it cannot enforce {what}. {INSTALL}."
-                    )));
-                }
+        let has_secrets = view.hides_anything() || shows_roots && grants.has_deny_rules();
+        if let Wall::Bubblewrap(_) = wall {
+            view.add_private_tmp();
+        }
+        for name in ["tmp", "shm"] {
+            // A command may have put a link in its place.
+            let folder = scratch.join(name);
+            if !folder.symlink_metadata().is_ok_and(|it| it.is_dir()) {
+                let _ = std::fs::remove_file(&folder);
+                create_private_folder(&folder)?;
             }
         }
-        Ok((mechanism, view))
+        Ok(Setup {
+            wall,
+            view,
+            network: Network::None,
+            limits: self.policy.limits,
+            rules: grants.describe(),
+            has_secrets,
+            state: self.journal.own_dir().canonicalize()?.into(),
+            scratch: scratch.into(),
+            git: self.find_program("git").ok().map(Into::into),
+            outer_git_dir: None,
+            allow_denied_in_git: self.policy.allow_denied_in_git,
+            home: None,
+            history_bytes: self.history_bytes,
+        })
     }
 }

@@ -1,30 +1,56 @@
 //! What a program sees of the file system.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
-use holdall_base::{Code, Result};
-use holdall_tree::{Access, Grants, Mark, create_private_folder};
+use holdall_tree::{Access, Grants, ProgramPolicy};
+use serde::{Deserialize, Serialize};
 
-use crate::ProgramPolicy;
-
-/// bubblewrap takes 9,000 arguments, and three make a mount.
-const MAX_RULES: usize = 2000;
 /// With more links than this on the way to a program, it is not trusted.
 const MAX_LINKS: usize = 200;
+pub(crate) const TMP: &str = "/tmp";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Rule {
     Read,
+    /// The program changes it by itself.
     Write,
+    /// It is read-only to the program, and the mediator makes the changes that the policy allows.
+    Guard,
+    /// It lies in something that is shown, so the mediator refuses to open it.
     Hide,
     /// A link that leads to a granted path, as `/bin` does.
     Link,
+    /// Under bubblewrap: `/tmp`, for which the session's own folder is mounted.
+    Temporary,
+    /// Under bubblewrap: a folder in that `/tmp` which only leads to granted paths.
+    Passage,
 }
 
 /// Each rule holds for a path and all below it, up to the next rule. Parents sort first.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(from = "Vec<(OsString, Rule)>", into = "Vec<(OsString, Rule)>")]
 pub(crate) struct View(pub(crate) BTreeMap<PathBuf, Rule>);
+
+impl From<Vec<(OsString, Rule)>> for View {
+    fn from(rules: Vec<(OsString, Rule)>) -> Self {
+        Self(rules.into_iter().map(|(path, rule)| (path.into(), rule)).collect())
+    }
+}
+
+impl From<View> for Vec<(OsString, Rule)> {
+    fn from(view: View) -> Self {
+        view.0.into_iter().map(|(path, rule)| (path.into(), rule)).collect()
+    }
+}
+
+impl Rule {
+    pub(crate) fn lets_change(self) -> bool {
+        matches!(self, Self::Write | Self::Guard | Self::Temporary)
+    }
+}
 
 impl View {
     /// The system's folders alone.
@@ -44,7 +70,7 @@ impl View {
         policy.write.iter().for_each(|path| view.grant(path, Rule::Write));
         policy.read.iter().for_each(|path| view.grant(path, Rule::Read));
         for access in [Access::ReadWrite, Access::ReadOnly] {
-            let rule = if access == Access::ReadWrite { Rule::Write } else { Rule::Read };
+            let rule = if access == Access::ReadWrite { Rule::Guard } else { Rule::Read };
             grants.root_spellings(access).for_each(|path| view.grant(path, rule));
         }
         view
@@ -57,14 +83,14 @@ impl View {
         if given != real && is_plain && self.rule_for(&given).is_none() {
             self.0.insert(given, Rule::Link);
         }
-        if rule == Rule::Write || self.rule_for(&real) != Some(rule) {
+        if rule.lets_change() || self.rule_for(&real) != Some(rule) {
             self.0.insert(real, rule);
         }
     }
 
     /// Adds all that another view shows, for reading only.
     pub(crate) fn show(&mut self, other: Self) {
-        let weakened = |rule| if rule == Rule::Write { Rule::Read } else { rule };
+        let weakened = |rule: Rule| if rule.lets_change() { Rule::Read } else { rule };
         self.0.extend(other.0.into_iter().map(|(path, rule)| (path, weakened(rule))));
     }
 
@@ -74,7 +100,7 @@ impl View {
 
     pub(crate) fn shows(&self, path: &Path) -> bool {
         let real = path.canonicalize().ok().and_then(|real| self.rule_for(&real));
-        path.is_absolute() && matches!(real, Some(Rule::Read | Rule::Write))
+        path.is_absolute() && matches!(real, Some(Rule::Read | Rule::Write | Rule::Guard))
     }
 
     /// Whether what a path leads to could be changed, itself or by way of any link on the way.
@@ -85,7 +111,7 @@ impl View {
                 let folder =
                     step.parent().and_then(|it| it.canonicalize().ok()).unwrap_or_default();
                 let real = folder.join(step.file_name().unwrap_or_default());
-                if self.rule_for(&real) == Some(Rule::Write) || links > MAX_LINKS {
+                if self.rule_for(&real).is_some_and(Rule::lets_change) || links > MAX_LINKS {
                     return true;
                 } else if let Ok(target) = real.read_link() {
                     links += 1;
@@ -96,55 +122,55 @@ impl View {
         false
     }
 
-    /// Hides the host's own files wherever they would be seen.
-    pub(crate) fn hide_private(&mut self, grants: &Grants) {
-        for path in grants.private() {
-            // One that did not exist could be made by a program, and then be trusted.
-            if self.rule_for(path) == Some(Rule::Write) {
-                let _ = create_private_folder(path);
+    /// Hides a path if it would be seen. It need not exist.
+    pub(crate) fn hide(&mut self, path: &Path) {
+        if matches!(self.rule_for(path), Some(Rule::Read | Rule::Write | Rule::Guard)) {
+            self.0.insert(path.into(), Rule::Hide);
+        }
+    }
+
+    pub(crate) fn hides_anything(&self) -> bool {
+        self.0.values().any(|rule| *rule == Rule::Hide)
+    }
+
+    /// Whether a rule starts at this path or below it.
+    pub(crate) fn has_rule_under(&self, path: &Path) -> bool {
+        self.rules_under(path).next().is_some()
+    }
+
+    /// Guards each writable folder that overlaps anything with fewer rights. A program could otherwise rename
+    /// its way around the rules, which go by path.
+    pub(crate) fn guard_overlaps(&mut self, grants: &Grants) {
+        let overlaps = |path: &Path| {
+            let is_lesser = |(_, rule): (_, &Rule)| !matches!(rule, Rule::Write | Rule::Link);
+            grants.is_in_a_root(path) || self.rules_under(path).any(is_lesser)
+        };
+        let writable = self.0.iter().filter(|(path, rule)| **rule == Rule::Write && overlaps(path));
+        let guarded: Vec<_> = writable.map(|(path, _)| (path.clone(), Rule::Guard)).collect();
+        self.0.extend(guarded);
+        // What is shown has its own links.
+        let is_spare =
+            |path: &&PathBuf| path.parent().is_some_and(|it| self.rule_for(it).is_some());
+        let links = self.0.iter().filter(|(_, rule)| **rule == Rule::Link).map(|(path, _)| path);
+        let spare: Vec<_> = links.filter(is_spare).cloned().collect();
+        self.0.retain(|path, _| !spare.contains(path));
+    }
+
+    /// Gives a sandbox that can mount a `/tmp` of its own, unless the host's is granted.
+    pub(crate) fn add_private_tmp(&mut self) {
+        let tmp = Path::new(TMP);
+        if self.rule_for(tmp).is_none() {
+            let firsts =
+                self.rules_under(tmp).filter_map(|(path, _)| Some(tmp.join(path.iter().nth(2)?)));
+            for first in firsts.collect::<Vec<_>>() {
+                self.0.entry(first).or_insert(Rule::Passage);
             }
-            let Ok(real) = path.canonicalize() else { continue };
-            if self.shows(&real) {
-                self.0.insert(real, Rule::Hide);
-            }
+            self.0.insert(tmp.into(), Rule::Temporary);
         }
     }
 
-    pub(crate) fn mark(&mut self, marks: Vec<(PathBuf, Mark)>) {
-        for (path, mark) in marks {
-            match (mark, self.rule_for(&path)) {
-                (Mark::Denied, Some(Rule::Read | Rule::Write)) => self.0.insert(path, Rule::Hide),
-                (Mark::Protected, Some(Rule::Write)) => self.0.insert(path, Rule::Read),
-                _ => None,
-            };
-        }
-    }
-
-    /// The first path that has fewer rights than the folder around it.
-    pub(crate) fn first_exception(&self) -> Option<&Path> {
-        self.exceptions().next()
-    }
-
-    /// Makes a mount of each folder on the way to an exception. A mount cannot be renamed, and so
-    /// no program can carry a denied file to a place where the next program would not be denied it.
-    pub(crate) fn pin_exceptions(&mut self) -> Result<()> {
-        let on_the_way = self.exceptions().flat_map(|path| path.ancestors().skip(1));
-        let loose = on_the_way.filter(|folder| self.rule_for(folder) == Some(Rule::Write));
-        let pins: Vec<_> = loose.map(|folder| (folder.to_owned(), Rule::Write)).collect();
-        self.0.extend(pins);
-        if self.0.len() > MAX_RULES {
-            return Err(Code::TooLarge.because(format!(
-                "the denied and protected paths need {} mounts, and the shell allows {MAX_RULES}. Ask the user to deny whole folders, or to grant a narrower root.",
-                self.0.len()
-            )));
-        }
-        Ok(())
-    }
-
-    fn exceptions(&self) -> impl Iterator<Item = &Path> {
-        self.0.iter().filter_map(|(path, rule)| {
-            let around = self.rule_for(path.parent()?)?;
-            matches!((around, rule), (Rule::Write, Rule::Read) | (_, Rule::Hide)).then_some(&**path)
-        })
+    fn rules_under<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = (&'a PathBuf, &'a Rule)> {
+        let from_here = self.0.range::<Path, _>((Bound::Included(path), Bound::Unbounded));
+        from_here.take_while(move |(it, _)| it.starts_with(path))
     }
 }

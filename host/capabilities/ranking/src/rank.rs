@@ -8,10 +8,11 @@ use holdall_base::Stamp;
 use tantivy::DocAddress;
 use tantivy::query::{EnableScoring, Query};
 
+use crate::fault::Fault;
 use crate::meaning::Vectors;
 use crate::question::Question;
 use crate::view::Chosen;
-use crate::{Fault, words};
+use crate::words;
 
 /// Texts on different topics seldom have a higher cosine than this.
 const UNRELATED: f32 = 0.2;

@@ -16,10 +16,10 @@ use holdall_tree::create_private_folder;
 use tantivy::directory::MmapDirectory;
 use tantivy::{Index, IndexWriter, TantivyDocument, Term};
 
+use crate::fault::Fault;
+use crate::ranker::FORMAT;
 use crate::view::{Chosen, Fields, Outcome, View, key};
-use crate::{
-    Corpus, Effort, FORMAT, Fault, Pace, Ranker, Section, Stage, Standing, passages, words,
-};
+use crate::{Corpus, Effort, Pace, Ranker, Section, Stage, Standing, passages, words};
 
 /// Work is committed at least this often, so that little is lost and others get a turn.
 const SLICE: Duration = Duration::from_secs(15);

@@ -10,17 +10,17 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use holdall_base::{Stamp, locked};
+use holdall_base::Stamp;
 use tantivy::schema::{
     FAST, Field, INDEXED, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions, Value,
 };
 use tantivy::{DocAddress, DocSet, Index, ReloadPolicy, Searcher, TERMINATED, TantivyDocument};
 
-use crate::{Corpus, FORMAT, Fault, Ranker, words};
+use crate::corpus::Corpus;
+use crate::fault::Fault;
+use crate::words;
 
 pub(crate) const HASH_FIELD: &str = "hash";
-/// Another process may be replacing files just as they are opened.
-const ATTEMPTS: usize = 4;
 
 pub(crate) struct Fields {
     pub(crate) key: Field,
@@ -53,7 +53,7 @@ pub(crate) struct View {
     pub(crate) searcher: Option<Searcher>,
     pub(crate) records: HashMap<Vec<u8>, Record>,
     /// The index's files. Their checksums have been verified.
-    files: HashSet<(OsString, Stamp)>,
+    pub(crate) files: HashSet<(OsString, Stamp)>,
 }
 
 /// The part of a view that a corpus has asked for.
@@ -98,27 +98,8 @@ fn parse_key(key: &[u8]) -> Option<(&[u8], Stamp, Outcome)> {
     Some((path, Stamp::from_bytes(*stamp), *outcome))
 }
 
-impl Ranker {
-    pub(crate) fn view(&self) -> Result<Arc<View>, Fault> {
-        let (folder, mut held) = (self.folder.join(FORMAT), locked(&self.view));
-        for attempt in 1.. {
-            let files = files_in(&folder);
-            let known = held.take();
-            let view = match known.clone().filter(|it| it.files == files) {
-                Some(same) => Ok(same),
-                None => View::open(&folder, files.clone(), known.as_deref()).map(Arc::new),
-            };
-            match view {
-                Err(_) if attempt < ATTEMPTS && files != files_in(&folder) => {}
-                view => return Ok(Arc::clone(held.insert(view?))),
-            }
-        }
-        unreachable!("the last attempt returns")
-    }
-}
-
 impl View {
-    fn open(
+    pub(crate) fn open(
         folder: &Path,
         files: HashSet<(OsString, Stamp)>,
         earlier: Option<&Self>,
@@ -200,7 +181,7 @@ impl View {
 }
 
 /// Without tantivy's locks and drafts, whose names start with a dot.
-fn files_in(folder: &Path) -> HashSet<(OsString, Stamp)> {
+pub(crate) fn files_in(folder: &Path) -> HashSet<(OsString, Stamp)> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let kept = entries.filter(|it| !it.file_name().as_encoded_bytes().starts_with(b"."));
     kept.filter_map(|it| Some((it.file_name(), Stamp::of(&it.metadata().ok()?)))).collect()

@@ -13,6 +13,7 @@ mod document;
 mod ocr;
 mod picture;
 mod renderer;
+mod source;
 mod types;
 mod wit;
 mod worker;

@@ -2,8 +2,6 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::fs::File;
-use std::io::{self, ErrorKind};
-use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
@@ -12,6 +10,7 @@ use holdall_processes::Runner;
 
 use crate::cache::Cache;
 use crate::ocr::Ocr;
+use crate::source::{Content, Source, read_all};
 use crate::types::{Batch, PAGES_A_BATCH};
 use crate::worker::{Pool, Task};
 use crate::{Fit, MAX_FILE_BYTES, Part, Parts, Picture, View};
@@ -47,19 +46,6 @@ pub struct Document {
     current: Option<(u32, Arc<Batch>)>,
     /// A page that OCR read.
     recognised: Option<Arc<Batch>>,
-}
-
-pub(crate) struct Source {
-    /// As errors show it.
-    pub(crate) name: String,
-    pub(crate) hash: blake3::Hash,
-    content: Content,
-}
-
-enum Content {
-    Read(Arc<Vec<u8>>),
-    /// Its hash was remembered, and its bytes may not be needed.
-    Unread(File),
 }
 
 impl Renderer {
@@ -293,42 +279,5 @@ impl Renderer {
     fn is_vouched_for(&self, bytes: &[u8]) -> bool {
         let hash = blake3::hash(bytes);
         locked(&self.vouched).contains(&hash)
-    }
-}
-
-impl Source {
-    pub(crate) fn size(&self) -> u64 {
-        match &self.content {
-            Content::Read(bytes) => bytes.len() as u64,
-            Content::Unread(file) => file.metadata().map_or(0, |it| it.len()),
-        }
-    }
-
-    fn of(name: &str, bytes: Vec<u8>) -> Self {
-        Self { name: name.into(), hash: blake3::hash(&bytes), content: Content::Read(bytes.into()) }
-    }
-
-    pub(crate) fn bytes(&self) -> Result<Arc<Vec<u8>>> {
-        let name = &self.name;
-        match &self.content {
-            Content::Read(bytes) => Ok(Arc::clone(bytes)),
-            Content::Unread(file) => match read_all(file) {
-                Ok(bytes) if blake3::hash(&bytes) == self.hash => Ok(bytes.into()),
-                Ok(_) => Err(Code::Stale
-                    .because(format!("{name} changed while it was being read. Try again."))),
-                Err(error) => Err(Error::io(format!("cannot read {name}"), &error)),
-            },
-        }
-    }
-}
-
-/// The handle's own position is left alone.
-fn read_all(file: &File) -> io::Result<Vec<u8>> {
-    let mut bytes = vec![0; file.metadata()?.len().min(MAX_FILE_BYTES) as usize];
-    match file.read_exact_at(&mut bytes, 0) {
-        Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
-            Err(io::Error::other("it is being written"))
-        }
-        read => read.map(|()| bytes),
     }
 }

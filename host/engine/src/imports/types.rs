@@ -6,6 +6,13 @@ use crate::wit::types::{self, Failure};
 
 impl From<Error> for Failure {
     fn from(Error { code, message, .. }: Error) -> Self {
+        // The released enum cannot grow, so this code travels in the message.
+        if code == Code::Conflict {
+            return Self {
+                code: types::Code::Stale,
+                message: format!("{}: {message}", code.name()),
+            };
+        }
         macro_rules! same_name {
             ($($name:ident)*) => {
                 match code {

@@ -5,6 +5,7 @@
 
 mod arguments;
 mod formats;
+mod keys;
 mod names;
 mod schema;
 mod text;

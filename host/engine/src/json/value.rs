@@ -6,7 +6,7 @@ use serde_json::Value;
 use wasmtime::component::Val;
 
 use super::text::quoted;
-use super::{arguments, names};
+use super::{keys, names};
 
 /// `name` is the value's place among the arguments, for errors.
 pub(super) fn convert(shape: &Shape, value: Value, name: &str) -> Result<Val> {
@@ -52,7 +52,7 @@ pub(super) fn convert(shape: &Shape, value: Value, name: &str) -> Result<Val> {
         Shape::Record(fields) => match unwrapped(value) {
             Value::Object(given) => {
                 let prefix = format!("{name}.");
-                arguments::record(fields, &Traits::default(), given, &prefix).map(Val::Record)
+                keys::record(fields, &Traits::default(), given, &prefix, convert).map(Val::Record)
             }
             other => Err(wrong("an object", &other)),
         },

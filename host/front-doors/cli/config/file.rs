@@ -73,12 +73,16 @@ pub(super) struct File {
 pub(super) struct Shell {
     confinement: Option<String>,
     network: bool,
+    allow_hosts: List<String>,
+    toolchains: Option<bool>,
+    allow_denied_in_git: bool,
     read: List<PathBuf>,
     write: List<PathBuf>,
     env: List<String>,
     max_commands: Option<u32>,
     max_processes: Option<u64>,
     max_memory_bytes: Option<u64>,
+    max_resident_bytes: Option<u64>,
     max_file_bytes: Option<u64>,
 }
 
@@ -141,12 +145,16 @@ impl Shell {
             }
         };
         policy.network = self.network;
+        policy.allow_hosts = self.allow_hosts.items().collect();
+        policy.hides_toolchains = self.toolchains == Some(false);
+        policy.allow_denied_in_git = self.allow_denied_in_git;
         policy.read = self.read.items().map(|path| locate(base, path)).collect();
         policy.write = self.write.items().map(|path| locate(base, path)).collect();
         policy.env = self.env.items().collect();
         set(&mut policy.limits.commands, self.max_commands);
         set(&mut policy.limits.processes, self.max_processes);
         set(&mut policy.limits.memory_bytes, self.max_memory_bytes);
+        set(&mut policy.limits.resident_bytes, self.max_resident_bytes);
         set(&mut policy.limits.file_bytes, self.max_file_bytes);
         Ok(policy)
     }

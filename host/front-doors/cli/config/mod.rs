@@ -86,6 +86,7 @@ impl Source {
         policy.allow_checkers =
             file.allow_checkers || options.all("allow-checkers").contains(&true);
         policy.programs = file.shell.policy(&base)?;
+        policy.programs.allow_hosts.extend(options.all("allow-host"));
         policy.programs.checkers =
             file.checkers.into_iter().map(CheckerRow::checker).collect::<Result<_>>()?;
         set(&mut policy.protected, file.protected.map(|rules| rules.items().collect()));

@@ -3,6 +3,7 @@
 //! [`serve_stdio`] and [`Endpoint`] speak every revision that rmcp does, with `initialize` or
 //! without. [`result`] gives the protocol's result to other front doors.
 
+mod callers;
 mod frame;
 mod http;
 mod objects;
@@ -18,7 +19,8 @@ use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use tokio::runtime::Builder;
 
-pub use self::http::{Caller, Endpoint};
+pub use self::callers::Caller;
+pub use self::http::Endpoint;
 pub use self::objects::result;
 
 /// Serves one client until its input ends. Calls still running then get five seconds to finish.

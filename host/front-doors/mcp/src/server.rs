@@ -15,8 +15,8 @@ use rmcp::{ErrorData, Peer, RoleServer, ServerHandler};
 use serde_json::Value;
 use tokio::sync::watch;
 
+use crate::callers::{Caller, Running};
 use crate::frame::NotUnicode;
-use crate::http::{Caller, Running};
 use crate::objects;
 use crate::roots::Grant;
 

@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 
 use crate::jwt::{Rejection, Verifier};
 use crate::refusal::Refusal;
-use crate::{Admission, Directory, Options, State};
+use crate::{Admission, Directory, Options};
 
 pub(crate) const METADATA: &str = "/.well-known/oauth-protected-resource";
 
@@ -159,10 +159,12 @@ impl Auth {
 }
 
 /// RFC 9728, which tells a client where to get a token.
-pub(crate) async fn metadata(state: extract::State<Arc<State>>) -> Result<Json<Value>, StatusCode> {
-    let jwt = state.options.jwt.as_ref().ok_or(StatusCode::NOT_FOUND)?;
+pub(crate) async fn metadata(
+    options: extract::State<Arc<Options>>,
+) -> Result<Json<Value>, StatusCode> {
+    let jwt = options.jwt.as_ref().ok_or(StatusCode::NOT_FOUND)?;
     let mut metadata = json!({
-        "resource": state.options.public_url,
+        "resource": options.public_url,
         "authorization_servers": [jwt.issuer],
         "bearer_methods_supported": ["header"],
     });

@@ -13,6 +13,7 @@ mod metrics;
 mod operations;
 mod options;
 mod refusal;
+mod state;
 mod tenants;
 mod token;
 
@@ -28,8 +29,8 @@ use holdall_mcp::Endpoint;
 use self::auth::Auth;
 pub use self::auth::token_hash;
 use self::metrics::Metrics;
-use self::operations::Readiness;
 pub use self::options::{JwtOptions, Options};
+use self::state::{Readiness, State, blocking};
 use self::tenants::Tenants;
 pub use self::tenants::{Directory, Tenant};
 pub use self::token::Admission;
@@ -43,20 +44,6 @@ const SPARE_THREADS: usize = 512;
 pub struct Service {
     listener: TcpListener,
     state: Arc<State>,
-}
-
-struct State {
-    host: Host,
-    options: Options,
-    auth: Auth,
-    tenants: Tenants,
-    endpoint: Endpoint,
-    metrics: Metrics,
-    readiness: Readiness,
-    /// No new connection is taken.
-    closing: CancellationToken,
-    /// Calls are cancelled.
-    out_of_time: CancellationToken,
 }
 
 impl Service {
@@ -117,14 +104,16 @@ impl Service {
 }
 
 fn routes(state: &Arc<State>) -> Router {
+    let options = Arc::new(state.options.clone());
+    let metadata = get(auth::metadata).with_state(Arc::clone(&options));
     Router::new()
         .route("/mcp", any(mcp::answer))
-        .route(auth::METADATA, get(auth::metadata))
-        .route(&format!("{}/mcp", auth::METADATA), get(auth::metadata))
+        .route(auth::METADATA, metadata.clone())
+        .route(&format!("{}/mcp", auth::METADATA), metadata)
         .route("/metrics", get(operations::metrics))
         .route("/activity", get(operations::activity))
         .layer(guard::cors(&state.options))
-        .layer(middleware::from_fn_with_state(Arc::new(state.options.clone()), guard::check))
+        .layer(middleware::from_fn_with_state(options, guard::check))
         // These tell nothing, and a platform asks them under any name.
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(operations::ready))
@@ -143,11 +132,4 @@ async fn tidy(state: Arc<State>) {
         }
         tokio::time::sleep(TIDY_EVERY).await;
     }
-}
-
-async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T> + Send + 'static,
-) -> Result<T> {
-    let done = tokio::task::spawn_blocking(work).await;
-    done.unwrap_or_else(|_| Err(Code::Internal.because("the service failed. Report this bug.")))
 }

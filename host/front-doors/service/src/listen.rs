@@ -17,7 +17,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
-use crate::State;
+use crate::state::State;
 use crate::tenants::Client;
 
 /// For a request's head. An idle connection is closed after this too, and it is longer than the

@@ -17,10 +17,11 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::task::block_in_place;
 use tracing::Instrument;
 
+use crate::auth::token_hash;
 use crate::metrics::{Busy, Metrics};
 use crate::refusal::Refusal;
+use crate::state::{State, blocking};
 use crate::tenants::{Client, Open, SessionKey};
-use crate::{State, blocking, token_hash};
 
 const SESSION: &str = "Holdall-Session";
 const AGENT: &str = "Holdall-Agent";

@@ -10,18 +10,13 @@ use axum::{Json, extract};
 use holdall::{Lease, Storage};
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use tokio::sync::Mutex;
 
 use crate::refusal::Refusal;
-use crate::{State, blocking};
+use crate::state::{State, blocking};
 
 /// Anyone may ask, so the storage is asked no more often than this.
 const FRESH: Duration = Duration::from_secs(1);
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
-
-/// The last look at the storage.
-#[derive(Default)]
-pub(crate) struct Readiness(Mutex<Option<(Instant, bool)>>);
 
 pub(crate) async fn ready(state: extract::State<Arc<State>>) -> (StatusCode, &'static str) {
     let mut last = state.readiness.0.lock().await;

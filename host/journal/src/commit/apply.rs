@@ -82,52 +82,71 @@ impl<'a> Staged<'a> {
             return Err(error);
         }
         if let Some((state, bytes)) = &step.after {
-            create(&*dir, &scratch.staged, state, bytes, step.executable)?;
+            create(&*dir, &scratch.staged, state, bytes, step.executable, true)?;
             if let Some(old) = step.before.as_ref().filter(|_| !is_last) {
                 fault::point()?;
                 // Not every file system has hard links.
-                dir.hard_link(name, &scratch.backup)
-                    .or_else(|_| create(&*dir, &scratch.backup, &old.state, &old.bytes, false))?;
+                dir.hard_link(name, &scratch.backup).or_else(|_| {
+                    create(&*dir, &scratch.backup, &old.state, &old.bytes, false, true)
+                })?;
             }
         }
         Ok(Self { step, dir, name, scratch })
     }
 
-    /// Fails with `AlreadyExists` if a program that does not take our lock got in first.
-    ///
-    /// What is taken out of place is looked at again there, and put back if it has changed. So not
-    /// even a write between the last look and the rename is lost.
     fn swap_in(&self) -> io::Result<()> {
         let Self { step, dir, name, scratch } = self;
-        let (staged, backup) = (&*scratch.staged, &*scratch.backup);
+        let swap = Swap { dir: &**dir, name, scratch, found: step.place.found() };
+        if step.after.is_some() { swap.put_in() } else { swap.take_out() }
+    }
+}
+
+/// The rename that changes one entry. It fails with `AlreadyExists` if a program that does not take our
+/// lock got in first.
+///
+/// What is taken out of place is looked at again there, and put back if it has changed. So not
+/// even a write between the last look and the rename is lost.
+pub(super) struct Swap<'a> {
+    pub(super) dir: &'a dyn Directory,
+    pub(super) name: &'a OsStr,
+    pub(super) scratch: &'a Scratch,
+    /// What the plan found there.
+    pub(super) found: Option<&'a Stat>,
+}
+
+impl Swap<'_> {
+    /// Puts the staged file in place. The old one may then have the staged name.
+    pub(super) fn put_in(&self) -> io::Result<()> {
+        let (Self { dir, name, .. }, staged) = (self, &*self.scratch.staged);
         fault::point()?;
         self.check_as_planned(name)?;
-        match (&step.before, &step.after) {
-            (None, _) => self.rename_to_vacant(staged, name),
-            (Some(_), None) => {
-                dir.rename(name, backup, Rename::Replace)?;
-                self.check_as_planned(backup)
-                    .inspect_err(|_| _ = self.rename_to_vacant(backup, name))
-            }
-            (Some(_), Some(_)) => {
-                let exchange = || dir.rename(staged, name, Rename::Exchange);
-                match exchange() {
-                    Err(error) => match error.kind() {
-                        ErrorKind::Unsupported => dir.rename(staged, name, Rename::Replace),
-                        ErrorKind::NotFound => Err(ErrorKind::AlreadyExists.into()),
-                        _ => Err(error),
-                    },
-                    Ok(()) => self.check_as_planned(staged).inspect_err(|_| _ = exchange()),
-                }
-            }
+        if self.found.is_none() {
+            return self.rename_to_vacant(staged, name);
         }
+        let exchange = || dir.rename(staged, name, Rename::Exchange);
+        match exchange() {
+            Err(error) => match error.kind() {
+                ErrorKind::Unsupported => dir.rename(staged, name, Rename::Replace),
+                ErrorKind::NotFound => Err(ErrorKind::AlreadyExists.into()),
+                _ => Err(error),
+            },
+            Ok(()) => self.check_as_planned(staged).inspect_err(|_| _ = exchange()),
+        }
+    }
+
+    /// Gives the old file the backup's name.
+    pub(super) fn take_out(&self) -> io::Result<()> {
+        let backup = &*self.scratch.backup;
+        fault::point()?;
+        self.check_as_planned(self.name)?;
+        self.dir.rename(self.name, backup, Rename::Replace)?;
+        self.check_as_planned(backup).inspect_err(|_| _ = self.rename_to_vacant(backup, self.name))
     }
 
     /// Whether an entry is the file that the plan found, unchanged.
     fn check_as_planned(&self, name: &OsStr) -> io::Result<()> {
         let now = self.dir.stat(name).ok();
-        let is_same =
-            now.as_ref().map(Stat::fingerprint) == self.step.place.found().map(Stat::fingerprint);
+        let is_same = now.as_ref().map(Stat::fingerprint) == self.found.map(Stat::fingerprint);
         if is_same { Ok(()) } else { Err(ErrorKind::AlreadyExists.into()) }
     }
 
@@ -141,19 +160,20 @@ impl<'a> Staged<'a> {
     }
 }
 
-fn create(
+pub(super) fn create(
     dir: &dyn Directory,
     name: &OsStr,
     state: &FileState,
     content: &[u8],
     executable: bool,
+    is_durable: bool,
 ) -> io::Result<()> {
     fault::point()?;
-    match state.is_link {
+    match state.is_link() {
         true => dir.create_link(name, content),
         false => dir.create_file(
             name,
-            NewFile { content, attributes: state.attributes.as_ref(), executable },
+            NewFile { content, attributes: state.attributes.as_ref(), executable, is_durable },
         ),
     }
 }

@@ -1,6 +1,6 @@
 //! One commit at a time: in a state folder, and in each folder whose files change.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
@@ -8,12 +8,14 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use holdall_base::{Code, Interrupt, Result};
-use holdall_store::{Change, Lock};
+use holdall_store::{Change, Dropped, Lock, Step};
 use holdall_tree::{Follow, Grants, Place, create_private_folder, poll, wait_for_lock};
 
 use crate::journal::Journal;
 
 const PATIENCE: Duration = Duration::from_secs(30);
+/// Each is held open. A file in any other folder is still looked at again as it is replaced.
+const MAX_LOCKED_FOLDERS: usize = 500;
 
 /// The system releases it when its holder dies.
 pub(crate) struct CommitLock {
@@ -54,6 +56,20 @@ impl CommitLock {
         self.marker.iter().try_for_each(create)
     }
 
+    /// Ends a change, given whether it was settled and history is now over its size.
+    pub(super) fn end(&self, journal: &Journal, change: &Change, settled: Result<bool>) -> Dropped {
+        // If this fails nothing is dropped, and the next commit tries again.
+        let dropped =
+            (settled == Ok(true)).then(|| journal.store().ok()?.make_room().ok()).flatten();
+        match settled {
+            Ok(_) => self.mark_settled(),
+            Err(error) => {
+                tracing::warn!("change {} is left for the next call to settle: {error}", change.id)
+            }
+        }
+        dropped.unwrap_or_default()
+    }
+
     pub(super) fn leave_unsettled(&mut self) {
         self.has_leftovers = true;
     }
@@ -87,12 +103,16 @@ impl FolderLocks {
     }
 
     /// A path that cannot be reached is left for the caller to report.
-    pub(super) fn of_change(
+    pub(super) fn of_steps(
         grants: &Grants,
-        change: &Change,
+        steps: &[Step],
         interrupt: Interrupt<'_>,
     ) -> Result<Self> {
-        let places = change.steps.iter().filter_map(|it| grants.locate(&it.path, Follow::No).ok());
+        let folders: BTreeSet<_> = steps.iter().filter_map(|it| it.path.parent()).collect();
+        let places = folders
+            .into_iter()
+            .take(MAX_LOCKED_FOLDERS)
+            .filter_map(|it| grants.locate(it, Follow::No).ok());
         Self::of(&places.collect::<Vec<_>>(), interrupt)
     }
 }

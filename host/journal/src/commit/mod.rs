@@ -10,25 +10,32 @@
 //! 5. is settled: made history if it got that far, and rolled back if not ([`settle`]).
 //!
 //! Settling goes by what is on disk, so the same code ends a failed commit and a dead process's.
+//!
+//! A change of any size, with folders in it, is a [`restore`]. What a shell command did is recorded
+//! afterwards ([`commands`]).
 
 mod apply;
+mod commands;
+mod contents;
+mod cursor;
 mod lock;
 mod plan;
 mod recovery;
 mod request;
+mod restore;
 mod scratch;
 mod settle;
 mod stale;
 
-use std::time::SystemTime;
-
 use holdall_base::{Code, Result};
-use holdall_store::{Change, ChangeId, Content, Query};
-use holdall_tree::{Grants, secret};
+use holdall_store::{Change, ChangeId, Content, Dropped, Origin, Query};
+use holdall_tree::Grants;
 
 pub(crate) use self::lock::CommitLock;
 use self::lock::FolderLocks;
 use self::plan::Planned;
+pub use self::plan::is_unchanged;
+pub(crate) use self::plan::same_content;
 pub use self::request::{Author, Edit, Preview, Receipt, Remount};
 pub use self::stale::{News, Refusal, Unseen};
 use crate::journal::Journal;
@@ -43,7 +50,13 @@ impl Session {
     ) -> std::result::Result<Receipt, Refusal> {
         let grants = author.grants;
         // A refusal should neither wait for the lock nor need a store.
-        plan::check_policy(grants, &edits)?;
+        let places = plan::check_policy(grants, &edits)?;
+        // History must have a running command's change to a file before this one.
+        self.journal.catch_up_with_commands(
+            &|path| places.iter().any(|it| it.path() == path),
+            author.interrupt,
+        )?;
+        drop(places);
         let lock = self.journal.lock_and_recover(grants, author.remount, author.interrupt)?;
         let _folders = FolderLocks::of(&plan::check_policy(grants, &edits)?, author.interrupt)?;
         let steps = plan::edits(grants, edits)?;
@@ -66,8 +79,14 @@ impl Session {
     }
 
     /// As [`Session::rehearse`], for [`Session::revert`].
-    pub fn rehearse_revert(&self, grants: &Grants, id: ChangeId) -> Result<Vec<Preview>> {
-        Ok(previews(grants, plan::inverse(&self.journal, grants, &self.change(id)?)?))
+    pub fn rehearse_revert(&self, id: ChangeId, author: Author<'_>) -> Result<Vec<Preview>> {
+        let change = self.change(id)?;
+        match change.origin {
+            Origin::Commit => {
+                Ok(previews(author.grants, plan::inverse(&self.journal, author.grants, &change)?))
+            }
+            _ => self.rehearse_restore(restore::inverse(&change), author),
+        }
     }
 
     fn change(&self, id: ChangeId) -> Result<Change> {
@@ -83,12 +102,27 @@ impl Session {
         let journal = &*self.journal;
         let lock = journal.lock_and_recover(author.grants, author.remount, author.interrupt)?;
         let change = self.change(id)?;
-        let _folders = FolderLocks::of_change(author.grants, &change, author.interrupt)?;
+        if change.origin != Origin::Commit {
+            return match self.restore(&lock, restore::inverse(&change), Some(id), author)? {
+                Some(receipt) => Ok(receipt),
+                None => self.note_reverted(id, author),
+            };
+        }
+        let _folders = FolderLocks::of_steps(author.grants, &change.steps, author.interrupt)?;
         let steps = plan::inverse(journal, author.grants, &change)?;
         plan::check_targets(journal, &steps, author)?;
         let receipt = self.carry_out(&lock, &steps, Some(id), author)?;
         settle::remove_empty_folders(author.grants, &change.new_folders);
         Ok(receipt)
+    }
+
+    /// Records an undo that had nothing left to do, so that the next one goes further back.
+    fn note_reverted(&self, id: ChangeId, author: Author<'_>) -> Result<Receipt> {
+        let (store, mut change) =
+            (self.journal.store()?, self.new_change(Origin::Restore, Some(id), author.tool)?);
+        change.id = store.begin(&change, &[])?;
+        store.finish(&change, &[])?;
+        Ok(Receipt::new(&self.journal, change.id, Dropped::default()))
     }
 
     fn carry_out(
@@ -106,17 +140,9 @@ impl Session {
         if reverts.is_none() {
             self.charge(grants, steps)?;
         }
-        let mut change = Change {
-            id: 0,
-            session: self.name.clone(),
-            tool: author.tool.into(),
-            at: SystemTime::now(),
-            tag: format!("-{}", &secret()?[..16]),
-            reverts,
-            reverted: false,
-            steps: steps.iter().map(|it| it.step(grants)).collect(),
-            new_folders: plan::new_folders(steps),
-        };
+        let mut change = self.new_change(Origin::Commit, reverts, author.tool)?;
+        change.steps = steps.iter().map(|it| it.step(grants)).collect();
+        change.new_folders = plan::new_folders(steps);
         let replaced: Vec<Content<'_>> = steps.iter().filter_map(Planned::replaced).collect();
         let written: Vec<Content<'_>> = steps.iter().filter_map(Planned::written).collect();
 
@@ -127,22 +153,11 @@ impl Session {
             Ok(()) => settle::finish(&self.journal, grants, &change, &written),
             Err(_) => settle::roll_back(&self.journal, grants, &change).map(|()| false),
         };
-        // If this fails nothing is dropped, and the next commit tries again.
-        let dropped = (settled == Ok(true)).then(|| store.make_room().ok()).flatten();
-        match settled {
-            Ok(_) => lock.mark_settled(),
-            Err(error) => {
-                tracing::warn!("change {} is left for the next call to settle: {error}", change.id)
-            }
-        }
+        let dropped = lock.end(&self.journal, &change, settled);
         applied?;
         let split = steps.iter().filter(|step| step.splits_a_link());
-        Ok(Receipt {
-            id: change.id,
-            split_links: split.map(|step| grants.shown(step.place.path())).collect(),
-            dropped: dropped.unwrap_or_default(),
-            can_be_undone: !self.journal.retention().max_age.is_zero(),
-        })
+        let split_links = split.map(|step| grants.shown(step.place.path())).collect();
+        Ok(Receipt { split_links, ..Receipt::new(&self.journal, change.id, dropped) })
     }
 
     /// Refuses what the store cannot hold, and counts the rest against the quotas.

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use holdall_base::{Code, Error, Result};
-use holdall_store::{Change, Content, FileState, Step, version_of};
+use holdall_store::{Change, Content, FileKind, FileState, Step, version_of};
 use holdall_tree::{Follow, Grants, Kind, Place};
 
 use super::request::{Author, Edit};
@@ -124,7 +124,7 @@ fn plan_edit(grants: &Grants, edit: Edit) -> Result<Planned> {
             return Err(Code::NotFound.because(format!("{shown} does not exist. Check the path.")));
         }
         // Deleting a link loses no content, so what it leads to does not matter.
-        (Some(found), Some(_)) if found.state.is_link => {}
+        (Some(found), Some(_)) if found.state.is_link() => {}
         (found, expected) if found.as_ref().map(|it| &it.state.version) == expected.as_ref() => {}
         _ => {
             return Err(Code::Stale
@@ -146,7 +146,8 @@ fn plan_edit(grants: &Grants, edit: Edit) -> Result<Planned> {
         kept.mode = with_execute_bits(kept.mode, executable);
     }
     let after = edit.content.map(|bytes| {
-        let state = FileState { version: version_of(&bytes), is_link: false, attributes: kept };
+        let state =
+            FileState { version: version_of(&bytes), kind: FileKind::File, attributes: kept };
         (state, bytes)
     });
     let is_amendment = edit.is_amendment && after.is_some();
@@ -200,26 +201,25 @@ pub(super) fn inverse(journal: &Journal, grants: &Grants, change: &Change) -> Re
             // The change left the mode alone, so a later chmod is not ours to undo.
             restored.attributes.clone_from(&current.attributes);
         }
-        let with_content = |state: FileState| {
-            match journal.content(&state.version)? {
-            Some(bytes) if version_of(&bytes) == state.version => Ok((state, bytes)),
-            _ => Err(Code::Damaged.because(format!(
-                "the store has lost the earlier content of {shown}. Restore it from version control."
-            ))),
-        }
-        };
+        let with_content =
+            |state| journal.stored_content(grants, &step.path, &state).map(|it| (state, it));
         let after = restored.map(with_content).transpose()?;
         Ok(Planned { place, before: found, after, executable: false, is_amendment: false })
     };
     change.steps.iter().map(invert).collect()
 }
 
-pub(super) fn same_content(a: Option<&FileState>, b: Option<&FileState>) -> bool {
-    a.map(|it| (&it.version, it.is_link)) == b.map(|it| (&it.version, it.is_link))
+pub(crate) fn same_content(a: Option<&FileState>, b: Option<&FileState>) -> bool {
+    a.map(|it| (&it.version, it.kind)) == b.map(|it| (&it.version, it.kind))
+}
+
+/// As [`same_content`], with the same mode too, where both modes are known.
+pub fn is_unchanged(a: Option<&FileState>, b: Option<&FileState>) -> bool {
+    same_content(a, b) && mode_of(a).zip(mode_of(b)).is_none_or(|(a, b)| a == b)
 }
 
 pub(super) fn mode_of(state: Option<&FileState>) -> Option<u32> {
-    Some(state?.attributes.as_ref()?.mode)
+    state?.mode()
 }
 
 /// Reads the file or link at a place.
@@ -241,7 +241,8 @@ pub(super) fn inspect(grants: &Grants, place: &Place) -> Result<Option<Found>> {
         })?;
         (bytes, Some(file.attributes().map_err(failed)?), file.opened_as().links > 1)
     };
-    let state = FileState { version: version_of(&bytes), is_link, attributes };
+    let kind = if is_link { FileKind::Link } else { FileKind::File };
+    let state = FileState { version: version_of(&bytes), kind, attributes };
     Ok(Some(Found { state, bytes, has_other_links }))
 }
 

@@ -1,25 +1,25 @@
 //! Settling the changes of processes that died.
 
 use holdall_base::{Interrupt, Result};
-use holdall_store::Change;
+use holdall_store::{Change, Origin};
 use holdall_tree::{Follow, Grants};
 
 use super::lock::{CommitLock, FolderLocks, is_unsettled};
 use super::request::Remount;
-use super::settle;
+use super::{restore, settle};
 use crate::journal::Journal;
 
 impl Journal {
-    /// Waits for a commit in progress, or settles one whose process died. It costs one `stat`
-    /// when there is neither.
+    /// Waits for a commit in progress, or settles one whose process died. It also records the
+    /// commands that have ended. It costs two system calls when there is nothing to do.
     pub fn recover(&self, remount: Remount<'_>, interrupt: Interrupt<'_>) -> Result<()> {
         if is_unsettled(self) {
             self.lock_and_recover(self.grants(), remount, interrupt)?;
         }
-        Ok(())
+        self.record_commands(interrupt)
     }
 
-    pub(super) fn lock_and_recover(
+    pub(crate) fn lock_and_recover(
         &self,
         grants: &Grants,
         remount: Remount<'_>,
@@ -30,13 +30,20 @@ impl Journal {
         // The wait may have been long.
         grants.follow_roots();
         for change in store.unfinished()? {
+            if let Origin::Command(_) = change.origin {
+                // Its trace is still there.
+                store.abandon(change.id)?;
+                continue;
+            }
             let grants = &remount(grants, &change);
             if !grants.allows_changes() && !may_write_all(grants, &change) {
                 lock.leave_unsettled();
                 continue;
             }
-            let _folders = FolderLocks::of_change(grants, &change, interrupt)?;
-            settle::recover(self, grants, &change).map_err(|error| {
+            let _folders = FolderLocks::of_steps(grants, &change.steps, interrupt)?;
+            let settle =
+                if change.origin == Origin::Restore { restore::recover } else { settle::recover };
+            settle(self, grants, &change).map_err(|error| {
                 error.code.because(format!(
                     "change {} was interrupted and cannot be settled: {}",
                     change.id, error.message
@@ -44,6 +51,7 @@ impl Journal {
             })?;
         }
         lock.mark_settled();
+        self.record_traces(&lock)?;
         Ok(lock)
     }
 }

@@ -6,6 +6,8 @@ use holdall_base::Interrupt;
 use holdall_store::{Change, ChangeId, Dropped, Version};
 use holdall_tree::{Follow, Grants};
 
+use crate::journal::Journal;
+
 /// Gives the grants with the mounts that a stored change was made in, as far as they are still on offer.
 pub type Remount<'a> = &'a dyn Fn(&Grants, &Change) -> Grants;
 
@@ -54,6 +56,30 @@ pub struct Receipt {
     pub dropped: Dropped,
     /// False if the workspace keeps no history.
     pub can_be_undone: bool,
+}
+
+impl Receipt {
+    /// What the change means for `undo`, unless that is nothing special.
+    pub fn warnings(&self) -> Vec<String> {
+        let Self { id, dropped, can_be_undone, .. } = self;
+        let mut warnings = Vec::from_iter(dropped.changes.map(|(count, last)| {
+            let which = match count {
+                1 => format!("change {last}"),
+                _ => format!("the {count} changes up to change {last}"),
+            };
+            format!("History is full (`history_max_bytes`), so {which} can no longer be undone.")
+        }));
+        if !can_be_undone {
+            warnings.push(format!("Change {id} cannot be undone, since `history_max_days` is 0."));
+        } else if dropped.is_still_full {
+            warnings.push(format!("Change {id} is larger than all of history (`history_max_bytes`). It can be undone only until the next change."));
+        }
+        warnings
+    }
+
+    pub(super) fn new(journal: &Journal, id: ChangeId, dropped: Dropped) -> Self {
+        Self { id, split_links: Vec::new(), dropped, can_be_undone: journal.keeps_history() }
+    }
 }
 
 /// What a commit would do to one path. None means that nothing is there.

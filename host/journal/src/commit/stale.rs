@@ -2,13 +2,14 @@
 //!
 //! A file that has changed since the session saw it is not replaced, deleted or moved until the
 //! session has been shown what changed. An amendment is let through, since it has matched the text
-//! that it alters in the present content, but it does not count as having seen the rest.
+//! that it alters in the present content, but it does not count as having seen the rest. What the session's own
+//! commands have changed is news to it too, but only for a replacement.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use holdall_base::{Error, Result};
-use holdall_store::{Content, Read, Reading, SeenVersion, version_of};
+use holdall_store::{Change, Content, Origin, Read, Reading, SeenVersion, Step, version_of};
 use holdall_text::lines::{count, count_endings, shared_ends};
 use holdall_text::signature::Kind;
 use holdall_text::{Document, changed_runs, encoding_named};
@@ -78,6 +79,9 @@ impl Session {
         let Some(known) = store.known_version(&self.name, path)?.filter(|it| !is_of_now(it)) else {
             return Ok(None);
         };
+        if step.after.is_none() && self.is_own_commands_work(path, &known, found)? {
+            return Ok(None);
+        }
         let read_since = store.last_seen(&self.name, path)?.filter(is_of_now);
         if step.is_amendment && read_since.is_none() {
             return Ok(None);
@@ -95,6 +99,29 @@ impl Session {
                 Ok(Some(Unseen { path: path.into(), news, bytes: found.bytes.clone(), encoding }))
             }
         }
+    }
+
+    /// Whether only this session's commands have changed a file since it was known. Deleting or moving it then
+    /// loses nobody else's work.
+    fn is_own_commands_work(
+        &self,
+        path: &Path,
+        known: &SeenVersion,
+        found: &Found,
+    ) -> Result<bool> {
+        let (mut version, mut before) = (Some(found.state.version.clone()), None);
+        while version != known.version {
+            let change = self
+                .latest_change(Some(path), before)?
+                .filter(|it| matches!(it.origin, Origin::Command(_)));
+            let Some(Change { id, steps, .. }) = change else { return Ok(false) };
+            let leads_here = |it: &Step| {
+                it.path == path && it.after.as_ref().map(|it| &it.version) == version.as_ref()
+            };
+            let Some(step) = steps.into_iter().find(leads_here) else { return Ok(false) };
+            (version, before) = (step.before.map(|it| it.version), Some(id));
+        }
+        Ok(true)
     }
 
     fn record_catching_up(
@@ -124,7 +151,7 @@ fn news(
     encoding: Option<&str>,
     shown: Option<&[(u64, u64)]>,
 ) -> Option<News> {
-    if found.state.is_link {
+    if found.state.is_link() {
         return Some(News::Opaque);
     }
     let kind = Kind::of(&step.place.path().to_string_lossy(), &found.bytes);

@@ -1,21 +1,22 @@
 //! Other MCP servers' tools among ours.
 
 mod resources;
+mod review;
 
 use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::Duration;
-use std::{thread, time::Instant};
 
 use holdall_base::Patience;
 use holdall_manifest::MAX_NAME_BYTES;
-use holdall_upstream::{Definitions, Upstream, difference};
+use holdall_upstream::Upstream;
 use serde_json::Value;
 
 use self::resources::address_of;
+pub use self::review::McpReview;
 use crate::folders::Folders;
 use crate::media::{Block, Gate};
-use crate::{Code, Content, Host, Result, Settings, Tool};
+use crate::{Code, Content, Result, Settings, Tool};
+use holdall_addresses::{Address, Context, Provider, Resource, encode};
 
 #[derive(Clone, Default)]
 pub(crate) struct Servers(Arc<[Arc<Upstream>]>);
@@ -25,14 +26,6 @@ pub(crate) struct Foreign {
     pub(crate) tool: Tool,
     server: Arc<Upstream>,
     definition: Value,
-}
-
-/// What a server offers now, for a person to approve.
-pub struct McpReview {
-    server: Arc<Upstream>,
-    offered: Definitions,
-    /// From what was approved. Empty if there is none.
-    pub difference: String,
 }
 
 impl Servers {
@@ -160,37 +153,19 @@ impl Foreign {
     }
 }
 
-impl Host {
-    /// The other MCP servers that are configured.
-    pub fn mcp_servers(&self) -> impl Iterator<Item = &str> {
-        self.0.servers.0.iter().map(|it| &*it.name)
-    }
-
-    /// Asks a server for its tools.
-    pub fn review_mcp(&self, name: &str, timeout: Duration) -> Result<McpReview> {
-        let server = Arc::clone(self.0.servers.named(name)?);
-        let offered = server
-            .offered(Patience { deadline: Instant::now() + timeout, interrupt: &|| Ok(()) })?;
-        Ok(McpReview { difference: difference(&server.pins.load()?, &offered), server, offered })
-    }
-
-    /// Asks all servers at once. Tools that have changed are no longer listed, and the log says so.
-    pub fn check_mcp(&self, timeout: Duration) {
-        thread::scope(|scope| {
-            for name in self.mcp_servers() {
-                scope.spawn(move || match self.review_mcp(name, timeout) {
-                    Ok(review) if review.difference.is_empty() => {}
-                    Ok(_) => tracing::warn!("{name} has tools that are not approved. Review them with `holdall mcp trust {name}`."),
-                    Err(error) => tracing::warn!("{error}"),
-                });
+impl Provider for Servers {
+    fn resolve(&self, address: &Address, context: &Context<'_>) -> Result<Resource> {
+        let patience = Patience { deadline: context.deadline, interrupt: context.interrupt };
+        match address.parts()[..] {
+            [] => {
+                let all = self.0.iter().map(|it| format!("mcp://{}", encode(&it.name)));
+                Ok(Resource::listing("MCP servers:", all, "No other MCP server is configured."))
             }
-        });
-    }
-}
-
-impl McpReview {
-    /// Pins exactly what was reviewed. A host that is built after this offers those tools.
-    pub fn approve(self) -> Result<()> {
-        self.server.pins.save(self.offered)
+            [name] => resources::list(self.named(name)?, patience),
+            [name, uri] if address.fragment().is_none() => resources::read(self.named(name)?, uri, patience),
+            _ => Err(Code::InvalidArgument.because(
+                "the URI after mcp://SERVER/ must be percent-encoded whole, as reading mcp://SERVER shows it.",
+            )),
+        }
     }
 }

@@ -1,32 +1,14 @@
 //! `mcp://`: other servers' resources.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use holdall_addresses::{Address, Context, Provider, Resource, encode};
+use holdall_addresses::{Resource, encode};
 use holdall_base::Patience;
 use holdall_upstream::Upstream;
 use serde_json::Value;
 
-use super::Servers;
 use crate::{Code, Result};
 
-impl Provider for Servers {
-    fn resolve(&self, address: &Address, context: &Context<'_>) -> Result<Resource> {
-        let patience = Patience { deadline: context.deadline, interrupt: context.interrupt };
-        match address.parts()[..] {
-            [] => {
-                let all = self.0.iter().map(|it| format!("mcp://{}", encode(&it.name)));
-                Ok(Resource::listing("MCP servers:", all, "No other MCP server is configured."))
-            }
-            [name] => list(self.named(name)?, patience),
-            [name, uri] if address.fragment().is_none() => read(self.named(name)?, uri, patience),
-            _ => Err(Code::InvalidArgument.because(
-                "the URI after mcp://SERVER/ must be percent-encoded whole, as reading mcp://SERVER shows it.",
-            )),
-        }
-    }
-}
-
-fn list(server: &Upstream, patience: Patience<'_>) -> Result<Resource> {
+pub(super) fn list(server: &Upstream, patience: Patience<'_>) -> Result<Resource> {
     let [resources, templates] = server.resources(patience)?;
     let about = |it: &Value| {
         let both = format!("{}: {}", line(it, "name"), line(it, "description"));
@@ -43,7 +25,7 @@ fn list(server: &Upstream, patience: Patience<'_>) -> Result<Resource> {
     Ok(Resource::listing(&heading, resources.chain(templates), "This server lists no resources."))
 }
 
-fn read(server: &Upstream, uri: &str, patience: Patience<'_>) -> Result<Resource> {
+pub(super) fn read(server: &Upstream, uri: &str, patience: Patience<'_>) -> Result<Resource> {
     let bytes = |it: &Value| match it["text"].as_str() {
         Some(text) => Ok(text.into()),
         None => BASE64_STANDARD.decode(line(it, "blob")).map_err(|_| {

@@ -20,10 +20,11 @@ macro_rules! table {
 
 /// Each comes after those that it refers to.
 const TABLES: &[(&str, &str, usize)] = &[
-    table!("sessions", 2),
+    table!("sessions", 2 3),
+    table!("checkpoints", 2 3),
     table!("versions", 2),
-    table!("changes", 2 3 4 5 6 7 8),
-    table!("file_states", 2 3 4 5 6 7 8 9 10 11),
+    table!("changes", 2 3 4 5 6 7 8 9 10),
+    table!("file_states", 2 3 4 5 6 7 8 9 10 11 12),
     table!("extended_attributes", 2 3),
     table!("new_folders", 2),
     table!("sightings", 2 3 4 5 6 7 8 9),

@@ -2,13 +2,14 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use super::db::Db;
+use super::checkpoints;
+use super::db::{Db, Parameters};
 use crate::error::Result;
-use crate::records::{Content, Dropped, Retention};
+use crate::records::{ChangeId, Content, Dropped, Retention};
 
 pub(super) fn keep<'a>(db: &dyn Db, contents: impl Iterator<Item = Content<'a>>) -> Result<()> {
     for content in contents {
-        let row: super::db::Parameters<'_> = &[&content.version, &SystemTime::now()];
+        let row: Parameters<'_> = &[&content.version, &SystemTime::now()];
         if db.execute("UPDATE versions SET used_at = $2 WHERE version = $1", row)? == 0 {
             db.execute("INSERT INTO versions VALUES ($1, $2)", row)?;
             db.put_content(content)?;
@@ -20,8 +21,12 @@ pub(super) fn keep<'a>(db: &dyn Db, contents: impl Iterator<Item = Content<'a>>)
 /// Drops what is too old, and then snapshots of reads to fit the size. True if that is not enough.
 pub(super) fn expire(db: &dyn Db, retention: Retention) -> Result<bool> {
     let oldest = SystemTime::now().checked_sub(retention.max_age).unwrap_or(UNIX_EPOCH);
+    drop_changes(
+        db,
+        "DELETE FROM changes WHERE at < $1 AND finished RETURNING id, session",
+        &[&oldest],
+    )?;
     for statement in [
-        "DELETE FROM changes WHERE at < $1 AND finished",
         "DELETE FROM sightings WHERE at < $1",
         "DELETE FROM kept WHERE session IN (SELECT name FROM sessions WHERE active_at < $1)",
         "DELETE FROM documents WHERE reader IN (SELECT name FROM sessions WHERE active_at < $1)",
@@ -44,15 +49,26 @@ pub(super) fn expire(db: &dyn Db, retention: Retention) -> Result<bool> {
 pub(super) fn make_room(db: &dyn Db, retention: Retention) -> Result<Dropped> {
     let oldest_change = "DELETE FROM changes
         WHERE id = (SELECT min(id) FROM changes WHERE finished)
-          AND id < (SELECT max(id) FROM changes WHERE finished) RETURNING id";
+          AND id < (SELECT max(id) FROM changes WHERE finished) RETURNING id, session";
     let (room, mut changes) = (Room::of(db, retention)?, None);
     while db.size()? > room.target {
         if !drop_oldest_snapshot(db)? {
-            let Some(id) = db.optional(oldest_change, &[])? else { break };
+            let Some(id) = drop_changes(db, oldest_change, &[])? else { break };
             changes = Some((changes.map_or(1, |(count, _)| count + 1), id));
         }
     }
     Ok(Dropped { changes, is_still_full: db.size()? > room.limit })
+}
+
+/// Runs a statement that deletes changes, and gives the id of one of them.
+fn drop_changes(
+    db: &dyn Db,
+    sql: &'static str,
+    parameters: Parameters<'_>,
+) -> Result<Option<ChangeId>> {
+    let dropped = db.all(sql, parameters, |row| Ok((row.get(0)?, row.get(1)?)))?;
+    checkpoints::note_lost(db, &dropped)?;
+    Ok(dropped.first().map(|(id, _)| *id))
 }
 
 /// Sizes of the whole store. What components keep has a quota of its own, and does not count.

@@ -1,6 +1,7 @@
 //! The store as SQL that both SQLite and PostgreSQL speak, so that they cannot drift apart.
 
 mod changes;
+mod checkpoints;
 mod component_state;
 mod contents;
 mod db;
@@ -18,8 +19,8 @@ pub(crate) use self::value::Parameter;
 pub(crate) use self::value::{Row, Value};
 use crate::error::Result;
 use crate::records::{
-    Change, ChangeId, Content, Document, Dropped, Query, Read, Record, Retention, SeenVersion,
-    SessionSummary, Slot, Standing, Version,
+    Change, ChangeId, Content, Document, Dropped, Origin, Query, Read, Record, Retention,
+    SeenVersion, SessionSummary, Slot, Standing, Version,
 };
 use crate::store::{PERSON, Store};
 
@@ -40,10 +41,18 @@ impl<D: Database> SqlStore<D> {
 
 impl<D: Database> Store for SqlStore<D> {
     fn begin(&self, change: &Change, replaced: &[Content<'_>]) -> Result<ChangeId> {
-        self.database.transact(Mode::DurableWrite, |db| {
+        // A command has changed its files already, and its trace stays until this is finished.
+        let mode =
+            if let Origin::Command(_) = change.origin { Mode::Write } else { Mode::DurableWrite };
+        self.database.transact(mode, |db| {
             contents::keep(db, replaced.iter().copied())?;
             changes::insert(db, change)
         })
+    }
+
+    fn keep_contents(&self, all: &[Content<'_>], is_durable: bool) -> Result<()> {
+        let mode = if is_durable { Mode::DurableWrite } else { Mode::Write };
+        self.database.transact(mode, |db| contents::keep(db, all.iter().copied()))
     }
 
     fn unfinished(&self) -> Result<Vec<Change>> {
@@ -56,8 +65,11 @@ impl<D: Database> Store for SqlStore<D> {
             changes::finish(db, change)?;
             contents::keep(db, written.iter().copied())?;
             seen_versions::touch_session(db, &change.session)?;
-            seen_versions::follow(db, change)?;
-            for mut reading in change.readings() {
+            // A session has not seen what its command wrote.
+            if !matches!(change.origin, Origin::Command(_)) {
+                seen_versions::follow(db, change)?;
+            }
+            for mut reading in change.readings().take_while(|_| change.origin == Origin::Commit) {
                 let seen = seen_versions::last(db, &change.session, &reading.seen.path)?;
                 reading.seen.encoding = seen.and_then(|it| it.encoding);
                 documents::add_reading(db, &change.session, &reading, None)?;
@@ -76,6 +88,22 @@ impl<D: Database> Store for SqlStore<D> {
 
     fn changes(&self, query: &Query<'_>) -> Result<Vec<Change>> {
         self.read(|db| changes::select(db, query))
+    }
+
+    fn changes_of_command(&self, command: &str) -> Result<Vec<Change>> {
+        self.read(|db| changes::of_command(db, command))
+    }
+
+    fn set_checkpoint(&self, session: &str, name: &str) -> Result<()> {
+        self.write(|db| checkpoints::set(db, session, name))
+    }
+
+    fn checkpoints(&self, session: &str) -> Result<Vec<(String, ChangeId)>> {
+        self.read(|db| checkpoints::all(db, session))
+    }
+
+    fn lost_through(&self, session: &str, session_prefix: &str) -> Result<ChangeId> {
+        self.read(|db| checkpoints::lost_through(db, session, session_prefix))
     }
 
     fn content(&self, version: &Version) -> Result<Option<Vec<u8>>> {

@@ -7,7 +7,7 @@ use super::db::{Db, Parameters};
 use super::value::Row;
 use crate::error::Result;
 use crate::lines::{decode, encode};
-use crate::records::{Change, SeenVersion, SessionSummary, Step};
+use crate::records::{Change, Origin, SeenVersion, SessionSummary, Step};
 use crate::store::PERSON;
 
 /// For how long one session's seen version stands in for that of a session which has none.
@@ -15,7 +15,7 @@ const STANDS_IN_FOR: Duration = Duration::from_secs(24 * 60 * 60);
 const EVERY_LINE: [(u64, u64); 1] = [(1, u64::MAX)];
 
 pub(super) fn touch_session(db: &dyn Db, name: &str) -> Result<()> {
-    let sql = "INSERT INTO sessions VALUES ($1, $2)
+    let sql = "INSERT INTO sessions (name, active_at) VALUES ($1, $2)
                ON CONFLICT (name) DO UPDATE SET active_at = excluded.active_at";
     db.execute(sql, &[&name, &SystemTime::now()]).map(drop)
 }
@@ -112,7 +112,11 @@ fn select(
 pub(super) fn follow(db: &dyn Db, change: &Change) -> Result<()> {
     let session = &change.session;
     for Step { path, before, after, .. } in &change.steps {
-        let Some(after) = after else {
+        // A restore is not shown file by file, so it tells nothing of one that was never seen.
+        if change.origin == Origin::Restore && last(db, session, path)?.is_none() {
+            continue;
+        }
+        let Some(after) = after.as_ref().filter(|it| !it.is_folder()) else {
             db.execute("DELETE FROM sightings WHERE session = $1 AND path = $2", &[session, path])?;
             continue;
         };

@@ -19,7 +19,8 @@ const CAPABILITIES: &[u8] = b"security.capability";
 const SET_ID_BITS: u32 = 0o6000;
 const GROUP_BITS: u32 = 0o070;
 
-pub(crate) fn read(file: &File) -> io::Result<Attributes> {
+/// A file's mode, owner and extended attributes.
+pub fn read(file: &File) -> io::Result<Attributes> {
     let about = file.metadata()?;
     let (mode, user, group) = (about.mode() & 0o7777, about.uid(), about.gid());
     Ok(Attributes { mode, user, group, extended: read_extended(file) })
@@ -40,7 +41,7 @@ fn read_extended(file: &File) -> Vec<(Vec<u8>, Vec<u8>)> {
 }
 
 /// Gives a file these attributes, as far as this process may. It never becomes open to more people.
-pub(super) fn write(file: &File, attributes: &Attributes) -> io::Result<()> {
+pub fn write(file: &File, attributes: &Attributes) -> io::Result<()> {
     let current = file.metadata()?;
     let mut mode = attributes.mode;
     if current.uid() != attributes.user && fchown(file, Some(attributes.user), None).is_err() {

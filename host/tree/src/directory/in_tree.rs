@@ -13,6 +13,8 @@ use super::interface::{Directory, Entry, NewFile};
 use crate::stat::Stat;
 use crate::tree::{Kind, Metadata, Rename, Tree};
 
+const MAX_NAME_BYTES: usize = 255;
+
 #[derive(Clone)]
 pub(crate) struct InTree {
     tree: Arc<dyn Tree>,
@@ -38,6 +40,10 @@ impl InTree {
 
 impl Directory for InTree {
     fn stat(&self, name: &OsStr) -> io::Result<Stat> {
+        // As on a disk, so that a tree's files can be copied to one.
+        if name.len() > MAX_NAME_BYTES {
+            return Err(ErrorKind::InvalidFilename.into());
+        }
         let path = self.path_of(name);
         Ok(Stat::in_tree(self.tree.metadata(&path)?, (self.mount, hash(&path))))
     }
@@ -125,6 +131,14 @@ impl Directory for InTree {
 
     fn sync(&self) -> io::Result<()> {
         Ok(())
+    }
+
+    fn sync_file_system(&self) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn set_folder_mode(&self, _: &OsStr, _: u32) -> io::Result<()> {
+        Err(ErrorKind::Unsupported.into())
     }
 
     fn open_to_lock(&self) -> Option<File> {

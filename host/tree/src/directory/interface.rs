@@ -36,7 +36,7 @@ pub trait Directory: Send + Sync {
 
     fn create_folder(&self, name: &OsStr) -> io::Result<()>;
 
-    /// The name must be vacant. The content is durable once this returns.
+    /// The name must be vacant.
     fn create_file(&self, name: &OsStr, file: NewFile<'_>) -> io::Result<()>;
 
     fn create_link(&self, name: &OsStr, target: &[u8]) -> io::Result<()>;
@@ -53,6 +53,12 @@ pub trait Directory: Send + Sync {
 
     /// Makes the changes to its entries durable.
     fn sync(&self) -> io::Result<()>;
+
+    /// Makes all changes on its file system durable, which is quicker than syncing many files.
+    fn sync_file_system(&self) -> io::Result<()>;
+
+    /// Sets the permission bits of a folder in it.
+    fn set_folder_mode(&self, name: &OsStr, mode: u32) -> io::Result<()>;
 
     /// A new handle by which other processes can be locked out, if there can be one.
     fn open_to_lock(&self) -> Option<File>;
@@ -74,6 +80,8 @@ pub struct NewFile<'a> {
     pub attributes: Option<&'a Attributes>,
     /// It counts only without attributes.
     pub executable: bool,
+    /// Its content is synced before the call returns.
+    pub is_durable: bool,
 }
 
 impl Entry {

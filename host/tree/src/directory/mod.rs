@@ -5,7 +5,7 @@ mod in_tree;
 mod interface;
 mod on_disk;
 
-pub(crate) use self::attributes::read as read_attributes;
+pub use self::attributes::{read as read_attributes, write as write_attributes};
 pub(crate) use self::in_tree::{InTree, nameless_file};
 pub use self::interface::{Directory, Entry, NewFile};
 pub(crate) use self::on_disk::OnDisk;

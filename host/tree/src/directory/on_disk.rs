@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use cap_fs_ext::DirExt;
 use cap_std::ambient_authority;
-use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
+use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt, Permissions, PermissionsExt};
 use rustix::fs::{
     AtFlags, FileType, Mode, OFlags, RenameFlags, fstat, openat, renameat_with, statat,
 };
@@ -96,7 +96,7 @@ impl Directory for OnDisk {
             attributes::write(&file, kept)?;
         }
         fault::point()?;
-        file.sync_all()
+        if new.is_durable { file.sync_all() } else { Ok(()) }
     }
 
     fn create_link(&self, name: &OsStr, target: &[u8]) -> io::Result<()> {
@@ -136,6 +136,18 @@ impl Directory for OnDisk {
             }
             synced => synced,
         }
+    }
+
+    fn sync_file_system(&self) -> io::Result<()> {
+        #[cfg(target_os = "linux")]
+        rustix::fs::syncfs(self.open_to_list(".".as_ref())?)?;
+        #[cfg(not(target_os = "linux"))]
+        rustix::fs::sync();
+        Ok(())
+    }
+
+    fn set_folder_mode(&self, name: &OsStr, mode: u32) -> io::Result<()> {
+        self.0.set_symlink_permissions(name, Permissions::from_mode(mode))
     }
 
     fn open_to_lock(&self) -> Option<File> {

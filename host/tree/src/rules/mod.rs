@@ -15,15 +15,15 @@ use unicode_normalization::UnicodeNormalization;
 /// Patterns that are matched against paths relative to one root.
 pub(crate) struct Rules {
     matcher: Gitignore,
+    /// As they were placed in the root.
+    pub(crate) lines: Vec<String>,
     names_places: bool,
 }
 
 impl Rules {
     /// `spellings` are the root's absolute paths, the real one first.
     pub(crate) fn new(patterns: &[String], spellings: &[PathBuf]) -> Result<Self> {
-        let mut builder = GitignoreBuilder::new(".");
-        builder.allow_unclosed_class(false);
-        let mut names_places = false;
+        let (mut builder, mut lines, mut names_places) = (builder(), Vec::new(), false);
         for (index, pattern) in patterns.iter().enumerate() {
             let refuse = |cause: &dyn std::fmt::Display| refusal(pattern, cause);
             if index == 0 && pattern.starts_with('!') {
@@ -34,19 +34,39 @@ impl Rules {
             let placed = placing::place(pattern, spellings).map_err(|cause| refuse(&cause))?;
             names_places |= placed.names_a_place;
             for line in placed.lines {
-                let escape = if line.starts_with('#') { "\\" } else { "" };
-                let added = builder.add_line(None, &format!("{escape}{}", folded(&line)));
+                let line = if line.starts_with('#') { format!("\\{line}") } else { line };
+                let added = builder.add_line(None, &folded(&line));
                 added.map_err(|error| refuse(&format!("{error}. Write it in gitignore syntax")))?;
+                lines.push(line);
             }
         }
-        let matcher = builder.build().map_err(|error| {
-            Code::InvalidArgument.because(format!("{error}. Give fewer rules."))
-        })?;
-        Ok(Self { matcher, names_places })
+        Ok(Self { matcher: build(&builder)?, lines, names_places })
+    }
+
+    /// From the [`Rules::lines`] of others.
+    pub(crate) fn of_lines(lines: Vec<String>) -> Result<Self> {
+        let mut builder = builder();
+        for line in &lines {
+            builder.add_line(None, &folded(line)).map_err(|error| refusal(line, &error))?;
+        }
+        Ok(Self { matcher: build(&builder)?, lines, names_places: false })
+    }
+
+    /// Rules that match the folders which these name on their way, as `.vscode` in `.vscode/tasks.json`.
+    pub(crate) fn for_folders_on_the_way(&self) -> Self {
+        let starts = self.lines.iter().filter(|line| !line.starts_with('!')).flat_map(|line| {
+            line.trim_end_matches('/').match_indices('/').map(|(at, _)| &line[..at])
+        });
+        let mut builder = builder();
+        for start in starts.filter(|it| !it.is_empty() && !it.ends_with("**")) {
+            // A slash within braces gives a start that is no pattern.
+            let _ = builder.add_line(None, &format!("/{}", folded(start).trim_start_matches('/')));
+        }
+        Self { matcher: builder.build().unwrap_or_else(|_| Gitignore::empty()), ..Self::none() }
     }
 
     pub(crate) fn none() -> Self {
-        Self { matcher: Gitignore::empty(), names_places: false }
+        Self { matcher: Gitignore::empty(), lines: Vec::new(), names_places: false }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -70,6 +90,18 @@ impl Rules {
         let mut paths = relative.ancestors().enumerate();
         paths.any(|(up, path)| self.matches(path, is_folder || up > 0))
     }
+}
+
+fn builder() -> GitignoreBuilder {
+    let mut builder = GitignoreBuilder::new(".");
+    builder.allow_unclosed_class(false);
+    builder
+}
+
+fn build(builder: &GitignoreBuilder) -> Result<Gitignore> {
+    builder
+        .build()
+        .map_err(|error| Code::InvalidArgument.because(format!("{error}. Give fewer rules.")))
 }
 
 fn refusal(pattern: &str, cause: &dyn std::fmt::Display) -> Error {

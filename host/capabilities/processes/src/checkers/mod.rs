@@ -13,7 +13,8 @@ use holdall_base::{Code, Error, Interrupt, Result};
 use holdall_tree::Checker;
 
 use self::shadow::Shadow;
-use crate::{Errand, Runner};
+use crate::errand::Errand;
+use crate::runner::Runner;
 
 /// No toolchain may fetch anything, or write outside the errand's own folders.
 const VARIABLES: &[&str] = &[

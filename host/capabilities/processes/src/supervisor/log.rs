@@ -1,18 +1,20 @@
 //! Recording a program's two streams.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use crate::Status;
 use crate::process::{LOGS, MERGED, RECORD};
-use crate::record::Record;
+use crate::record::{Record, Status};
 
 /// For both streams together.
 const MAX_BYTES: u64 = 64 << 20;
 /// Kept for each stream, so that a flood on one does not cost the other its error message.
 const RESERVED_BYTES: u64 = 1 << 20;
+/// More than it takes to empty the largest pipe.
+const MAX_HELPINGS: usize = 64;
 
 pub(super) struct Log<'a> {
     folder: &'a Path,
@@ -26,7 +28,7 @@ pub(super) struct Log<'a> {
 #[derive(Default)]
 struct Stream {
     /// None once it has ended.
-    pipe: Option<PipeReader>,
+    pipe: Option<File>,
     file: Option<File>,
     recorded: u64,
 }
@@ -47,17 +49,12 @@ impl<'a> Log<'a> {
         log
     }
 
-    /// The ends that the program writes to.
-    pub(super) fn pipes(&mut self) -> io::Result<[PipeWriter; 2]> {
-        let [out, err] = self.streams.each_mut().map(|stream| {
-            let (reader, writer) = io::pipe()?;
-            rustix::io::ioctl_fionbio(stream.pipe.insert(reader), true)?;
-            io::Result::Ok(writer)
-        });
-        Ok([out?, err?])
+    /// Records what comes from a pipe or a terminal, as stdout (0) or stderr (1).
+    pub(super) fn follow(&mut self, index: usize, source: OwnedFd) -> io::Result<()> {
+        Ok(rustix::io::ioctl_fionbio(self.streams[index].pipe.insert(source.into()), true)?)
     }
 
-    pub(super) fn open_pipes(&self) -> impl Iterator<Item = &PipeReader> {
+    pub(super) fn open_pipes(&self) -> impl Iterator<Item = &File> {
         self.streams.iter().filter_map(|stream| stream.pipe.as_ref())
     }
 
@@ -101,11 +98,25 @@ impl<'a> Log<'a> {
         }
     }
 
-    /// Nothing may still be writing.
-    pub(super) fn finish(mut self, status: Status) {
-        while self.pump() {}
+    /// Takes what has been written so far. A job may go on writing, so there is a limit.
+    pub(super) fn drain(&mut self) {
+        let _ = (0..MAX_HELPINGS).all(|_| self.pump());
+    }
+
+    pub(super) fn set_status(&mut self, status: Status) {
         self.record.status = status;
         self.write_record();
+    }
+
+    /// The end of one stream.
+    pub(super) fn tail(&self, index: usize, bytes: u64) -> String {
+        let recorded = self.streams[index].recorded;
+        let mut tail = vec![0; recorded.min(bytes) as usize];
+        if !tail.is_empty() {
+            let _ = File::open(self.folder.join(LOGS[index]))
+                .and_then(|it| it.read_exact_at(&mut tail, recorded.saturating_sub(bytes)));
+        }
+        String::from_utf8_lossy(&tail).into()
     }
 
     fn start_merged(&self, first: usize) -> io::Result<File> {

@@ -1,103 +1,96 @@
-//! The process that stands between the host and a program.
+//! The process that stands between the host and one sandbox.
 //!
-//! Its stdin brings its assignment and is then the host's lifeline, and its stdout is the command's FIFO.
-//! Input or an end on either cancels. It adopts every orphan, so that nothing can leave the tree that it will end.
+//! Its stdin brings the sandbox's setup and then each command, and is the host's lifeline: its end cancels them all.
+//! Each command has a thread that follows it, and another for its mediator.
 
+mod advice;
 mod bubblewrap;
 mod choose;
-mod confine;
-mod landlock;
+mod command;
+mod input;
 mod log;
-mod seccomp;
+mod proxy;
+mod sandbox;
 mod tree;
 
-use std::path::{Path, PathBuf};
-use std::process::{self, Child};
-use std::time::{Duration, Instant};
-use std::{env, fs, io};
+use std::fs::File;
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::{env, io, process, thread};
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::Errno;
-use rustix::process::{Pid, PidfdFlags, getpid, pidfd_open, set_child_subreaper, setsid};
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::process::{getpid, set_child_subreaper, setsid};
 
-use self::landlock::landlock_has;
-use self::log::Log;
-use crate::assignment::{Assignment, ROLE};
-use crate::{Mechanism, Status};
+use self::sandbox::Sandbox;
+use crate::messages::{Assignment, ROLE, Setup};
+use crate::{channel, launcher};
 
-/// Between SIGTERM and SIGKILL.
-const GRACE: Duration = Duration::from_secs(1);
-/// What a shell gives for a command that it cannot run.
-const CANNOT_RUN: u8 = 126;
-
-/// If a [`Runner`](crate::Runner) started this process, supervises its command and exits.
+/// If a [`Runner`](crate::Runner) or a supervisor started this process, does its job and exits.
 pub fn supervise_if_asked() {
-    let mut arguments = env::args_os().skip(1);
-    if arguments.next().is_none_or(|role| role != ROLE) {
-        return;
-    }
-    let folder = PathBuf::from(arguments.next().unwrap_or_default());
-    // Without a terminal, no program can type into the user's.
-    let prepared = setsid().and_then(|_| set_child_subreaper(Some(getpid())));
-    let mut log = Log::new(&folder);
-    let Some(assignment) = Assignment::receive(io::stdin()) else {
-        let _ = fs::remove_dir_all(&folder);
-        process::exit(0);
+    let run = match env::args_os().nth(1) {
+        Some(role) if role == ROLE => supervise,
+        Some(role) if role == launcher::ROLE => launcher::run,
+        _ => return,
     };
-    let status = prepared
-        .map_err(io::Error::from)
-        .and_then(|()| supervise(&assignment, &folder, &mut log))
-        .unwrap_or_else(|error| {
-            log.append(1, format!("holdall: cannot run the command: {error}\n").as_bytes());
-            Status::Exited(CANNOT_RUN)
-        });
-    tree::kill_all();
-    log.finish(status);
-    // Waiters wake when the FIFO closes, which need not wait for this process to be torn down.
-    let _ = rustix::stdio::dup2_stdout(io::stderr());
-    process::exit(0);
+    close_inherited();
+    let outcome = take_stdin().and_then(run);
+    outcome.as_ref().err().iter().for_each(|error| eprintln!("{error}"));
+    process::exit(outcome.is_err().into());
 }
 
-fn supervise(assignment: &Assignment, folder: &Path, log: &mut Log) -> io::Result<Status> {
-    let mut child = confine::spawn(assignment, folder, log.pipes()?)?;
-    let exited = pidfd_open(Pid::from_child(&child), PidfdFlags::empty())?;
-    let (lifeline, control) = (io::stdin(), io::stdout());
-    let mut kill_at: Option<Instant> = None;
-    loop {
-        let mut watched = vec![PollFd::new(&exited, PollFlags::IN)];
-        if kill_at.is_none() {
-            watched.extend([
-                PollFd::new(&lifeline, PollFlags::IN),
-                PollFd::new(&control, PollFlags::IN),
-            ]);
+fn supervise(host: UnixStream) -> io::Result<()> {
+    // Without a terminal, no program can type into the user's.
+    setsid().and_then(|_| set_child_subreaper(Some(getpid())))?;
+    let Some((setup, _)) = channel::receive::<Setup>(&host) else { return Ok(()) };
+    let sandbox = Sandbox::start(setup, host.try_clone()?);
+    // Each command watches the first, and is cancelled when the second is dropped.
+    let (stopping, go_on) = io::pipe()?;
+    thread::scope(|scope| {
+        while is_next_from_the_host(&host, sandbox.as_ref().ok()) {
+            let Some((assignment, mut descriptors)) = channel::receive::<Assignment>(&host) else {
+                break;
+            };
+            let (Some(control), stopping) = (descriptors.pop().map(File::from), &stopping) else {
+                break;
+            };
+            match &sandbox {
+                Ok(sandbox) => {
+                    drop(scope.spawn(move || command::run(sandbox, assignment, control, stopping)))
+                }
+                // The host starts another for the next command.
+                Err(error) => {
+                    command::refuse(&assignment.folder, error);
+                    break;
+                }
+            }
         }
-        let signals = watched.len();
-        watched.extend(log.open_pipes().map(|pipe| PollFd::new(pipe, PollFlags::IN)));
-        let left = kill_at.map(|time| time.saturating_duration_since(Instant::now()));
-        match poll(&mut watched, left.and_then(|left| Timespec::try_from(left).ok()).as_ref()) {
-            Ok(_) | Err(Errno::INTR) => {}
-            Err(error) => return Err(error.into()),
-        }
-        let has_news = |fd: &PollFd<'_>| !fd.revents().is_empty();
-        let (has_exited, is_cancelled) =
-            (has_news(&watched[0]), watched[1..signals].iter().any(has_news));
-        log.pump();
-        if left.is_some_and(|left| has_exited || left.is_zero()) {
-            return Ok(Status::Cancelled);
-        } else if has_exited {
-            return exit_code(&mut child).map(Status::Exited);
-        } else if is_cancelled {
-            // bubblewrap would take everything in it down at once.
-            let spared = matches!(assignment.mechanism, Mechanism::Bubblewrap(_))
-                .then(|| Pid::from_child(&child));
-            tree::terminate_all(spared);
-            kill_at = Some(Instant::now() + GRACE);
-        }
+        drop(go_on);
+    });
+    tree::kill_children(getpid(), |_| false);
+    Ok(())
+}
+
+/// Waits for the host, unless the launcher dies first.
+fn is_next_from_the_host(host: &UnixStream, sandbox: Option<&Sandbox>) -> bool {
+    let sources = [host.as_fd()].into_iter().chain(sandbox.map(Sandbox::end_of_launcher));
+    let mut watched: Vec<_> =
+        sources.map(|it| PollFd::from_borrowed_fd(it, PollFlags::IN)).collect();
+    rustix::io::retry_on_intr(|| poll(&mut watched, None)).is_ok()
+        && watched[1..].iter().all(|it| it.revents().is_empty())
+}
+
+/// Leaves `/dev/null` in its place, so that no child inherits it.
+fn take_stdin() -> io::Result<UnixStream> {
+    let socket = io::stdin().as_fd().try_clone_to_owned()?;
+    rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
+    Ok(socket.into())
+}
+
+/// Whatever the embedder left open could lead out of a sandbox.
+#[expect(unsafe_code)]
+fn close_inherited() {
+    // SAFETY: this runs first in `main`, so nothing owns a descriptor past the standard three.
+    unsafe {
+        libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0);
     }
-}
-
-fn exit_code(child: &mut Child) -> io::Result<u8> {
-    use std::os::unix::process::ExitStatusExt;
-    let status = child.wait()?;
-    Ok(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)) as u8)
 }

@@ -11,8 +11,9 @@ use holdall_base::locked;
 
 pub use self::model::Model;
 pub(crate) use self::vectors::Vectors;
+use crate::fault::Fault;
 use crate::view::Chosen;
-use crate::{Effort, Fault, Pace, Ranker, Stage};
+use crate::{Effort, Pace, Ranker, Stage};
 
 const BATCH: usize = 8;
 /// After this long, the rate is known well enough to tell whether the work will finish.

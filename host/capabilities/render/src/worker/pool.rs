@@ -13,7 +13,7 @@ use holdall_base::{Code, Error, Patience, Result, locked};
 use serde::de::DeserializeOwned;
 
 use super::{ROLE, Reply, Request, Task, read_frame, write_frame};
-use crate::renderer::Source;
+use crate::source::Source;
 
 const MAX_IDLE: usize = 2;
 const MAX_THREADS: usize = 8;

@@ -14,8 +14,9 @@ use holdall_matching::trigrams::{TrigramFilter, bit_of};
 use holdall_text::TextReader;
 use holdall_tree::{Entry, Folder, Kind, expose_mapped_writes};
 
-use super::watched_tree::WatchedTree;
-use super::{Index, Tally, filters};
+use super::filters;
+use super::state::Index;
+use super::watched_tree::{Tally, WatchedTree};
 use crate::searched::{Node, State};
 
 /// A larger file is always scanned.

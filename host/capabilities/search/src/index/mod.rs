@@ -7,39 +7,23 @@
 
 mod filters;
 mod learn;
+mod state;
 mod watched_tree;
 mod watcher;
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 use std::thread;
 
 use holdall_base::{Code, Interrupt, Result, locked};
 use holdall_tree::{Follow, Grants};
 
 use self::learn::Learner;
+pub use self::state::Index;
+pub use self::watched_tree::Tally;
 use self::watched_tree::WatchedTree;
 use crate::searched::Node;
-
-/// One root's index. It does nothing until it is started, or finds that an earlier one was stored.
-pub struct Index {
-    grants: Grants,
-    root: PathBuf,
-    /// Holds the stored filters.
-    folder: PathBuf,
-    max_bytes: usize,
-    tree: Mutex<Option<WatchedTree>>,
-    is_learning: AtomicBool,
-}
-
-/// How much of a root is indexed.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Tally {
-    pub files: u64,
-    pub file_bytes: u64,
-}
 
 impl Index {
     /// The filters may take `max_bytes`, in memory and in `folder`. Files beyond that are scanned.

@@ -12,10 +12,16 @@ use holdall_matching::indexed::Listing;
 use holdall_matching::{Folder as _, MAX_PATH_BYTES, is_searched, prefix_of};
 use holdall_tree::{Folder, Follow, Grants, Kind};
 
-use super::Tally;
 use super::filters::FilterCache;
 use super::watcher::{Event, Watcher};
 use crate::searched::{Listed, Node, Searched, State};
+
+/// How much of a root is indexed.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tally {
+    pub files: u64,
+    pub file_bytes: u64,
+}
 
 /// A search lists this many changed folders again. With more, it scans.
 const MAX_RELISTED: usize = 512;

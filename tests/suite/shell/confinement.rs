@@ -1,39 +1,13 @@
 //! What a command can reach and how long it lives, under each mechanism.
 
-use std::fs;
 use std::io::ErrorKind;
 use std::net::{TcpListener, UdpSocket};
 use std::os::unix::net::UnixListener;
 
 use serde_json::json;
 
+use super::{assert_refused, finished, running, under, unique_sleep};
 use crate::support::{Client, SECRET, Scratch, assert_has, eventually, succeeded, text_of};
-
-fn under(mechanism: &str, more: &str) -> Scratch {
-    Scratch::new()
-        .configured(&format!("allow_shell = true\n[shell]\nconfinement = '{mechanism}'\n{more}"))
-}
-
-#[track_caller]
-fn assert_refused(scratch: &Scratch, command: &str) {
-    let output = scratch.command(&["shell", &format!("echo ran; {command}")]).output().unwrap();
-    let text = text_of(&output.stdout);
-    assert!(text.starts_with("ran"), "{output:?}");
-    assert!(!output.status.success() && !text.contains(SECRET), "{command}: {text}");
-}
-
-/// How many processes on the machine have this among their arguments.
-fn running(argument: &str) -> usize {
-    let lines = fs::read_dir("/proc")
-        .unwrap()
-        .filter_map(|it| fs::read(it.ok()?.path().join("cmdline")).ok());
-    lines.filter(|line| line.split(|&byte| byte == 0).any(|it| it == argument.as_bytes())).count()
-}
-
-/// A number of seconds to sleep that no other test uses.
-fn unique_sleep() -> String {
-    format!("600.{}", fastrand::u64(..))
-}
 
 fn files_outside_the_grants_are_out_of_reach(mechanism: &str) {
     let scratch = under(mechanism, "read = 'tools'\nwrite = 'cache'").link("out", "../sentinel");
@@ -51,7 +25,7 @@ fn files_outside_the_grants_are_out_of_reach(mechanism: &str) {
         "cat ../holdall.toml",
         "ln ../sentinel hard",
         "cat ../state/audit/audit.jsonl",
-        "ls $TMPDIR/../../../commands",
+        "ls $HOME/../../../commands",
         "echo x > ../ro/a",
         "rm ../ro/a",
         "truncate -s 0 ../ro/a",
@@ -106,6 +80,36 @@ fn limits_hold(mechanism: &str) {
     assert_refused(&scratch, "head -c 4097 /dev/zero > a");
     assert_refused(&scratch, "python3 -c 'bytearray(200_000_000)'");
     assert_refused(&scratch, "ulimit -u unlimited");
+    let greedy = "python3 -c 'import time; kept = bytes(range(256)) * 400_000; time.sleep(100)'";
+    let report = finished(&mut Client::ready(&under(mechanism, "max_resident_bytes = 50000000")), greedy);
+    assert_eq!(report["exit_code"], 137);
+    assert_has(&report["notices"].to_string(), "shell.max_resident_bytes");
+}
+
+fn sanitizers_run(mechanism: &str) {
+    let scratch = under(mechanism, "").file("a.c", "#include <stdio.h>\nint main() { puts(\"clean\"); }");
+    assert_eq!(scratch.run(&["shell", "cc -fsanitize=address a.c && ./a.out"]), "clean");
+}
+
+/// The mediator makes these calls, and with a deny rule it makes every `open` too.
+fn files_behave_as_they_do_outside(mechanism: &str) {
+    let script = include_str!("file_calls.py");
+    let expected = succeeded(Scratch::new().program("python3").args(["-c", script]).output().unwrap());
+    assert!(expected.lines().count() > 60);
+    for options in [&[][..], &["--deny", ".env"]] {
+        let scratch = under(mechanism, "").file("../ro/calls.py", script).with(&["--root", ".", "--root-ro", "../ro"]);
+        let found = scratch.with(options).run(&["shell", "python3 ../ro/calls.py"]);
+        assert_eq!(found.lines().collect::<Vec<_>>(), expected.lines().collect::<Vec<_>>());
+    }
+}
+
+fn a_failure_names_the_path_and_its_grant(mechanism: &str) {
+    let scratch = under(mechanism, "");
+    let mut client = Client::ready(&scratch);
+    let mut notices = |command| finished(&mut client, command)["notices"].to_string();
+    assert_has(&notices("cat ../sentinel"), &format!(r#"shell.read = [\"{}/sentinel\"]"#, scratch.base.display()));
+    assert_has(&notices("touch /usr/lib/new"), r#"shell.write = [\"/usr/lib/new\"]"#);
+    assert_eq!(notices("cat missing/file; cat /usr/missing"), "null");
 }
 
 fn everyday_work_runs(mechanism: &str) {
@@ -144,13 +148,6 @@ fn a_granted_part_of_the_home_folder_is_found_there(mechanism: &str) {
     assert_eq!(text_of(&command.env("HOME", home).output().unwrap().stdout), "x");
 }
 
-fn background_jobs_end_with_the_shell(mechanism: &str) {
-    let (scratch, seconds) = (under(mechanism, ""), unique_sleep());
-    let command = format!("sleep {seconds} & (setsid sleep {seconds} &); sleep 0.2; echo hi");
-    assert_eq!(scratch.run(&["shell", &command]), "hi");
-    assert_eq!(running(&seconds), 0);
-}
-
 fn cancelling_sends_term_and_then_kill_to_the_whole_tree(mechanism: &str) {
     let (scratch, seconds) = (under(mechanism, "").with(&["--session", "s"]), unique_sleep());
     let mut client = Client::ready(&scratch);
@@ -181,117 +178,17 @@ fn no_command_outlives_the_host(mechanism: &str) {
     eventually(|| running(&seconds) == 0);
 }
 
-/// Makes a test of each check, in a module named after the mechanism.
-macro_rules! check_under {
-    ($mechanism:ident, $needs:literal) => {
-        check_under!($mechanism, $needs:
-            files_outside_the_grants_are_out_of_reach the_host_is_out_of_reach
-            there_is_no_network_unless_granted limits_hold everyday_work_runs
-            a_granted_part_of_the_home_folder_is_found_there background_jobs_end_with_the_shell
-            cancelling_sends_term_and_then_kill_to_the_whole_tree no_command_outlives_the_host
-        );
-    };
-    ($mechanism:ident, $needs:literal: $($check:ident)*) => {
-        mod $mechanism {$(
-            #[test]
-            #[ignore = $needs]
-            fn $check() {
-                super::$check(stringify!($mechanism));
-            }
-        )*}
-    };
+under_each! {
+    files_outside_the_grants_are_out_of_reach the_host_is_out_of_reach there_is_no_network_unless_granted limits_hold
+    sanitizers_run everyday_work_runs files_behave_as_they_do_outside a_granted_part_of_the_home_folder_is_found_there
+    cancelling_sends_term_and_then_kill_to_the_whole_tree no_command_outlives_the_host
+    a_failure_names_the_path_and_its_grant
 }
-
-check_under!(bubblewrap, "needs bubblewrap, git and python3");
-check_under!(landlock, "needs Linux 6.12 with Landlock, git and python3");
 
 #[test]
 fn unconfined_commands_are_supervised_all_the_same() {
-    background_jobs_end_with_the_shell("none");
     cancelling_sends_term_and_then_kill_to_the_whole_tree("none");
     no_command_outlives_the_host("none");
-}
-
-#[test]
-#[ignore = "needs bubblewrap"]
-fn bubblewrap_masks_denied_paths_and_guards_protected_ones() {
-    let scratch = under("bubblewrap", "")
-        .file(".env", SECRET)
-        .file("conf/deep/prod.yml", SECRET)
-        .file("keys/a", SECRET)
-        .file("ro/a", "x")
-        .file("sub/.git/config", "x")
-        .file("sub/.git/hooks/a", "x")
-        .file("sub/.git/modules/m/config", "x")
-        .file(".vscode/tasks.json", "x")
-        .link("door", ".env");
-    let rules =
-        ["--deny", ".env", "--deny", "conf/deep/prod.yml", "--deny", "keys/", "--deny", "absent"];
-    let scratch = scratch.with(&rules).with(&["--root", ".", "--root-ro", "ro"]);
-    let before = scratch.tree();
-    for command in [
-        "cat .env",
-        "cat door",
-        "cat keys/a",
-        "ls keys",
-        "cat conf/deep/prod.yml",
-        "chmod 644 .env",
-        "rm .env",
-        "echo x > .env",
-        "touch keys/b",
-        "ln .env copy",
-        "mv conf other",
-        "mv conf/deep conf/other",
-        "umount .env",
-        "echo y > ro/a",
-        "mv ro rw",
-        "echo y > sub/.git/config",
-        "touch sub/.git/hooks/b",
-        "mv sub/.git sub/old",
-        "echo y > sub/.git/modules/m/config",
-        "echo y > .vscode/tasks.json",
-        "mv .vscode old",
-    ] {
-        assert_refused(&scratch, command);
-    }
-    assert_eq!(scratch.tree(), before);
-    assert_eq!(
-        scratch.run(&["shell", "touch conf/b sub/.git/index .vscode/b; cat sub/.git/config"]),
-        "x"
-    );
-}
-
-#[test]
-#[ignore = "needs bubblewrap"]
-fn bubblewrap_hides_what_the_host_trusts_and_what_is_denied_later() {
-    let scratch = under("bubblewrap", "").file("d/a", "");
-    let scratch = scratch.with(&["--root", "..", "--deny", "*.key"]);
-    for command in [
-        "cat holdall.toml",
-        "cat state/audit/audit.jsonl",
-        "ls state",
-        "touch state/new",
-        "mv state old",
-    ] {
-        assert_refused(&scratch, command);
-    }
-    let mut client = Client::start(&scratch, &[]);
-    client.initialize("2025-11-25", json!({}));
-    assert_eq!(client.json("shell", json!({"command": "touch $TMPDIR/a"}))["exit_code"], 0);
-    scratch.put("d/new.key", SECRET);
-    assert_eq!(client.json("shell", json!({"command": "cat root/d/new.key"}))["exit_code"], 1);
-}
-
-#[test]
-#[ignore = "needs Linux 6.12 with Landlock"]
-fn landlock_refuses_what_it_cannot_enforce() {
-    let scratch = under("landlock", "").file("ro/a", "");
-    for options in [&["--deny", "x"][..], &["--root", ".", "--root-ro", "ro"], &["--root", ".."]] {
-        let refusal =
-            scratch.with(options).fails("unsupported", "shell", json!({"command": "touch a"}));
-        assert_has(&refusal, "install bubblewrap");
-        assert_has(&scratch.with(options).run(&["doctor"]), "no command can run");
-    }
 }
 
 #[test]
@@ -307,13 +204,8 @@ fn the_best_mechanism_that_works_is_chosen_and_reported() {
         let report = succeeded(doctor.env("PATH", scratch.root.join(folder)).output().unwrap());
         assert_has(&report, "confinement  Landlock and seccomp");
     }
-}
-
-#[test]
-#[ignore = "needs bubblewrap"]
-fn hiding_a_state_folder_behind_a_link_leaves_it_usable() {
-    let scratch = under("bubblewrap", "").file("real/a", "").link("alias", "real");
-    let scratch = scratch.with(&["--state-dir", "alias/state"]);
-    assert_refused(&scratch, "ls real/state");
-    scratch.run(&["write", "b", "x"]);
+    let failing = "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1";
+    let scratch = under("bubblewrap", "").file("../bin/bwrap", failing).chmod("../bin/bwrap", 0o755);
+    let refusal = text_of(&scratch.command(&["shell", "true"]).env("PATH", scratch.base.join("bin")).output().unwrap().stderr);
+    assert!(refusal.contains("uid map: Permission denied") && refusal.contains("AppArmor") && !refusal.contains("install"), "{refusal}");
 }

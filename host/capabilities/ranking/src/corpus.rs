@@ -1,0 +1,68 @@
+//! What a search is given: its files, and how long it may take.
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use holdall_base::{Interrupt, Result, Stamp};
+
+use crate::meaning::Model;
+use crate::passages::Section;
+
+/// What may be searched.
+#[derive(Clone, Copy)]
+pub struct Corpus<'a> {
+    /// Real paths, or the addresses of texts that are on no disk.
+    pub files: &'a [(PathBuf, Stamp)],
+    /// What is indexed under this folder, and no longer exists, is dropped.
+    pub folder: Option<&'a Path>,
+    /// Gives a file's text, or nothing for a binary file.
+    pub read: &'a (dyn Fn(&Path, Effort<'_>) -> Result<Vec<Section>> + Sync),
+    pub model: Option<&'a Model>,
+}
+
+/// How long indexing may go on, and who hears of it.
+#[derive(Clone, Copy)]
+pub struct Effort<'a> {
+    pub deadline: Instant,
+    pub interrupt: Interrupt<'a>,
+    pub progress: &'a (dyn Fn(Stage, u64, u64) + Sync),
+    pub pace: Pace,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Counted in files.
+    Words,
+    /// Counted in passages.
+    Meaning,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pace {
+    /// Goes on until the deadline.
+    Steady,
+    /// Leaves the embedding to others, once it is clear that it cannot finish in time.
+    Brisk,
+    /// Gives way to any other job.
+    Background,
+    /// Also tries unreadable files again.
+    Thorough,
+}
+
+/// How much of a corpus an answer speaks for.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Standing {
+    pub files: u64,
+    pub unindexed: u64,
+    pub passages: u64,
+    /// None without a model.
+    pub unembedded: Option<u64>,
+    /// By index in the corpus, with the reasons.
+    pub unreadable: Vec<(usize, String)>,
+}
+
+impl Standing {
+    pub fn is_complete(&self) -> bool {
+        self.unindexed == 0 && self.unembedded.unwrap_or(0) == 0
+    }
+}

@@ -1,0 +1,75 @@
+//! Bringing the index up to date, and asking it.
+
+use std::panic::{self, AssertUnwindSafe};
+
+use holdall_base::{Result, locked};
+use holdall_tree::remove_folder;
+
+use crate::corpus::{Corpus, Effort, Standing};
+use crate::fault::Fault;
+use crate::question;
+use crate::rank::{self, Hit};
+use crate::ranker::{FORMAT, Ranker};
+
+/// A window of the ranking.
+pub struct Answer {
+    pub hits: Vec<Hit>,
+    /// How many files are ranked in all.
+    pub total: u64,
+    pub standing: Standing,
+}
+
+impl Ranker {
+    /// Indexes what is missing, until the deadline. What is done by then is kept.
+    pub fn update(&self, corpus: Corpus<'_>, effort: Effort<'_>) -> Result<Standing> {
+        self.mending(effort, || Ok(self.catch_up(corpus, effort)?.1))
+    }
+
+    /// Updates, and ranks the files. It passes over `skip` of them, and gives at most `take`.
+    pub fn search(
+        &self,
+        corpus: Corpus<'_>,
+        question: &str,
+        (skip, take): (usize, usize),
+        effort: Effort<'_>,
+    ) -> Result<Answer> {
+        let question = question::Question::new(question)?;
+        self.mending(effort, || {
+            let (chosen, standing) = self.catch_up(corpus, effort)?;
+            let mut ranked = rank::by_words(&chosen, &question)?;
+            if let Some(model) = corpus.model {
+                let sense = model.embed(&[question.text])?.concat();
+                ranked.add_meaning(&chosen, &question, &locked(&self.vectors), &sense)?;
+            }
+            let (hits, total) = ranked.window(&chosen, corpus.files, &question, (skip, take))?;
+            Ok(Answer { hits, total, standing })
+        })
+    }
+
+    /// A damaged index is erased, and the work is done once more.
+    fn mending<T>(
+        &self,
+        effort: Effort<'_>,
+        work: impl Fn() -> std::result::Result<T, Fault>,
+    ) -> Result<T> {
+        let attempt = || {
+            let panicked = || Err(Fault::Index("it cannot be decoded".into()));
+            panic::catch_unwind(AssertUnwindSafe(&work)).unwrap_or_else(|_| panicked())
+        };
+        let outcome = match attempt() {
+            Err(Fault::Index(cause)) => {
+                tracing::info!("building the search index again: {cause}");
+                let turn = self.take_turn(effort.interrupt)?;
+                *locked(&self.view) = None;
+                remove_folder(&self.folder.join(FORMAT)).map_err(|error| self.failed(&error))?;
+                drop(turn);
+                attempt()
+            }
+            other => other,
+        };
+        outcome.map_err(|fault| match fault {
+            Fault::Index(cause) => self.failed(&cause),
+            Fault::Other(error) => error,
+        })
+    }
+}

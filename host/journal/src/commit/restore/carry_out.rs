@@ -1,0 +1,158 @@
+//! Changing the paths of a restore, one by one.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::sync::Arc;
+
+use holdall_base::{Code, Error, Result};
+use holdall_store::{Change, FileState, Step};
+use holdall_tree::{Directory, Grants, fault};
+
+use super::plan::{Planned, is_folder};
+use crate::commit::apply::{Swap, create};
+use crate::commit::cursor::Cursor;
+use crate::commit::scratch::Scratch;
+use crate::journal::Journal;
+
+/// With more steps than this, one sync of the file system is quicker than one for each.
+const MAX_SYNCED_ONE_BY_ONE: usize = 32;
+const OWNERS_BITS: u32 = 0o700;
+
+/// `check` is asked before each path, and can stop it.
+pub(super) fn carry_out(
+    journal: &Journal,
+    grants: &Grants,
+    change: &Change,
+    steps: &[Planned],
+    check: &dyn Fn() -> Result<()>,
+) -> Result<()> {
+    let is_small = steps.len() <= MAX_SYNCED_ONE_BY_ONE;
+    let mut work = Work { cursor: Cursor::new(grants), to_sync: BTreeMap::new(), is_small };
+    let scratch = Scratch::of(change, 0);
+    let closed_mode = |state: &Option<FileState>| {
+        state
+            .as_ref()
+            .filter(|it| it.is_folder())?
+            .mode()
+            .filter(|it| it & OWNERS_BITS != OWNERS_BITS)
+    };
+    for Planned { step, .. } in steps {
+        if let Some(mode) = closed_mode(&step.before) {
+            work.at(&step.path, |dir, name| set_mode(dir, name, mode | OWNERS_BITS))?;
+        }
+    }
+    for Planned { step, found } in steps.iter().rev().filter(|it| is_removed_first(&it.step)) {
+        check()?;
+        if is_folder(&step.before) {
+            work.at(&step.path, |dir, name| dir.remove_folder(name))?;
+            work.cursor.forget();
+        } else {
+            work.at(&step.path, |dir, name| {
+                Swap { dir, name, scratch: &scratch, found: found.as_ref() }.take_out()?;
+                dir.remove_file(&scratch.backup)
+            })?;
+        }
+    }
+    for Planned { step, found } in steps {
+        let (Some(state), found) =
+            (&step.after, found.as_ref().filter(|_| !is_removed_first(step)))
+        else {
+            continue;
+        };
+        check()?;
+        if !state.is_folder() {
+            let content = journal.stored_content(grants, &step.path, state)?;
+            work.at(&step.path, |dir, name| {
+                create(dir, &scratch.staged, state, &content, false, is_small)?;
+                Swap { dir, name, scratch: &scratch, found }.put_in()?;
+                if found.is_some() { remove_if_there(dir, &scratch.staged) } else { Ok(()) }
+            })?;
+        } else if found.is_none() {
+            work.at(&step.path, |dir, name| {
+                dir.create_folder(name)?;
+                state.mode().map_or(Ok(()), |mode| set_mode(dir, name, mode | OWNERS_BITS))
+            })?;
+        }
+    }
+    for Planned { step, .. } in steps.iter().rev().filter(|it| is_folder(&it.step.after)) {
+        if let Some(mode) = step.after.as_ref().and_then(FileState::mode) {
+            work.at(&step.path, |dir, name| set_mode(dir, name, mode))?;
+        }
+    }
+    for dir in work.to_sync.values() {
+        let synced = fault::point()
+            .and_then(|()| if is_small { dir.sync() } else { dir.sync_file_system() });
+        synced.map_err(|error| Error::io("nothing was changed; cannot sync the files", &error))?;
+    }
+    Ok(())
+}
+
+/// Removes what an interrupted restore has left beside its targets.
+pub(super) fn remove_scratch_files(grants: &Grants, change: &Change) -> Result<()> {
+    let (mut cursor, scratch) = (Cursor::new(grants), Scratch::of(change, 0));
+    let by_folder: BTreeMap<_, _> =
+        change.steps.iter().map(|it| (it.path.parent(), &it.path)).collect();
+    for path in by_folder.into_values() {
+        if let Some(dir) = cursor.folder_of(path)? {
+            let removed = [&scratch.staged, &scratch.backup]
+                .iter()
+                .try_for_each(|it| remove_if_there(&*dir, it));
+            removed.map_err(|error| Error::io(grants.shown(path), &error))?;
+        }
+    }
+    Ok(())
+}
+
+struct Work<'a> {
+    cursor: Cursor<'a>,
+    /// By device, and if the restore is small by inode too.
+    to_sync: BTreeMap<(u64, u64), Arc<dyn Directory>>,
+    is_small: bool,
+}
+
+impl Work<'_> {
+    /// Acts on one entry of a folder.
+    fn at(
+        &mut self,
+        path: &Path,
+        act: impl FnOnce(&dyn Directory, &OsStr) -> io::Result<()>,
+    ) -> Result<()> {
+        let (dir, grants) = (self.cursor.folder_of(path)?, self.cursor.grants);
+        let acted = dir.ok_or(ErrorKind::AlreadyExists.into()).and_then(|dir| {
+            let (device, inode) = dir.stat(".".as_ref())?.stamp.identity;
+            self.to_sync.insert((device, if self.is_small { inode } else { 0 }), Arc::clone(&dir));
+            fault::point()?;
+            act(&*dir, path.file_name().unwrap_or_default())
+        });
+        acted.map_err(|error| match error.kind() {
+            ErrorKind::AlreadyExists | ErrorKind::DirectoryNotEmpty => {
+                Code::Conflict.because(format!(
+                    "{} changed during this call, so nothing was changed. Try again.",
+                    grants.shown(path)
+                ))
+            }
+            _ => Error::io(
+                format!("nothing was changed; cannot write {}", grants.shown(path)),
+                &error,
+            ),
+        })
+    }
+}
+
+/// A rename can replace a file or a link with another, but not with a folder.
+fn is_removed_first(Step { before, after, .. }: &Step) -> bool {
+    before.is_some() && (after.is_none() || is_folder(before) != is_folder(after))
+}
+
+fn set_mode(dir: &dyn Directory, name: &OsStr, mode: u32) -> io::Result<()> {
+    match dir.set_folder_mode(name, mode) {
+        Err(error) if error.kind() == ErrorKind::Unsupported => Ok(()),
+        set => set,
+    }
+}
+
+fn remove_if_there(dir: &dyn Directory, name: &OsStr) -> io::Result<()> {
+    if dir.stat(name).is_ok() { dir.remove_file(name) } else { Ok(()) }
+}

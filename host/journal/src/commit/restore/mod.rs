@@ -1,0 +1,145 @@
+//! Setting any number of files, links and folders to stored states, all or nothing.
+//!
+//! This undoes a command and rewinds a session. Unlike a commit, it stages nothing beside its targets, since
+//! the store has both sides of every step. It:
+//!
+//! 1. checks that each path holds what is expected ([`plan`]);
+//! 2. is journalled, durably, with the content that it replaces;
+//! 3. changes the paths one by one, and syncs them ([`carry_out`]).
+//!
+//! If it stops before the last path, the same code takes the others back.
+
+mod carry_out;
+mod plan;
+
+use holdall_base::{Code, Result};
+use holdall_store::{Change, ChangeId, FileState, Origin, Step};
+use holdall_tree::Grants;
+
+use self::carry_out::{carry_out, remove_scratch_files};
+use self::plan::{Plan, Planned, Strictness};
+use super::contents::ContentBatches;
+use super::cursor::Cursor;
+use super::lock::{CommitLock, FolderLocks};
+use super::plan::is_unchanged;
+use super::request::{Author, Preview, Receipt};
+use crate::journal::Journal;
+use crate::session::Session;
+
+impl Session {
+    /// Each of the `wanted` steps leads from what must be there now to what is to be. None if all is so already.
+    pub(crate) fn restore(
+        &self,
+        lock: &CommitLock,
+        wanted: Vec<Step>,
+        reverts: Option<ChangeId>,
+        author: Author<'_>,
+    ) -> Result<Option<Receipt>> {
+        let (journal, grants, store) = (&*self.journal, author.grants, self.journal.store()?);
+        plan::check_policy(journal, &wanted, author)?;
+        let _folders = FolderLocks::of_steps(grants, &wanted, author.interrupt)?;
+        let Plan(steps) = Plan::of(grants, wanted, Strictness::All, author.interrupt)?;
+        if steps.is_empty() {
+            return Ok(None);
+        }
+        self.recorder.flush()?;
+        let mut change = self.new_change(Origin::Restore, reverts, author.tool)?;
+        change.steps = steps.iter().map(|it| it.step.clone()).collect();
+        lock.mark_unsettled().map_err(|error| journal.state_failed(&error))?;
+        change.id = store.begin(&change, &[])?;
+        let done = keep_replaced(journal, grants, &steps)
+            .and_then(|()| carry_out(journal, grants, &change, &steps, &|| lock.check()));
+        let settled = match done {
+            Ok(()) => store.finish(&change, &[]).map_err(Into::into),
+            Err(_) => roll_back(journal, grants, &change).map(|()| false),
+        };
+        let dropped = lock.end(journal, &change, settled);
+        done.map(|()| Some(Receipt::new(journal, change.id, dropped)))
+    }
+
+    /// Fails as [`Session::restore`] would before it touches a file, and changes nothing.
+    pub(crate) fn rehearse_restore(
+        &self,
+        wanted: Vec<Step>,
+        author: Author<'_>,
+    ) -> Result<Vec<Preview>> {
+        plan::check_policy(&self.journal, &wanted, author)?;
+        let Plan(steps) = Plan::of(author.grants, wanted, Strictness::All, author.interrupt)?;
+        let (mut cursor, mut previews) = (Cursor::new(author.grants), Vec::new());
+        for Planned { step, .. } in steps {
+            let [before, after] =
+                [&step.before, &step.after].map(|it| it.as_ref().filter(|it| !it.is_folder()));
+            let runs = |state: Option<&FileState>| {
+                state.and_then(FileState::mode).is_some_and(|it| it & 0o111 != 0)
+            };
+            if before.or(after).is_some() {
+                previews.push(Preview {
+                    path: author.grants.shown(&step.path),
+                    before: cursor
+                        .look(&step.path)?
+                        .filter(|_| before.is_some())
+                        .map(|it| it.bytes),
+                    after: after
+                        .map(|it| self.journal.stored_content(author.grants, &step.path, it))
+                        .transpose()?,
+                    executable: (after.is_some() && runs(before) != runs(after))
+                        .then(|| runs(after)),
+                });
+            }
+        }
+        Ok(previews)
+    }
+}
+
+/// Settles a restore whose process died.
+pub(super) fn recover(journal: &Journal, grants: &Grants, change: &Change) -> Result<()> {
+    let mut cursor = Cursor::new(grants);
+    let is_done = |step: &Step| {
+        cursor
+            .look(&step.path)
+            .is_ok_and(|it| is_unchanged(it.as_ref().map(|it| &it.state), step.after.as_ref()))
+    };
+    if change.steps.iter().all(is_done) {
+        tracing::warn!("finishing change {}, which was interrupted", change.id);
+        remove_scratch_files(grants, change)?;
+        Ok(journal.store()?.finish(change, &[]).map(drop)?)
+    } else {
+        tracing::warn!("rolling back change {}, which was interrupted", change.id);
+        roll_back(journal, grants, change)
+    }
+}
+
+fn roll_back(journal: &Journal, grants: &Grants, change: &Change) -> Result<()> {
+    remove_scratch_files(grants, change)?;
+    let Plan(steps) = Plan::of(grants, inverse(change), Strictness::WherePossible, &|| Ok(()))?;
+    carry_out(journal, grants, change, &steps, &|| Ok(()))?;
+    Ok(journal.store()?.abandon(change.id)?)
+}
+
+/// The steps that take a change back.
+pub(super) fn inverse(change: &Change) -> Vec<Step> {
+    change
+        .steps
+        .iter()
+        .cloned()
+        .map(|it| Step { before: it.after, after: it.before, ..it })
+        .collect()
+}
+
+fn keep_replaced(journal: &Journal, grants: &Grants, steps: &[Planned]) -> Result<()> {
+    let (mut cursor, mut batches) = (Cursor::new(grants), ContentBatches::new(journal.store()?));
+    for Planned { step: Step { path, before, .. }, .. } in steps {
+        let Some(before) = before.as_ref().filter(|it| !it.is_folder()) else { continue };
+        let present = cursor
+            .look(path)?
+            .filter(|it| it.state.version == before.version)
+            .ok_or_else(|| {
+                Code::Conflict.because(format!(
+                    "{} changed during this call, so nothing was changed. Try again.",
+                    grants.shown(path)
+                ))
+            })?;
+        batches.add(&before.version, present.bytes)?;
+    }
+    batches.flush(true)
+}
