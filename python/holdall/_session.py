@@ -24,8 +24,8 @@ class Session:
     """It has a server of its own, and may be used from many threads and tasks at once.
 
     `roots` can be read and changed, and relative paths start at the first. `deny` takes gitignore
-    patterns. A `name` that was used before resumes that session. `options` are any others of the
-    command, such as `["--media", "none"]`.
+    patterns. A `name` that was used before resumes that session. With `fork`, it works inside that
+    fork. `options` are any others of the command, such as `["--media", "none"]`.
     """
 
     def __init__(
@@ -36,6 +36,8 @@ class Session:
         deny: str | Iterable[str] = (),
         name: str | None = None,
         allow_shell: bool = False,
+        allow_hosts: str | Iterable[str] = (),
+        fork: str | None = None,
         config: Path | None = None,
         options: str | Iterable[str] = (),
     ) -> None:
@@ -48,6 +50,8 @@ class Session:
             *_each("root-ro", read_only),
             *_each("deny", deny),
             *_each("config", config or ()),
+            *_each("allow-host", allow_hosts),
+            *_each("fork", fork or ()),
             *(["--allow-shell"] if allow_shell else []),
             *(shlex.split(options) if isinstance(options, str) else options),
         ]
@@ -103,6 +107,45 @@ class Session:
         arguments = call.arguments()
         result = _NOT_JSON if arguments is None else await self.call_async(call.name, arguments)
         return answer(provider, call, result)
+
+    def checkpoint(self, name: str) -> None:
+        """Names the present point, for `rewind` and `diff`."""
+        self._output("checkpoint", "--", name)
+
+    def rewind(self, to: str | int = "start") -> Result:
+        """Takes back all of this session's changes since a checkpoint or a change's id."""
+        return self.call("undo", to=str(to))
+
+    def diff(self, since: str | int = "start") -> str:
+        """The session's net change since such a point, as a patch that `git apply` accepts."""
+        return self._output("diff", f"--since={since}")
+
+    def create_fork(self, name: str) -> None:
+        """Makes a private layer over the workspace, for a `Session` with `fork=name`."""
+        self._output("fork", "create", "--", name)
+
+    def forks(self) -> list[Json]:
+        """Each with its `name`, when it was `created`, and its `bytes`."""
+        forks: list[Json] = json.loads(self._output("fork", "list", "--json"))
+        return forks
+
+    def diff_fork(self, name: str) -> str:
+        """What a fork has changed and not merged yet, as a patch."""
+        return self._output("fork", "diff", "--", name)
+
+    def merge_fork(self, name: str) -> Json:
+        """Gives the `change`, its `paths` and any `notices`. A conflict raises `HoldallError`."""
+        merged: Json = json.loads(self._output("fork", "merge", "--json", "--", name))
+        return merged
+
+    def update_fork(self, name: str) -> Json:
+        """Takes the workspace's side into a fork, with markers at each conflict."""
+        updated: Json = json.loads(self._output("fork", "update", "--json", "--", name))
+        return updated
+
+    def discard_fork(self, name: str) -> None:
+        """Erases a fork, and ends its commands."""
+        self._output("fork", "discard", "--", name)
 
     def _start(self, tool: str, arguments: Json) -> Future[Json]:
         return self._connection.request("tools/call", {"name": tool, "arguments": arguments})

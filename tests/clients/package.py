@@ -48,7 +48,7 @@ with Session(".", deny="*.key", allow_shell=True, config="../shell.toml") as ses
         conforms(gpt.ChatCompletionFunctionToolParam, tool)
         jsonschema.Draft202012Validator.check_schema(tool["function"]["parameters"])
     assert (
-        len(gemini.Tool(function_declarations=session.tools("gemini")).function_declarations) == 16
+        len(gemini.Tool(function_declarations=session.tools("gemini")).function_declarations) == 17
     )
 
     for path, kinds, is_error in [("red.png", {"image"}, False), ("x.key", {"text"}, True)]:
@@ -87,3 +87,15 @@ manual = (Path(__file__).parents[2] / "docs/embedding.md").read_text()
 exec(manual.split("```python")[1].split("```")[0], {})  # noqa: S102
 with Session(".", name=session.name) as again:
     assert again.call("read", file_path="work://note").text == "1|kept"
+
+    again.checkpoint("turn")
+    again.create_fork("f")
+    with Session(".", fork="f") as inside:
+        inside.call("write", file_path="forked", content="1\n")
+    assert [it["name"] for it in again.forks()] == ["f"] and not Path("forked").exists()
+    patch = again.diff_fork("f")
+    assert again.update_fork("f")["change"] is None
+    assert again.merge_fork("f")["paths"] == ["forked"] and again.diff("turn") == patch != ""
+    assert not again.rewind("turn").is_error and not Path("forked").exists()
+    again.discard_fork("f")
+    raises(HoldallError, "there is no fork f", lambda: again.merge_fork("f"))

@@ -13,6 +13,8 @@ mod crashes;
 mod deny;
 mod documents_stay_whole;
 mod file_tools;
+#[cfg(target_os = "linux")]
+mod forks;
 mod frozen;
 mod grants;
 mod history;

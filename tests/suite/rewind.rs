@@ -43,7 +43,9 @@ fn a_checkpoint_belongs_to_a_session_and_covers_its_sub_agents() {
     assert_has(&scratch.fails("not-found", "undo", json!({"to": "turn 2"})), "turn 1, start");
     scratch.fails("not-found", "undo", json!({"to": "99"}));
     scratch.fails("invalid-argument", "undo", json!({"to": "start", "change": 1}));
-    ["start", "12", ""].iter().for_each(|name| drop(scratch.refused("invalid-argument", &["checkpoint", name])));
+    ["start", "12", ""]
+        .iter()
+        .for_each(|name| drop(scratch.refused("invalid-argument", &["checkpoint", name])));
 }
 
 #[test]
@@ -59,14 +61,20 @@ fn a_rewind_never_takes_another_persons_work_with_it() {
     assert_has(&scratch.run(&["diff", "--stat"]), "a (someone else has changed it too)");
     scratch.put("d/theirs", "");
     scratch.run(&["undo", "--to", "1"]);
-    assert_eq!(scratch.run(&["grep", ""]) + "\n" + &scratch.run(&["glob", "d/*"]), "a:1:one\na:2:2\na:3:theirs\nd/theirs");
+    assert_eq!(
+        scratch.run(&["grep", ""]) + "\n" + &scratch.run(&["glob", "d/*"]),
+        "a:1:one\na:2:2\na:3:theirs\nd/theirs"
+    );
 }
 
 #[test]
 fn a_rewind_is_refused_if_history_has_lost_a_part_of_it() {
     let scratch = Scratch::new().configured("history_max_bytes = 1000000");
     for number in 0..5 {
-        scratch.ok("write", json!({"file_path": number.to_string(), "content": number.to_string().repeat(400_000)}));
+        scratch.ok(
+            "write",
+            json!({"file_path": number.to_string(), "content": number.to_string().repeat(400_000)}),
+        );
     }
     let refusal = scratch.fails("not-found", "undo", json!({"to": "start"}));
     scratch.run(&["undo", "--to", refusal.rsplit(' ').next().unwrap().trim_end_matches('.')]);
@@ -77,7 +85,9 @@ fn a_rewind_is_refused_if_history_has_lost_a_part_of_it() {
 fn diff_shows_the_net_change_in_pages_or_in_sum() {
     let scratch = Scratch::new().file("a", "1\n2\n").file("same", "x");
     assert_eq!(scratch.ok("diff", json!({})), "No changes since start.");
-    for (path, old, new) in [("a", "2", "3"), ("same", "x", "y"), ("same", "y", "x"), ("a", "3", "4")] {
+    for (path, old, new) in
+        [("a", "2", "3"), ("same", "x", "y"), ("same", "y", "x"), ("a", "3", "4")]
+    {
         scratch.run(&["edit", path, old, new]);
     }
     let patch = "diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1,2 +1,2 @@\n 1\n-2\n+4";
@@ -85,12 +95,22 @@ fn diff_shows_the_net_change_in_pages_or_in_sum() {
     scratch.run(&["checkpoint", "c"]);
     scratch.ok("write", json!({"file_path": "d/long", "content": numbered(900)}));
     assert_eq!(scratch.ok("diff", json!({"path": "a"})), patch);
-    assert_eq!(scratch.ok("diff", json!({"stat": true})), "2 files changed since start (+901 -1)\nUpdated a (+1 -1)\nCreated d/long (+900 -0)");
+    assert_eq!(
+        scratch.ok("diff", json!({"stat": true})),
+        "2 files changed since start (+901 -1)\nUpdated a (+1 -1)\nCreated d/long (+900 -0)"
+    );
 
     let small = scratch.with(&["--max-result-tokens", "1000"]);
     let whole = small.run(&["diff", "--since", "c"]);
     assert!(whole.ends_with("+line 900") && small.ok("diff", json!({"since": "c"})).len() <= 3000);
     assert_eq!(small.all_pages("diff", json!({"since": "c"})).join("\n"), whole);
-    assert_eq!(scratch.with(&["--deny", "a"]).ok("diff", json!({"path": "d", "stat": true})).lines().count(), 2);
+    assert_eq!(
+        scratch
+            .with(&["--deny", "a"])
+            .ok("diff", json!({"path": "d", "stat": true}))
+            .lines()
+            .count(),
+        2
+    );
     assert!(!scratch.with(&["--deny", "a"]).run(&["diff"]).contains("a/a"));
 }

@@ -144,13 +144,12 @@ impl Wanted {
         let after_page = self.offsets[stream] + used as u64;
         let start = after_page.max(size.saturating_sub(room as u64));
         let raw = self.read(stream, start, size)?;
-        // It starts at a line, unless that would leave little of it.
-        let line = raw
-            .iter()
-            .position(|it| *it == b'\n')
-            .filter(|at| start > after_page && *at < raw.len() / 2);
-        let mut rest = &raw[line.map_or(0, |at| at + 1)..];
+        let (mut rest, mut is_cut) = (&raw[..], start > after_page);
         loop {
+            // It starts at a line, unless that would leave little of it.
+            let line =
+                rest.iter().position(|it| *it == b'\n').filter(|at| is_cut && *at < rest.len() / 2);
+            rest = &rest[line.map_or(0, |at| at + 1)..];
             rest = &rest[rest.iter().take(3).take_while(|it| **it & 0xC0 == 0x80).count()..];
             let page = Page::of(rest, true, usize::MAX, usize::MAX);
             if page.cost <= room {
@@ -158,6 +157,7 @@ impl Wanted {
             }
             // An escape costs several bytes.
             rest = &rest[(rest.len() * (page.cost - room)).div_ceil(page.cost)..];
+            is_cut = true;
         }
     }
 

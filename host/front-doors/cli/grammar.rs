@@ -7,7 +7,7 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use holdall::{Format, Tool};
 
-use crate::{feeds, index, manual, model, operator, plugin, reader, serve, servers};
+use crate::{feeds, forks, index, manual, model, operator, plugin, reader, serve, servers};
 
 pub(crate) fn command(tools: &[Tool]) -> Command {
     let call = Command::new("call")
@@ -83,6 +83,7 @@ pub(crate) fn command(tools: &[Tool]) -> Command {
         .chain(manual::commands())
         .map(with_options);
     let groups = feeds::commands().into_iter().chain([
+        forks::command(),
         servers::command(),
         model::command(),
         operator::command(),
@@ -167,6 +168,7 @@ fn options() -> impl Iterator<Item = Arg> {
             "Load a component for this run, with only what the configuration grants",
         )
         .action(ArgAction::Append),
+        option("fork", "Work inside this fork of the workspace").value_name("NAME"),
         option("session", "Join a stored session").value_name("NAME"),
         path("config", "FILE", "Read options from a TOML file"),
         path("state-dir", "DIR", "Keep history and the audit log here [env: HOLDALL_STATE_DIR]"),

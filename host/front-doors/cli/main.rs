@@ -5,6 +5,7 @@ mod call;
 mod config;
 mod doctor;
 mod feeds;
+mod forks;
 mod grammar;
 mod index;
 mod manual;
@@ -132,6 +133,8 @@ fn dispatch(matches: &ArgMatches, host: Host, config: Config) -> Outcome {
     if let ("rejoin", Ok(Some(earlier))) = (name, own.try_get_one::<PathBuf>("earlier")) {
         return report::rejoin(&host, policy, earlier);
     }
+    // A fork is made, merged and discarded from its workspace.
+    policy.fork.take_if(|_| name == "fork");
     let workspace = host.open(policy.clone()).map_err(Stop::Usage)?;
     let join = || {
         let session = workspace.session(session.as_deref().unwrap_or(DEFAULT_SESSION));
@@ -149,6 +152,7 @@ fn dispatch(matches: &ArgMatches, host: Host, config: Config) -> Outcome {
             feeds::run(name, action, innermost, &join()?, agent.as_deref())
         }
         ("checkpoint", _) => report::checkpoint(&join()?, own.get_one("name")),
+        ("fork", _) => forks::run(action, innermost, &join()?),
         ("index", _) => index::run(&workspace, own),
         ("reader", _) => reader::run(workspace, own),
         ("purge", _) => report::purge(&workspace),

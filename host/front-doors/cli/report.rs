@@ -3,12 +3,11 @@
 use std::time::SystemTime;
 
 use clap::ArgMatches;
-use holdall::{Access, ChangeSummary, Effect, Format, Host, Lease, Workspace};
+use holdall::{Access, ChangeSummary, Effect, Format, Host, Lease, Session, Workspace};
 use serde_json::{Value, json};
 
 use crate::Outcome;
 use crate::terminal::print;
-use holdall::Session;
 
 pub(crate) fn tools(workspace: &Workspace, matches: &ArgMatches) -> Outcome {
     let format = matches.get_one::<String>("format").map(|it| it.parse()).transpose()?;
@@ -148,7 +147,7 @@ fn effect(effect: Effect) -> &'static str {
     }
 }
 
-fn time(at: SystemTime) -> String {
+pub(crate) fn time(at: SystemTime) -> String {
     format!("{:.0}", jiff::Timestamp::try_from(at).unwrap_or_default())
 }
 

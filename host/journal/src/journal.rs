@@ -32,6 +32,8 @@ pub struct Journal {
     pub(crate) meter: Meter,
     pub(crate) recorders: Recorders,
     pub(crate) aliases: Aliases,
+    /// If it is a fork's: the fork's name, and the journal of its workspace.
+    fork: Option<(String, Arc<Journal>)>,
 }
 
 /// What the recorders of one workspace's reads share, so that many sessions cost no more than a few.
@@ -90,7 +92,33 @@ impl Journal {
             aliases: Aliases::default(),
             backend: None,
             store: OnceLock::new(),
+            fork: None,
         })
+    }
+
+    /// A fork has its own history, and shares the workspace's quotas and the files behind addresses.
+    pub(crate) fn of_fork(self: &Arc<Self>, name: &str, grants: Grants, own_dir: PathBuf) -> Self {
+        Self {
+            grants,
+            state_dir: self.state_dir.clone(),
+            own_dir,
+            retention: self.retention,
+            store: OnceLock::new(),
+            backend: self.backend.clone(),
+            meter: Meter::default(),
+            recorders: Recorders::default(),
+            aliases: Aliases::default(),
+            fork: Some((name.into(), Arc::clone(self))),
+        }
+    }
+
+    pub fn fork_name(&self) -> Option<&str> {
+        self.fork.as_ref().map(|it| &*it.0)
+    }
+
+    /// That of the workspace which this is a fork of, or else itself.
+    pub(crate) fn workspace(&self) -> &Self {
+        self.fork.as_ref().map_or(self, |it| &it.1)
     }
 
     /// Keeps the store where other machines share it. `tenant` is empty if there are none.
@@ -112,7 +140,7 @@ impl Journal {
 
     /// Where artifacts are kept, if not in [`Journal::files_dir`].
     pub fn artifact_blobs(&self) -> Option<Box<dyn Blobs>> {
-        self.backend().and_then(|(backend, key)| backend.artifacts(key))
+        self.workspace().backend().and_then(|(backend, key)| backend.artifacts(key))
     }
 
     pub(crate) fn backend(&self) -> Option<(&dyn Backend, Key<'_>)> {
@@ -136,7 +164,7 @@ impl Journal {
 
     /// Where the files behind addresses are kept.
     pub fn files_dir(&self) -> PathBuf {
-        self.own_dir.join(Self::FILES)
+        self.workspace().own_dir.join(Self::FILES)
     }
 
     /// Changes made by any session, latest first.
@@ -181,12 +209,14 @@ impl Journal {
 
     /// Refuses to store more than the quota leaves room for.
     pub fn reserve_storage(&self, bytes: u64) -> Result<()> {
-        self.meter.reserve(bytes, || self.count_storage())
+        let whole = self.workspace();
+        whole.meter.reserve(bytes, || whole.count_storage())
     }
 
     /// What counts against the quota of stored bytes, and that quota, if there is one.
     pub fn storage_quota(&self) -> Result<Option<(u64, u64)>> {
-        self.meter.storage_limit().map(|limit| Ok((self.count_storage()?, limit))).transpose()
+        let whole = self.workspace();
+        whole.meter.storage_limit().map(|limit| Ok((whole.count_storage()?, limit))).transpose()
     }
 
     fn count_storage(&self) -> Result<u64> {

@@ -8,6 +8,7 @@
 
 mod commit;
 mod component_state;
+mod fork;
 mod journal;
 mod keys;
 mod quotas;
@@ -21,6 +22,7 @@ mod watched;
 
 pub use commit::{Author, Edit, News, Preview, Receipt, Refusal, Remount, Unseen, is_unchanged};
 pub use component_state::{ComponentState, Hold};
+pub use fork::{FORK_POINT, ForkSummary, Merge, Merged};
 pub use holdall_store::version_of;
 pub use journal::Journal;
 pub use records::{ReadDocument, Records};

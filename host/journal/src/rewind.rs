@@ -8,6 +8,7 @@ use holdall_base::{Code, Interrupt, Result};
 use holdall_store::{Change, ChangeId, FileState, Query, Step};
 
 use crate::commit::{Author, Preview, Receipt, is_unchanged, same_content};
+use crate::fork::FORK_POINT;
 use crate::session::{SUBAGENT, Session};
 use crate::trace::contested;
 
@@ -27,10 +28,11 @@ pub struct NetStep {
 impl Session {
     /// Names the present point. An earlier checkpoint of that name is replaced.
     pub fn checkpoint(&self, name: &str, interrupt: Interrupt<'_>) -> Result<()> {
-        let is_taken = name == START || name.bytes().all(|it| it.is_ascii_digit());
+        let is_taken =
+            [START, FORK_POINT].contains(&name) || name.bytes().all(|it| it.is_ascii_digit());
         if is_taken || name.len() > MAX_NAME_BYTES || name.contains(char::is_control) {
             return Err(Code::InvalidArgument.because(format!(
-                "a checkpoint's name must have 1 to {MAX_NAME_BYTES} bytes and no control character, and must be neither a number nor `{START}`."
+                "a checkpoint's name must have 1 to {MAX_NAME_BYTES} bytes and no control character, and must not be a number, `{START}` or `{FORK_POINT}`."
             )));
         }
         self.journal.catch_up_with_commands(&|_| true, interrupt)?;

@@ -31,6 +31,8 @@ pub struct AuditEvent<'a> {
     pub tenant: Option<&'a str>,
     /// Its first root.
     pub workspace: Option<&'a Path>,
+    /// The fork of that workspace, if it was in one.
+    pub fork: Option<&'a str>,
     pub session: &'a str,
     /// As it was asked for, so it may be no tool's.
     pub tool: &'a str,
@@ -48,6 +50,8 @@ struct Line<'a> {
     user: u32,
     process: u32,
     workspace: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fork: Option<&'a str>,
     session: &'a str,
     tool: &'a str,
     paths: &'a [Touch],
@@ -89,6 +93,7 @@ impl AuditLog {
             user: rustix::process::getuid().as_raw(),
             process: std::process::id(),
             workspace: record.workspace.map(Path::to_string_lossy).as_deref(),
+            fork: record.fork,
             session: record.session,
             tool: record.tool,
             paths: record.paths,

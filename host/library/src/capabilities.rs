@@ -82,6 +82,7 @@ fn addresses(
 fn runner_options(host: &Arc<Shared>, journal: &Journal, policy: &Policy) -> RunnerOptions {
     let (auditor, workspace) =
         (Arc::clone(host), journal.grants().roots().next().map(|(root, _)| root.to_owned()));
+    let fork = journal.fork_name().map(String::from);
     let on_connection = move |session: &str, Connection { target, is_allowed, .. }| {
         let (trail, outcome) =
             (Trail::default(), if is_allowed { Ok(()) } else { Err(Code::Denied.because("")) });
@@ -89,6 +90,7 @@ fn runner_options(host: &Arc<Shared>, journal: &Journal, policy: &Policy) -> Run
         auditor.record(&AuditEvent {
             tenant: auditor.settings.tenant.as_deref(),
             workspace: workspace.as_deref(),
+            fork: fork.as_deref(),
             session,
             tool: "shell",
             paths: &trail.take().paths,

@@ -32,13 +32,17 @@ pub struct Ending {
 
 impl Workspace {
     pub fn activity(&self) -> Result<Activity> {
-        let last_active = self.sessions()?.first().map(|session| session.last_active);
+        let mut last_active = None;
+        for workspace in self.open_forks().chain([self.clone()]) {
+            last_active = last_active.max(workspace.sessions()?.first().map(|it| it.last_active));
+        }
         Ok(Activity { last_active, leases: self.leases() })
     }
 
-    /// The commands that are running. This does not ask the store.
+    /// The commands that are running, in its forks too. This does not ask the store.
     pub fn leases(&self) -> Vec<Lease> {
-        self.capabilities.get::<Processes>().runner.leases()
+        let own = self.capabilities.get::<Processes>().runner.leases();
+        own.into_iter().chain(self.open_forks().flat_map(|it| it.leases())).collect()
     }
 }
 

@@ -40,7 +40,7 @@ pub enum Verdict {
 
 impl Hooks {
     /// Asks before each change to a file, by any tool or plugin, `undo` included. What a shell
-    /// command does is not asked about.
+    /// command does is not asked about. Changes in a fork, a command's too, are asked about once, at the merge.
     ///
     /// It may take its time: no lock is held, and the call's clock stands still. If a file changes
     /// meanwhile, the commit fails with `stale`, so what is written is always what was approved.

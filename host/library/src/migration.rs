@@ -36,7 +36,8 @@ impl Host {
         let [tenants, _] = self.0.folders.tenants();
         let tenants = children(&tenants).map(|state| (Some(name(&state)), state));
         for (tenant, state) in tenants.chain([(None, self.0.folders.top_state.clone())]) {
-            for folder in children(&state.join(Journal::FOLDERS)) {
+            let workspaces = children(&state.join(Journal::FOLDERS));
+            for folder in workspaces.flat_map(|it| Journal::fork_states(&it).chain([it])) {
                 let (workspace, file) = (name(&folder), folder.join(Journal::STORE_FILE));
                 let key =
                     Key { tenant: tenant.as_deref().unwrap_or_default(), workspace: &workspace };

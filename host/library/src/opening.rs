@@ -19,7 +19,10 @@ impl Host {
         let platform = Folders::platform();
         policy.private.extend(platform.iter().chain([&self.0.folders]).flat_map(Folders::private));
         policy.private.extend(self.0.settings.embedding_model.clone());
-        Workspace::open(self.clone(), policy)
+        // An MCP client may name its roots later.
+        let fork = policy.fork.take().filter(|_| !policy.roots.is_empty());
+        let workspace = Workspace::open(self.clone(), policy)?;
+        fork.map_or_else(|| Ok(workspace.clone()), |name| workspace.fork(&name))
     }
 
     /// Opens a policy whose first root has moved, with the history that it had at `earlier_path`.

@@ -129,21 +129,24 @@ impl Session {
         self.audited(tool, |_| Err(error))
     }
 
-    pub(crate) fn audited(
+    pub(crate) fn audited<T>(
         &self,
         tool: &str,
-        call: impl FnOnce(&Trail) -> Result<Output>,
-    ) -> Result<Output> {
+        call: impl FnOnce(&Trail) -> Result<T>,
+    ) -> Result<T> {
         let (host, started, trail) = (&self.workspace.host.0, Instant::now(), Trail::default());
         let tenant = host.settings.tenant.as_deref();
         let tool = &tool[..tool.floor_char_boundary(MAX_TOOL_NAME_BYTES)];
         let _span = tracing::info_span!("call", tenant, session = self.name(), tool).entered();
         // With no roots there is no workspace to keep a store for.
-        let has_store = self.workspace.roots().next().is_some();
+        let is_alive = self.workspace.journal.is_alive();
+        let has_store = is_alive && self.workspace.roots().next().is_some();
         if has_store {
             self.inner.note_activity();
         }
-        let mut result = call(&trail);
+        let discarded =
+            || Code::NotFound.because("this fork has been discarded. Ask the user for another.");
+        let mut result = if is_alive { call(&trail) } else { Err(discarded()) };
         // A call that has had an effect must not seem to have failed.
         if let Some(Err(error)) = has_store.then(|| self.inner.end_call(started))
             && host.tools().any(|(_, it)| it.name == tool && it.traits.read_only)
@@ -154,6 +157,7 @@ impl Session {
         let event = AuditEvent {
             tenant,
             workspace: self.workspace.roots().next().map(|(root, _)| root),
+            fork: self.workspace.fork_name(),
             session: self.name(),
             tool,
             paths: &touches.paths,
@@ -235,6 +239,12 @@ impl Session {
         let approver = || -> Approver {
             let (session, tool) = (self.clone(), tool.to_owned());
             Box::new(move |files| {
+                // A fork's changes are asked about when they are merged. It has no layer over addresses.
+                if session.workspace.fork_name().is_some()
+                    && !files.iter().any(|it| it.path.contains("://"))
+                {
+                    return Ok(());
+                }
                 session.workspace.host.0.settings.hooks.approve(&Proposal {
                     session: &session,
                     tool: &tool,

@@ -1,7 +1,8 @@
 //! A policy in force, and its stored state.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Instant, SystemTime};
 
 use holdall_addresses::{Addresses, Schemes};
@@ -24,6 +25,9 @@ pub struct Workspace {
     pub(crate) capabilities: Arc<Registry>,
     /// Those of its addresses, which a session lends out.
     pub(crate) schemes: Arc<Schemes>,
+    pub(crate) policy: Arc<Policy>,
+    /// Those that have been opened, by name. They hold their commands.
+    pub(crate) forks: Arc<Mutex<HashMap<String, Workspace>>>,
 }
 
 /// One committed change.
@@ -63,10 +67,14 @@ impl Workspace {
         let (backend, tenant) =
             (settings.storage.clone().map(|it| it.0), settings.tenant.as_deref());
         let journal = Journal::open(policy.clone(), &host.0.folders.state)?;
-        let journal = Arc::new(journal.shared_through(backend, tenant.unwrap_or_default()));
+        let journal = journal.shared_through(backend, tenant.unwrap_or_default());
+        Ok(Self::around(host, journal.into(), policy.into()))
+    }
+
+    pub(crate) fn around(host: Host, journal: Arc<Journal>, policy: Arc<Policy>) -> Self {
         let capabilities = Arc::new(capabilities::assemble(&host.0, &journal, &policy));
         let schemes = Arc::clone(&capabilities.get::<Addresses>().schemes);
-        Ok(Self { host, journal, capabilities, schemes })
+        Self { host, journal, capabilities, schemes, policy, forks: Arc::default() }
     }
 
     pub fn host(&self) -> &Host {
@@ -159,8 +167,9 @@ impl Workspace {
     }
 
     /// Erases the history, the snapshots of files, the sessions with their files, converted documents, the indexes, and the logs
-    /// of commands that have ended. No change can be undone after.
+    /// of commands that have ended. No change can be undone after. Forks lose their history too, and keep their files.
     pub fn purge(&self) -> Result<()> {
+        self.open_forks().try_for_each(|fork| fork.purge())?;
         self.recover(&|| Ok(()))?;
         self.journal.purge()?;
         self.capabilities.all().try_for_each(|capability| capability.purge())

@@ -28,6 +28,9 @@ pub trait Backend: Debug + Send + Sync {
     /// Copies a store's file in, whole or not at all.
     fn import(&self, key: Key<'_>, file: &Path) -> Result<MigrationOutcome>;
 
+    /// Erases one workspace.
+    fn remove(&self, key: Key<'_>) -> Result<()>;
+
     /// Erases every workspace of a tenant.
     fn erase(&self, tenant: &str) -> Result<()>;
 

@@ -1,8 +1,8 @@
 //! The files that an agent may reach, under one policy.
 //!
 //! A session sees one namespace of *mounts*: its roots, and the folders behind its addresses. Behind
-//! each is a folder on a disk, or a [`Tree`] such as [`MemoryTree`]. A [`Directory`] is an open
-//! folder of either kind, so nothing above this crate needs to know which it has.
+//! each is a folder on a disk, a [`Tree`] such as [`MemoryTree`], or a fork's [`Layer`] over one of those.
+//! A [`Directory`] is an open folder of any kind, so nothing above this crate needs to know which it has.
 //!
 //! A [`Policy`] becomes [`Grants`], and all access starts from those. [`Grants::locate`] walks a path
 //! one name at a time and checks each, and [`Grants::open_place`] gives a [`Handle`].
@@ -15,6 +15,8 @@ mod directory;
 pub mod fault;
 mod file_times;
 mod folder;
+mod fork;
+mod forking;
 mod grants;
 mod handle;
 mod host_files;
@@ -25,6 +27,7 @@ mod names;
 mod opening;
 mod policy;
 mod programs;
+mod remade;
 mod resolve;
 mod root;
 mod rule_cache;
@@ -38,6 +41,7 @@ pub use description::Description;
 pub use directory::{Directory, Entry, NewFile, read_attributes, write_attributes};
 pub use file_times::{expose_mapped_writes, file_clock};
 pub use folder::Folder;
+pub use fork::{Base, BaseFile, FindMount, Layer, Settled};
 pub use grants::Grants;
 pub use handle::{FileHandle, Handle};
 pub use host_files::{
@@ -50,6 +54,7 @@ pub use mounting::IfMissing;
 pub use names::{SCRATCH_PREFIX, check_spelling, expand_home, spellings};
 pub use policy::{Access, Policy, Quotas, Root, Sources};
 pub use programs::{Checker, Confinement, ProgramLimits, ProgramPolicy};
+pub use remade::is_remade;
 pub use resolve::{Follow, Place};
 pub use rule_cache::{RuleCache, Zone};
 pub use secret::secret;

@@ -27,6 +27,8 @@ pub struct Policy {
     pub private: Vec<PathBuf>,
     /// Refuse the shell, and every change but to the session's own `work://` files.
     pub plan: bool,
+    /// Work inside the fork of this name, which must exist.
+    pub fork: Option<String>,
     /// Let tools run shell commands.
     pub allow_shell: bool,
     /// Let tools run compilers and other checkers. `allow_shell` implies it.
@@ -102,6 +104,7 @@ impl Default for Policy {
             protected: PROTECTED.lines().map(String::from).collect(),
             private: Vec::new(),
             plan: false,
+            fork: None,
             allow_shell: false,
             allow_checkers: false,
             programs: ProgramPolicy::default(),

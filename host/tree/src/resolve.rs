@@ -100,7 +100,7 @@ impl Grants {
     /// What a real path leads to. It applies no policy, and on a disk takes no walk. It is for
     /// deciding whether a file is worth a look, and the look goes through the walk.
     pub fn stamp_at(&self, path: &Path) -> Option<Stamp> {
-        if self.is_on_disk(path) {
+        if self.is_on_disk(path) && self.layer_of(path).is_none() {
             return path.metadata().ok().map(|about| Stamp::of(&about));
         }
         let place = self.place_ignoring_rules(path)?;

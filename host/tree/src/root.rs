@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use holdall_base::{Code, Error, Result, locked};
 
 use crate::directory::{Directory, InTree, OnDisk};
+use crate::fork::{FindMount, Layer, Layered};
 use crate::names::expand_home;
 use crate::policy::{Access, Backing, Policy, Root};
 use crate::rules::Rules;
@@ -28,6 +29,38 @@ pub(crate) struct OpenRoot {
     /// False if its files end with this process.
     pub(crate) is_lasting: bool,
     pub(crate) is_on_disk: bool,
+    /// None unless it is a fork's.
+    pub(crate) layering: Option<Layering>,
+}
+
+pub(crate) struct Layering {
+    /// The workspace's root that the layer is over: this one, or one that holds it.
+    pub(crate) over: Arc<OpenRoot>,
+    pub(crate) layer: Layer,
+    pub(crate) find_mount: FindMount,
+    pub(crate) max_file_bytes: u64,
+}
+
+impl Layering {
+    /// The fork's folder at a real path, over the workspace's as it is now.
+    fn open(&self, path: &Path) -> Result<Arc<dyn Directory>> {
+        if self.layer.is_discarded() {
+            return Err(
+                Code::NotFound.because("this fork has been discarded. Ask the user for another.")
+            );
+        }
+        self.over.follow_its_path();
+        let top = Layered::top(
+            self.layer.clone(),
+            self.over.dir()?,
+            self.find_mount,
+            self.max_file_bytes,
+        );
+        let top: Arc<dyn Directory> =
+            Arc::new(top.map_err(|error| Error::io("cannot open the fork", &error))?);
+        let mut names = path.iter().skip(self.over.path.iter().count());
+        names.try_fold(top, |dir, name| dir.open_folder(name)).map_err(|_| gone(path))
+    }
 }
 
 impl OpenRoot {
@@ -59,6 +92,20 @@ impl OpenRoot {
             protected: Rules::new(&policy.protected, &spellings)?,
             on_the_way: OnceLock::new(),
             spellings,
+            layering: None,
+        })
+    }
+
+    pub(crate) fn layered(&self, layering: Layering) -> Result<Self> {
+        Ok(Self {
+            path: self.path.clone(),
+            spellings: self.spellings.clone(),
+            deny: Arc::clone(&self.deny),
+            protected: Rules::of_lines(self.protected.lines.clone())?,
+            on_the_way: OnceLock::new(),
+            dir: Mutex::new(layering.open(&self.path)),
+            layering: Some(layering),
+            ..*self
         })
     }
 
@@ -74,6 +121,7 @@ impl OpenRoot {
             access: Access::ReadOnly,
             deny,
             protected: Rules::none(),
+            layering: None,
             on_the_way: OnceLock::new(),
         }
     }
@@ -89,7 +137,10 @@ impl OpenRoot {
 
     /// Takes up a folder that has been put in its place. A link there could lead anywhere, and is refused.
     pub(crate) fn follow_its_path(&self) {
-        if !self.follows_its_path {
+        if let Some(layering) = &self.layering {
+            *locked(&self.dir) = layering.open(&self.path);
+            return;
+        } else if !self.follows_its_path {
             return;
         }
         let held =

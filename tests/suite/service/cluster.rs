@@ -255,3 +255,13 @@ fn the_configuration_for_kubernetes_starts() {
         [200, 401]
     );
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs the servers of `just with-servers`"]
+fn a_fork_is_the_same_on_every_replica() {
+    let (_running, cluster) = (DATABASE.read(), Cluster::new(""));
+    let ((_first, one), (_second, other)) = (cluster.replica(), cluster.replica());
+    super::check_forks_and_checkpoints(&one, &other);
+    assert_eq!(cluster.text("a"), "1\n");
+}

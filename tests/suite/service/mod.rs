@@ -117,3 +117,44 @@ fn tenant(name: &str, more: &str) -> String {
         holdall_service::token_hash(name)
     )
 }
+
+/// Makes a fork by one caller and merges it by another, which may be of another replica.
+#[cfg(target_os = "linux")]
+fn check_forks_and_checkpoints(one: &Caller, other: &Caller) {
+    one.write("a", "1\n").unwrap();
+    assert_eq!(
+        ["/checkpoints/turn", "/forks/f", "/forks/f"].map(|it| one.send("PUT", it, None).status),
+        [204, 201, 409]
+    );
+    let [inside, elsewhere] = [one, other].map(|it| it.with("Holdall-Fork: f"));
+    inside.write("a", "2\n").unwrap();
+    inside.write("b", "").and_then(|_| elsewhere.call("undo", json!({}))).unwrap();
+    assert!(elsewhere.read("a").unwrap().ends_with('2') && other.read("a").unwrap().ends_with('1'));
+    assert!(
+        other.get("/forks").body.starts_with(r#"[{"name":"f""#)
+            && other.get("/forks/f/diff").body.ends_with("-1\n+2\n")
+    );
+    assert_eq!(
+        other.send("POST", "/forks/f/merge", None).body,
+        r#"{"change":2,"paths":["a"],"notices":[]}"#
+    );
+    assert!(one.get("/diff?since=turn").body.ends_with("-1\n+2\n"));
+    assert_eq!([(); 2].map(|()| other.send("DELETE", "/forks/f", None).status), [204, 404]);
+    assert_eq!(inside.list().status, 400);
+    assert_eq!(Caller { url: one.url.clone(), headers: Vec::new() }.get("/forks").status, 401);
+    one.call("undo", json!({"to": "turn"})).unwrap();
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_platform_keeps_forks_and_checkpoints_for_each_tenant() {
+    let scratch = Scratch::new()
+        .file("acme/x", "")
+        .file("other/x", "")
+        .configured(&(tenant("acme", "") + &tenant("other", "")));
+    let service = Service::start(&scratch);
+    assert_eq!(service.bearer("other").send("PUT", "/forks/f", None).status, 201);
+    let caller = service.bearer("acme").with("Holdall-Session: s");
+    check_forks_and_checkpoints(&caller, &caller);
+    assert_eq!(scratch.text("acme/a"), "1\n");
+}

@@ -81,23 +81,31 @@ fn limits_hold(mechanism: &str) {
     assert_refused(&scratch, "python3 -c 'bytearray(200_000_000)'");
     assert_refused(&scratch, "ulimit -u unlimited");
     let greedy = "python3 -c 'import time; kept = bytes(range(256)) * 400_000; time.sleep(100)'";
-    let report = finished(&mut Client::ready(&under(mechanism, "max_resident_bytes = 50000000")), greedy);
+    let report =
+        finished(&mut Client::ready(&under(mechanism, "max_resident_bytes = 50000000")), greedy);
     assert_eq!(report["exit_code"], 137);
     assert_has(&report["notices"].to_string(), "shell.max_resident_bytes");
 }
 
 fn sanitizers_run(mechanism: &str) {
-    let scratch = under(mechanism, "").file("a.c", "#include <stdio.h>\nint main() { puts(\"clean\"); }");
+    let scratch =
+        under(mechanism, "").file("a.c", "#include <stdio.h>\nint main() { puts(\"clean\"); }");
     assert_eq!(scratch.run(&["shell", "cc -fsanitize=address a.c && ./a.out"]), "clean");
 }
 
 /// The mediator makes these calls, and with a deny rule it makes every `open` too.
 fn files_behave_as_they_do_outside(mechanism: &str) {
     let script = include_str!("file_calls.py");
-    let expected = succeeded(Scratch::new().program("python3").args(["-c", script]).output().unwrap());
+    let expected =
+        succeeded(Scratch::new().program("python3").args(["-c", script]).output().unwrap());
     assert!(expected.lines().count() > 60);
     for options in [&[][..], &["--deny", ".env"]] {
-        let scratch = under(mechanism, "").file("../ro/calls.py", script).with(&["--root", ".", "--root-ro", "../ro"]);
+        let scratch = under(mechanism, "").file("../ro/calls.py", script).with(&[
+            "--root",
+            ".",
+            "--root-ro",
+            "../ro",
+        ]);
         let found = scratch.with(options).run(&["shell", "python3 ../ro/calls.py"]);
         assert_eq!(found.lines().collect::<Vec<_>>(), expected.lines().collect::<Vec<_>>());
     }
@@ -107,7 +115,10 @@ fn a_failure_names_the_path_and_its_grant(mechanism: &str) {
     let scratch = under(mechanism, "");
     let mut client = Client::ready(&scratch);
     let mut notices = |command| finished(&mut client, command)["notices"].to_string();
-    assert_has(&notices("cat ../sentinel"), &format!(r#"shell.read = [\"{}/sentinel\"]"#, scratch.base.display()));
+    assert_has(
+        &notices("cat ../sentinel"),
+        &format!(r#"shell.read = [\"{}/sentinel\"]"#, scratch.base.display()),
+    );
     assert_has(&notices("touch /usr/lib/new"), r#"shell.write = [\"/usr/lib/new\"]"#);
     assert_eq!(notices("cat missing/file; cat /usr/missing"), "null");
 }
@@ -205,7 +216,20 @@ fn the_best_mechanism_that_works_is_chosen_and_reported() {
         assert_has(&report, "confinement  Landlock and seccomp");
     }
     let failing = "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1";
-    let scratch = under("bubblewrap", "").file("../bin/bwrap", failing).chmod("../bin/bwrap", 0o755);
-    let refusal = text_of(&scratch.command(&["shell", "true"]).env("PATH", scratch.base.join("bin")).output().unwrap().stderr);
-    assert!(refusal.contains("uid map: Permission denied") && refusal.contains("AppArmor") && !refusal.contains("install"), "{refusal}");
+    let scratch =
+        under("bubblewrap", "").file("../bin/bwrap", failing).chmod("../bin/bwrap", 0o755);
+    let refusal = text_of(
+        &scratch
+            .command(&["shell", "true"])
+            .env("PATH", scratch.base.join("bin"))
+            .output()
+            .unwrap()
+            .stderr,
+    );
+    assert!(
+        refusal.contains("uid map: Permission denied")
+            && refusal.contains("AppArmor")
+            && !refusal.contains("install"),
+        "{refusal}"
+    );
 }

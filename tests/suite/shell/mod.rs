@@ -18,6 +18,7 @@ macro_rules! under_each {
 }
 
 mod confinement;
+mod forks;
 mod git;
 mod guards;
 mod input;
@@ -75,14 +76,18 @@ fn output(client: &mut Client, command: &str) -> String {
 fn as_the_user(scratch: &Scratch, script: &str) -> String {
     let mut bash = scratch.program("bash");
     for role in ["AUTHOR", "COMMITTER"] {
-        bash.env(format!("GIT_{role}_NAME"), "User").env(format!("GIT_{role}_EMAIL"), "user@example.com");
+        bash.env(format!("GIT_{role}_NAME"), "User")
+            .env(format!("GIT_{role}_EMAIL"), "user@example.com");
     }
     succeeded(bash.args(["-ec", script]).output().unwrap())
 }
 
 /// With a home folder whose git knows its user.
 fn with_home(scratch: Scratch) -> Scratch {
-    scratch.file("../home/.gitconfig", "[user]\nname = User\nemail = user@example.com\n[init]\ndefaultBranch = main")
+    scratch.file(
+        "../home/.gitconfig",
+        "[user]\nname = User\nemail = user@example.com\n[init]\ndefaultBranch = main",
+    )
 }
 
 fn leases(scratch: &Scratch) -> Value {

@@ -37,7 +37,7 @@ fn a_command_gives_its_status_and_both_streams() {
 fn it_is_listed_and_runs_only_when_granted() {
     let scratch = Scratch::new();
     for refusing in [scratch.clone(), scratch.with(&["--allow-shell", "--plan"])] {
-        assert!(!refusing.run(&["tools"]).contains("shell"));
+        assert!(!refusing.run(&["tools"]).lines().any(|it| it.starts_with("shell ")));
         assert_has(
             &refusing.fails("denied", "shell", json!({"command": "touch a"})),
             "--allow-shell",
@@ -99,7 +99,7 @@ fn odd_bytes_are_shown_safely_and_flagged() {
 fn pages_rejoin_and_keep_within_the_budget() {
     let text = "é語😀\0\"x\n".repeat(4000);
     let scratch = scratch().file("a", &text);
-    for (tokens, first_page) in [("20000", 16_382), ("2000", 1125)] {
+    for (tokens, first_page) in [("20000", 13_698), ("2000", 1162)] {
         let mut client = Client::ready(&scratch.with(&["--max-result-tokens", tokens]));
         let mut report = finished(&mut client, "cat a; cat a >&2");
         assert!(
@@ -209,7 +209,8 @@ fn the_environment_is_scrubbed() {
 
 #[test]
 fn a_long_output_shows_its_end_as_well_as_its_start() {
-    let report = finished(&mut Client::ready(&scratch()), "seq 100000; echo short >&2; exit 1");
+    let scratch = scratch();
+    let report = finished(&mut Client::ready(&scratch), "seq 100000; echo short >&2; exit 1");
     let [page, tail] = ["stdout", "stdout_tail"].map(|it| report[it].as_str().unwrap());
     assert!(page.starts_with("1\n2\n") && report["next_stdout_offset"] == page.len());
     assert!(tail.starts_with("99") && tail.ends_with("\n100000\n") && tail.len() > 2000, "{tail}");
@@ -222,12 +223,18 @@ fn options_are_taken_as_models_send_them() {
     let mut client = Client::ready(&scratch);
     let report = client.json("shell", json!({"command": "ls; echo $A; cat", "workdir": "d", "env": ["A=b=c"], "stdin": "text", "description": "x"}));
     assert_eq!(report["stdout"], "a\nb=c\ntext");
-    assert_has(&client.call("shell", json!({"command": "true", "env": ["HOME"]})).unwrap_err(), "NAME=value");
+    assert_has(
+        &client.call("shell", json!({"command": "true", "env": ["HOME"]})).unwrap_err(),
+        "NAME=value",
+    );
 
     let report = client.json("shell", json!({"command": "echo begun; sleep 600", "timeout": 300}));
     assert_eq!(report["status"], "cancelled");
     assert_has(&report["notices"].to_string(), "timed out");
-    let report = client.json("shell", json!({"command": "sleep 600", "run_in_background": true, "wait_ms": 50_000}));
+    let report = client.json(
+        "shell",
+        json!({"command": "sleep 600", "run_in_background": true, "wait_ms": 50_000}),
+    );
     assert_eq!(report["status"], "running");
 }
 
@@ -238,13 +245,25 @@ fn plan_mode_leaves_a_running_command_to_be_followed_and_ended() {
     settings.helper = Some(env!("CARGO_BIN_EXE_holdall").into());
     (policy.allow_shell, policy.programs.confinement) = (true, holdall::Confinement::None);
     let session = scratch.session(settings, policy, Vec::new());
-    let call = |tool, arguments| session.call(tool, arguments).map(|it| it.text().parse::<Value>().unwrap());
-    let id = call("shell", json!({"command": "cat", "interactive": true, "background": true})).unwrap()["process_id"].take();
+    let call = |tool, arguments| {
+        session.call(tool, arguments).map(|it| it.text().parse::<Value>().unwrap())
+    };
+    let id = call("shell", json!({"command": "cat", "interactive": true, "background": true}))
+        .unwrap()["process_id"]
+        .take();
     session.workspace().set_plan_mode(true);
-    let listed: Vec<_> = session.workspace().tools().map(|it| &*it.name).filter(|it| it.starts_with("shell")).collect();
+    let listed: Vec<_> = session
+        .workspace()
+        .tools()
+        .map(|it| &*it.name)
+        .filter(|it| it.starts_with("shell"))
+        .collect();
     assert_eq!(listed, ["shell_poll", "shell_cancel"]);
     assert!(call("shell", json!({"command": "true"})).is_err());
     assert!(call("shell_poll", json!({"process_id": id, "input": "x"})).is_err());
-    assert_eq!(call("shell_poll", json!({"process_id": id, "wait_ms": 0})).unwrap()["status"], "running");
+    assert_eq!(
+        call("shell_poll", json!({"process_id": id, "wait_ms": 0})).unwrap()["status"],
+        "running"
+    );
     assert_eq!(call("shell_cancel", json!({"process_id": id})).unwrap()["status"], "cancelled");
 }

@@ -192,7 +192,9 @@ impl Scratch {
             .env_remove("HOLDALL_BROKER");
         let home = self.base.join("home");
         // Toolchains are found through the real one.
-        command.envs(home.exists().then_some(("HOME", home)));
+        if home.exists() {
+            command.env("HOME", home).env_remove("GIT_CONFIG_GLOBAL");
+        }
         command.args(&self.options).args(arguments);
         command
     }

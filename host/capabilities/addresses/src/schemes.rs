@@ -111,6 +111,10 @@ impl Schemes {
 
     /// Erases all that sessions have stored. The user's own folders stay.
     pub fn purge(&self) -> Result<()> {
+        // A fork's are its workspace's.
+        if self.journal.fork_name().is_some() {
+            return Ok(());
+        }
         self.blobs.iter().try_for_each(|blobs| blobs.clear(""))?;
         remove_folder(&self.journal.files_dir())
             .and_then(|()| remove_folder(&self.artifact_copies()))

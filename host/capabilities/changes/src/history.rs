@@ -4,7 +4,7 @@ use std::path::Path;
 
 use holdall_base::Code;
 use holdall_engine::State;
-use holdall_journal::{NetStep, net_steps, version_of};
+use holdall_journal::{FORK_POINT, NetStep, net_steps, version_of};
 use holdall_store::{Change, FileState, Query};
 use holdall_tree::{Follow, Kind, RuleCache};
 
@@ -65,7 +65,12 @@ impl Host for State {
         let within = path
             .map(|it| self.locate_to_read(it.trim_end_matches('/').as_ref(), Follow::No))
             .transpose()?;
-        let steps = net_steps(changes_since(self, &point)?);
+        let steps = match self.call.journal().fork_name() {
+            Some(_) if point == FORK_POINT => {
+                self.call.journal().unmerged(&self.call.interrupt())?
+            }
+            _ => net_steps(changes_since(self, &point)?),
+        };
         let (grants, mut readable) = (self.call.grants(), Readable::new(self));
         let side = |state: Option<FileState>| {
             let state = state.filter(|it| !it.is_folder())?;
@@ -103,7 +108,15 @@ impl Host for State {
             };
             (version_of(&bytes) == version).then_some(bytes)
         };
-        Ok(self.call.journal().content(&version)?.or_else(present))
+        // By its spelling, since the fork may have put a file in place of its folder.
+        let base = || {
+            let real = grants.roots().next()?.0.join(&path);
+            Readable::new(self)
+                .refusal(self, &real)
+                .is_none()
+                .then(|| self.call.journal().base_content(&real, &version))?
+        };
+        Ok(self.call.journal().content(&version)?.or_else(present).or_else(base))
     }
 }
 

@@ -28,6 +28,7 @@ mod command_logs;
 mod elsewhere;
 mod environment;
 mod errand;
+mod fork_mount;
 mod git;
 mod home;
 mod hosts;
@@ -61,6 +62,7 @@ pub use command_logs::{ErrandFolder, Lease};
 #[cfg(not(target_os = "linux"))]
 pub use elsewhere::{limit_memory, seal, supervise_if_asked};
 pub use errand::{Errand, Finished};
+pub use fork_mount::find_fork_mount;
 pub use hosts::check_hosts;
 pub use mechanism::Mechanism;
 pub use messages::Connection;

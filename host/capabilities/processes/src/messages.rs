@@ -5,7 +5,7 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
 use holdall_journal::TraceOwner;
-use holdall_tree::{Description, ProgramLimits};
+use holdall_tree::{Description, Layer, ProgramLimits};
 use serde::{Deserialize, Serialize};
 
 use crate::hosts::AllowedHosts;
@@ -40,6 +40,8 @@ pub(crate) struct Setup {
     pub(crate) network: Network,
     pub(crate) limits: ProgramLimits,
     pub(crate) rules: Description,
+    /// Those of the fork that it is in.
+    pub(crate) layers: Vec<Layer>,
     /// Something that the view shows must not be read, so every open goes through the mediator.
     pub(crate) has_secrets: bool,
     /// The workspace's own folder, which commands cannot reach.

@@ -151,6 +151,12 @@ impl Runner {
             network: Network::None,
             limits: self.policy.limits,
             rules: grants.describe(),
+            layers: grants
+                .layers()
+                .into_iter()
+                .filter(|it| shows_roots && grants.is_on_disk(it.root()))
+                .cloned()
+                .collect(),
             has_secrets,
             state: self.journal.own_dir().canonicalize()?.into(),
             scratch: scratch.into(),

@@ -21,6 +21,9 @@ use crate::runner::Runner;
 use crate::supervisors::{Sandbox, Supervisor};
 use crate::view::{Rule, View};
 
+/// pyenv's wrapper fails each `pip install` if it cannot then write its shims. In bash, a function comes before a program.
+const SKIP_PYENV_REHASH: &str = "BASH_FUNC_pyenv-rehash%%=() { :; }";
+
 /// A command to run.
 pub(crate) struct Launch<'a> {
     /// The session whose sandbox it runs in, and which can follow it.
@@ -82,6 +85,9 @@ impl Runner {
     /// How a shell command would be confined, or why none can run.
     pub fn shell_mechanism(&self) -> Result<Mechanism> {
         let mechanism = self.mechanism()?;
+        if mechanism == Mechanism::None && self.journal.fork_name().is_some() {
+            return Err(Code::Unsupported.because("unconfined commands could leave the fork. Ask the user to set another `shell.confinement`."));
+        }
         mechanism.check_fit_for_the_shell(&self.granted()).map(|()| mechanism)
     }
 
@@ -104,10 +110,9 @@ impl Runner {
         let outer_git_dir =
             first_root.filter(|_| !policy.hides_toolchains).and_then(|(root, access)| {
                 let folder = git::outer_git_dir(root).filter(|it| !grants.is_in_a_root(it))?;
-                view.grant(
-                    &folder,
-                    if access == Access::ReadWrite { Rule::Guard } else { Rule::Read },
-                );
+                // A fork has no layer over it.
+                let may_change = access == Access::ReadWrite && self.journal.fork_name().is_none();
+                view.grant(&folder, if may_change { Rule::Guard } else { Rule::Read });
                 Some(folder)
             });
 
@@ -156,6 +161,7 @@ impl Runner {
         variables.extend(environment::chosen(CERTIFICATES).into_iter().filter(is_shown));
         if real_home.is_some() {
             variables.extend(environment::chosen(CHOICES));
+            variables.extend(environment::chosen(is_confined.then_some(SKIP_PYENV_REHASH)));
             variables.extend(kit_variables(|it| !is_confined || granted.lets_change(it)));
         }
         variables.extend(environment::chosen(&policy.env));

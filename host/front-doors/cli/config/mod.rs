@@ -82,6 +82,7 @@ impl Source {
         policy = read_only.fold(policy, |policy, root| policy.grant(root, Access::ReadOnly));
         policy.deny = options.all("deny").into_iter().chain(file.deny.items()).collect();
         policy.plan = file.plan || options.all("plan").contains(&true);
+        policy.fork = options.last("fork");
         policy.allow_shell = file.allow_shell || options.all("allow-shell").contains(&true);
         policy.allow_checkers =
             file.allow_checkers || options.all("allow-checkers").contains(&true);

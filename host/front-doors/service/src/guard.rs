@@ -47,7 +47,7 @@ pub(crate) fn cors(options: &Options) -> CorsLayer {
         .allow_origin(AllowOrigin::predicate(move |origin, _| {
             allowed.iter().any(|it| it == origin)
         }))
-        .allow_methods([Method::GET, Method::POST])
+        .allow_methods([Method::GET, Method::POST, Method::PUT, Method::DELETE])
         .allow_headers(AllowHeaders::mirror_request())
         .expose_headers([WWW_AUTHENTICATE, RETRY_AFTER, HeaderName::from_static("mcp-session-id")])
 }

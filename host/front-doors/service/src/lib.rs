@@ -1,11 +1,13 @@
 //! Holdall as an HTTP service: MCP at `/mcp`, for one user or for many tenants.
 //!
 //! A request passes `guard` (where it comes from), `auth` (whose it is) and `tenants` (that
-//! tenant's limits and session), and `holdall-mcp` answers it. `operations` has the routes that a
-//! platform watches.
+//! tenant's limits and session), and `holdall-mcp` answers it. `history` has the routes for checkpoints
+//! and forks, and `operations` those that a platform watches.
 
+mod admission;
 mod auth;
 mod guard;
+mod history;
 mod jwt;
 mod listen;
 mod mcp;
@@ -112,6 +114,7 @@ fn routes(state: &Arc<State>) -> Router {
         .route(&format!("{}/mcp", auth::METADATA), metadata)
         .route("/metrics", get(operations::metrics))
         .route("/activity", get(operations::activity))
+        .merge(history::routes())
         .layer(guard::cors(&state.options))
         .layer(middleware::from_fn_with_state(options, guard::check))
         // These tell nothing, and a platform asks them under any name.

@@ -58,6 +58,7 @@ pub(crate) struct Tenants {
 pub(crate) struct SessionKey {
     pub(crate) name: Option<String>,
     pub(crate) agent: Option<String>,
+    pub(crate) fork: Option<String>,
     /// It counts only if there is no name.
     pub(crate) client: Option<Client>,
 }
@@ -183,12 +184,18 @@ impl Open {
     pub(crate) fn session(&self, mut key: SessionKey) -> holdall::Result<Arc<Session>> {
         key.name = key.name.or_else(|| self.tenant.session.clone());
         key.client.take_if(|_| key.name.is_some());
+        let whole = &self.tenant.workspace;
+        let workspace =
+            key.fork.as_ref().map_or_else(|| Ok(whole.clone()), |name| whole.fork(name))?;
         let mut sessions = locked(&self.sessions);
-        let session = match sessions.get(&key) {
+        // A fork may have been made again under its old name.
+        let session = match sessions
+            .get(&key)
+            .filter(|it| it.0.workspace().state_dir() == workspace.state_dir())
+        {
             Some((known, _)) => known.clone(),
             None => {
-                let session =
-                    self.tenant.workspace.session(key.name.as_deref().unwrap_or(UNNAMED))?;
+                let session = workspace.session(key.name.as_deref().unwrap_or(UNNAMED))?;
                 let session = key
                     .agent
                     .as_ref()

@@ -140,6 +140,9 @@ impl Swap<'_> {
         fault::point()?;
         self.check_as_planned(self.name)?;
         self.dir.rename(self.name, backup, Rename::Replace)?;
+        if self.dir.copies_to_rename() {
+            return Ok(());
+        }
         self.check_as_planned(backup).inspect_err(|_| _ = self.rename_to_vacant(backup, self.name))
     }
 

@@ -10,20 +10,20 @@ use holdall_tree::{Directory, Follow, Grants, Kind, Place, Stat};
 
 use super::plan::{Found, inspect};
 
-pub(super) struct Cursor<'a> {
+pub(crate) struct Cursor<'a> {
     pub(super) grants: &'a Grants,
     last: Option<(PathBuf, Place)>,
 }
 
 /// What is at a path.
-pub(super) struct Present {
-    pub(super) state: FileState,
-    pub(super) bytes: Vec<u8>,
+pub(crate) struct Present {
+    pub(crate) state: FileState,
+    pub(crate) bytes: Vec<u8>,
     pub(super) stat: Stat,
 }
 
 impl<'a> Cursor<'a> {
-    pub(super) fn new(grants: &'a Grants) -> Self {
+    pub(crate) fn new(grants: &'a Grants) -> Self {
         Self { grants, last: None }
     }
 
@@ -37,7 +37,7 @@ impl<'a> Cursor<'a> {
         self.last = None;
     }
 
-    pub(super) fn look(&mut self, path: &Path) -> Result<Option<Present>> {
+    pub(crate) fn look(&mut self, path: &Path) -> Result<Option<Present>> {
         let (grants, name) = (self.grants, path.file_name().unwrap_or_default());
         let Some(around) = self.place_around(path)? else { return Ok(None) };
         let stat = match around.last_folder().0.stat(name) {

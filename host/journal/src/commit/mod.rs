@@ -31,6 +31,7 @@ use holdall_base::{Code, Result};
 use holdall_store::{Change, ChangeId, Content, Dropped, Origin, Query};
 use holdall_tree::Grants;
 
+pub(crate) use self::cursor::Cursor;
 pub(crate) use self::lock::CommitLock;
 use self::lock::FolderLocks;
 use self::plan::Planned;
@@ -170,13 +171,18 @@ impl Session {
         }
         let size = |content: Option<Content<'_>>| content.map_or(0, |it| it.bytes.len() as u64);
         let is_stored = |step: &&Planned| {
-            grants.mount_holding(step.place.path()).is_some_and(|(mount, _)| mount.is_own)
+            let path = step.place.path();
+            grants.mount_holding(path).is_some_and(|(mount, _)| mount.is_own)
+                || grants.layer_of(path).is_some()
         };
         let growth = |step: &Planned| size(step.written()).saturating_sub(size(step.replaced()));
         if let bytes @ 1.. = steps.iter().filter(is_stored).map(growth).sum() {
             self.journal.reserve_storage(bytes)?;
         }
-        self.journal.meter.spend_writing(steps.iter().map(|step| size(step.written())).sum())
+        self.journal
+            .workspace()
+            .meter
+            .spend_writing(steps.iter().map(|step| size(step.written())).sum())
     }
 }
 

@@ -50,8 +50,7 @@ impl Cluster {
     }
 
     fn tables(&self, key: Key<'_>) -> Result<Tables> {
-        let schema = format!("holdall_{}_{}", digest(key.tenant), digest(key.workspace));
-        Tables::open(Arc::clone(&self.pool), schema, self.folder(key, "contents"))
+        Tables::open(Arc::clone(&self.pool), schema_of(key), self.folder(key, "contents"))
     }
 
     fn folder(&self, key: Key<'_>, name: &str) -> Option<Bucket> {
@@ -77,6 +76,15 @@ impl Backend for Cluster {
         import::copy(&Sqlite::open(file)?, &self.tables(key)?)
     }
 
+    fn remove(&self, key: Key<'_>) -> Result<()> {
+        self.pool
+            .take("")?
+            .batch(&format!(r#"DROP SCHEMA IF EXISTS "{}" CASCADE"#, schema_of(key)))?;
+        self.bucket
+            .iter()
+            .try_for_each(|bucket| bucket.folder(&digest(key.tenant)).clear(&digest(key.workspace)))
+    }
+
     fn erase(&self, tenant: &str) -> Result<()> {
         let connection = self.pool.take("")?;
         let sql = "SELECT nspname::text FROM pg_namespace WHERE starts_with(nspname, $1)";
@@ -94,6 +102,10 @@ impl Backend for Cluster {
         self.pool.take("SELECT 1")?;
         self.bucket.iter().try_for_each(|bucket| bucket.list("none").map(drop))
     }
+}
+
+fn schema_of(key: Key<'_>) -> String {
+    format!("holdall_{}_{}", digest(key.tenant), digest(key.workspace))
 }
 
 /// Its addresses hold passwords.

@@ -16,6 +16,8 @@ const MAX_XATTR_BYTES: usize = 64 * 1024;
 const ACL: &str = "system.posix_acl_access";
 /// The system drops this on any write, since it gives the content privileges.
 const CAPABILITIES: &[u8] = b"security.capability";
+/// These are about a file's place in a fork's layer.
+const OVERLAY: &[u8] = b"user.overlay.";
 const SET_ID_BITS: u32 = 0o6000;
 const GROUP_BITS: u32 = 0o070;
 
@@ -37,7 +39,10 @@ fn read_extended(file: &File) -> Vec<(Vec<u8>, Vec<u8>)> {
         let length = fgetxattr(file, OsStr::from_bytes(name), &mut value[..]).ok()?;
         Some((name.to_vec(), value[..length].to_vec()))
     };
-    names.filter(|name| !name.is_empty() && *name != CAPABILITIES).filter_map(read).collect()
+    names
+        .filter(|name| !name.is_empty() && *name != CAPABILITIES && !name.starts_with(OVERLAY))
+        .filter_map(read)
+        .collect()
 }
 
 /// Gives a file these attributes, as far as this process may. It never becomes open to more people.

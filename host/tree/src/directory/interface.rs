@@ -12,7 +12,7 @@ use holdall_store::Attributes;
 use crate::stat::Stat;
 use crate::tree::{Kind, Rename};
 
-/// An open folder, on a disk or in a [`Tree`](crate::tree::Tree). Each method takes the name of one entry,
+/// An open folder, on a disk, in a [`Tree`](crate::tree::Tree) or in a fork. Each method takes the name of one entry,
 /// and follows no link.
 ///
 /// It applies no policy. The only way to one is a walk through [`Grants`](crate::grants::Grants), which has
@@ -45,6 +45,11 @@ pub trait Directory: Send + Sync {
 
     /// Only [`Rename::Replace`] is sure to be supported.
     fn rename(&self, from: &OsStr, to: &OsStr, how: Rename) -> io::Result<()>;
+
+    /// Whether a renamed file may be a copy, and so have another identity.
+    fn copies_to_rename(&self) -> bool {
+        false
+    }
 
     fn remove_file(&self, name: &OsStr) -> io::Result<()>;
 

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use cap_fs_ext::DirExt;
 use cap_std::ambient_authority;
-use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt, Permissions, PermissionsExt};
+use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
 use rustix::fs::{
     AtFlags, FileType, Mode, OFlags, RenameFlags, fstat, openat, renameat_with, statat,
 };
@@ -146,8 +146,19 @@ impl Directory for OnDisk {
         Ok(())
     }
 
+    #[cfg(not(target_os = "linux"))]
     fn set_folder_mode(&self, name: &OsStr, mode: u32) -> io::Result<()> {
-        self.0.set_symlink_permissions(name, Permissions::from_mode(mode))
+        self.0.set_symlink_permissions(name, cap_std::fs::PermissionsExt::from_mode(mode))
+    }
+
+    /// Linux has no `chmod` that refuses links, and `fchmod` would need the right to read the folder.
+    #[cfg(target_os = "linux")]
+    fn set_folder_mode(&self, name: &OsStr, mode: u32) -> io::Result<()> {
+        use std::os::fd::AsRawFd;
+        let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+        let folder = openat(&self.0, name, flags, Mode::empty())?;
+        let by_proc = format!("/proc/self/fd/{}", folder.as_raw_fd());
+        Ok(rustix::fs::chmod(by_proc, Mode::from_raw_mode(mode))?)
     }
 
     fn open_to_lock(&self) -> Option<File> {

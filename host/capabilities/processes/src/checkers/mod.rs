@@ -10,7 +10,7 @@ use std::time::Instant;
 use std::{env, fs};
 
 use holdall_base::{Code, Error, Interrupt, Result};
-use holdall_tree::Checker;
+use holdall_tree::{Checker, Follow, Grants};
 
 use self::shadow::Shadow;
 use crate::errand::Errand;
@@ -95,7 +95,7 @@ impl Runner {
     fn choose(&self, check: &Check<'_>, root: &Path) -> Result<Chosen> {
         let name = check.file.file_name().unwrap_or_default().to_string_lossy();
         let own = check.file.parent().unwrap_or(root);
-        let mut absent = Vec::new();
+        let (grants, mut absent) = (self.journal.grants(), Vec::new());
         for (index, checker) in
             self.policy.checkers.iter().cloned().chain(table::built_in()).enumerate()
         {
@@ -106,7 +106,7 @@ impl Runner {
                 None => own,
                 Some(marker) => {
                     let mut folders = own.ancestors().take_while(|it| it.starts_with(root));
-                    match folders.find(|folder| holds(folder, marker)) {
+                    match folders.find(|folder| holds(grants, folder, marker)) {
                         Some(project) if !table::runs_while_building(check, project) => project,
                         _ => continue,
                     }
@@ -141,10 +141,13 @@ impl Runner {
 }
 
 /// Whether a folder has a file of this name, in which a leading `*` stands for any start.
-fn holds(folder: &Path, marker: &str) -> bool {
-    let Some(suffix) = marker.strip_prefix('*') else { return folder.join(marker).is_file() };
-    let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.any(|entry| entry.file_name().to_string_lossy().ends_with(suffix))
+fn holds(grants: &Grants, folder: &Path, marker: &str) -> bool {
+    let Some(suffix) = marker.strip_prefix('*') else {
+        return grants.stamp_at(&folder.join(marker)).is_some();
+    };
+    let folder = grants.locate(folder, Follow::Yes).ok().and_then(|it| it.as_folder());
+    let entries = folder.and_then(|it| grants.entries(&it).ok()).unwrap_or_default();
+    entries.iter().any(|entry| entry.name().to_string_lossy().ends_with(suffix))
 }
 
 /// What is filled in is never looked at again, so a file may be named `{out}`.

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use holdall_tree::{Access, Grants};
+use holdall_tree::{Access, Grants, children};
 use toml::{Table, Value};
 
 /// A longer manifest is not read, and counts as one that runs code.
@@ -23,6 +23,7 @@ pub(super) fn run_by(program: &str, cwd: &Path, grants: &Grants) -> Option<PathB
     let names_a_path =
         |file: &PathBuf| file.exists() && text_of(file).is_none_or(|it| it.lines().any(is_a_path));
     let toolchain = || beside(["rust-toolchain", "rust-toolchain.toml"]).find(names_a_path);
+    let toolchain = || toolchain().or_else(|| changed_in_a_fork(grants));
     match program {
         "rustc" => toolchain(),
         "cargo" => toolchain()
@@ -32,6 +33,23 @@ pub(super) fn run_by(program: &str, cwd: &Path, grants: &Grants) -> Option<PathB
         "dotnet" => above().next().map(Path::to_owned),
         _ => None,
     }
+}
+
+/// The other searches see only the workspace's own files.
+fn changed_in_a_fork(grants: &Grants) -> Option<PathBuf> {
+    const NAMES: [&str; 5] =
+        [".cargo", "Cargo.toml", "build.rs", "rust-toolchain", "rust-toolchain.toml"];
+    grants.layers().into_iter().find_map(|layer| {
+        let mut pending = vec![layer.upper()];
+        while let Some(path) = pending.pop() {
+            if NAMES.iter().any(|it| path.ends_with(it)) {
+                return Some(layer.root().join(path.strip_prefix(layer.upper()).ok()?));
+            } else if !path.is_symlink() {
+                pending.extend(children(&path));
+            }
+        }
+        None
+    })
 }
 
 fn is_a_path(line: &str) -> bool {

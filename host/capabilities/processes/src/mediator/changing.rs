@@ -141,6 +141,7 @@ impl Mediator {
         paths: &[(&Path, bool)],
         make: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
+        paths.iter().try_for_each(|(path, _)| self.keep_base(path))?;
         let Some(tracer) = self.tracer.clone() else { return make() };
         let (mut tracer, context) = (locked(&tracer), Arc::clone(&self.context));
         for &(path, is_folder) in paths {

@@ -64,11 +64,17 @@ impl Mediator {
     }
 
     pub(super) fn link(&mut self, caller: &Caller, from: Named, to: Named) -> Answer {
-        let mut source = self.locate_unheld(caller, from, Need::Entry)?;
+        // The original does not change, so it need not be made private.
+        let namespace = &self.context.namespace;
+        let mut source = namespace.resolve(caller, namespace.spell(caller, from)?)?;
         let (target, turn) = self.locate(caller, to, Need::Entry)?;
         let is_in_shared_memory = source.is_redirected && target.is_redirected;
         if !is_in_shared_memory {
+            let is_borrowed = source.kind() == Some(FileType::Symlink)
+                && self.context.borrowed.covers(&source.path);
             match (self.is_guarded(&source), &turn) {
+                // It would be a second link to the user's file, and not a file.
+                _ if is_borrowed => return Err(Errno::XDEV),
                 (false, None) => return Ok(Reply::LetThrough),
                 (true, Some(_)) => self.context.namespace.look(&mut source)?,
                 // Programs then copy.
@@ -86,6 +92,7 @@ impl Mediator {
         self.allow_freely(caller, &source, kind, Act::Write)?;
         self.check_if_link(caller, &source.path, &target.path, kind)?;
         if self.allow_new(caller, &target, kind)? {
+            self.keep_base(&source.path)?;
             self.change(caller, &[(&target.path, false)], link)?;
         }
         Ok(Reply::Done)

@@ -53,6 +53,8 @@ pub(super) struct Guard {
     repositories: HashMap<PathBuf, Option<PathBuf>>,
     /// For each repository that has been checked, why it is closed.
     closed: HashMap<PathBuf, Option<String>>,
+    /// The roots that this command has given a `.git`. A clone that fails removes it again.
+    new_repositories: Vec<PathBuf>,
 }
 
 impl Refusal {
@@ -83,6 +85,7 @@ impl Guard {
             aliases: None,
             repositories: HashMap::new(),
             closed: HashMap::new(),
+            new_repositories: Vec::new(),
         }
     }
 
@@ -246,9 +249,15 @@ impl Guard {
         if self.rules.zone(&first.join(".git"), true) == Zone::Open {
             return Ok(Allowed::Freely);
         }
-        let is_the_roots_own =
-            [path.parent(), path.parent().filter(|it| it.ends_with(".git")).and_then(Path::parent)]
-                .contains(&Some(top));
+        if (part, act) == (Part::Folder, Act::Create) && path == top.join(".git") {
+            self.new_repositories.push(top.into());
+        }
+        let is_the_roots_own = !self.new_repositories.iter().any(|it| it == top)
+            && [
+                path.parent(),
+                path.parent().filter(|it| it.ends_with(".git")).and_then(Path::parent),
+            ]
+            .contains(&Some(top));
         match (part, act) {
             (Part::Folder, _) | (Part::Vetted(_), Act::Adjust) => Ok(Allowed::Freely),
             (Part::Sample, _) if is_file => Ok(Allowed::Freely),

@@ -4,28 +4,8 @@ use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use holdall_tree::Grants;
+use holdall_tree::{Grants, is_remade};
 
-/// A build or a package manager fills these, and can fill them again.
-const REMADE: &[&str] = &[
-    "node_modules",
-    "site-packages",
-    ".venv",
-    "__pycache__",
-    ".mypy_cache",
-    ".pytest_cache",
-    ".ruff_cache",
-    ".tox",
-    ".gradle",
-    ".next",
-    ".nuxt",
-    ".parcel-cache",
-    ".svelte-kit",
-    ".turbo",
-];
-/// And these, if one of the files is there, by its path from the folder.
-const REMADE_IF: &[(&str, &[&str])] =
-    &[("target", &["../Cargo.toml", "../pom.xml"]), ("venv", &["pyvenv.cfg"])];
 const MAX_NAMED: usize = 12;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -79,8 +59,10 @@ impl LeftOut {
         }) {
             return true;
         }
-        let remade =
-            below_the_root().skip(usize::from(!is_folder)).filter(|it| is_remade(it)).last();
+        let remade = below_the_root()
+            .skip(usize::from(!is_folder))
+            .filter(|it| is_remade(it, Path::exists))
+            .last();
         remade.inspect(|it| self.add(it, Reason::Remade)).is_some()
     }
 
@@ -106,12 +88,4 @@ impl LeftOut {
         }
         lines
     }
-}
-
-fn is_remade(folder: &Path) -> bool {
-    let has = |sign: &&str| crate::git::without_dots(&folder.join(sign)).exists();
-    folder.file_name().is_some_and(|name| {
-        REMADE.iter().any(|it| name == *it)
-            || REMADE_IF.iter().any(|(it, signs)| name == *it && signs.iter().any(has))
-    })
 }

@@ -16,6 +16,7 @@ mod git_history;
 mod git_program;
 mod git_rules;
 mod guard;
+mod in_fork;
 mod left_out;
 mod listener;
 mod namespace;

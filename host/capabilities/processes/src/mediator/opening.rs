@@ -63,9 +63,9 @@ impl Mediator {
             Some(FileType::Symlink) => {
                 Err(if flags.contains(OFlags::DIRECTORY) { Errno::NOTDIR } else { Errno::LOOP })
             }
+            _ if target.wants_folder && flags.contains(OFlags::CREATE) => Err(Errno::ISDIR),
             Some(kind) if kind != FileType::Directory && target.wants_folder => Err(Errno::NOTDIR),
             None if !flags.contains(OFlags::CREATE) => Err(Errno::NOENT),
-            None if target.wants_folder => Err(Errno::ISDIR),
             // A file with no name would get one unseen. Told this, programs use one with a name.
             Some(_) if flags.contains(OFlags::TMPFILE) => Err(Errno::OPNOTSUPP),
             Some(FileType::Directory) if flags.intersects(WRITING | OFlags::CREATE) => {

@@ -32,6 +32,7 @@ impl Mediator {
                 kind,
                 if let Property::Length(_) = property { Act::Write } else { Act::Adjust },
             )?;
+            self.keep_base(&target.path)?;
             let handle = on_host(&target.path, HANDLE)?;
             let paths = [(&*target.path, kind == FileType::Directory)];
             // The journal keeps no times, so `touch` need not cost a copy.

@@ -11,11 +11,13 @@ use super::borrowing::Need;
 use super::caller::Caller;
 use super::git_rules::{Vetted, is_git_dir, is_of_a_remote, text_at};
 use super::guard::{Act, Allowed, Refusal};
+use super::in_fork::move_by_entries;
 use super::left_out::Reason;
 use super::listener::{Answer, Reply, Result};
 use super::namespace::{Target, entry_on_host};
 use super::state::Mediator;
 use crate::syscalls::Named;
+use crate::view::Rule;
 
 impl Mediator {
     pub(super) fn rename(&mut self, caller: &Caller, from: Named, to: Named, flags: u32) -> Answer {
@@ -25,6 +27,9 @@ impl Mediator {
         match (self.is_guarded(&source), &turn) {
             (false, None) => return Ok(Reply::LetThrough),
             (true, Some(_)) => self.context.namespace.look(&mut source)?,
+            _ if self.context.setup.view.rule_for(&source.path) == Some(Rule::Read) => {
+                return source.handle().and(Err(Errno::ROFS));
+            }
             // Programs then copy, and each file is checked as it is made.
             _ => return source.handle().and(Err(Errno::XDEV)),
         }
@@ -80,7 +85,16 @@ impl Mediator {
             .iter()
             .flat_map(|it| [(&*it.from, it.is_folder), (&*it.to, it.is_folder)])
             .collect();
-        self.change(caller, &paths, || renameat_with(&old_folder, old_name, &folder, name, flags))?;
+        let may_move_by_entries =
+            !self.context.setup.layers.is_empty() && kind == FileType::Directory && !is_exchange;
+        self.change(caller, &paths, || {
+            match renameat_with(&old_folder, old_name, &folder, name, flags) {
+                Err(Errno::XDEV) if may_move_by_entries => {
+                    move_by_entries((&old_folder, old_name), (&folder, name))
+                }
+                renamed => renamed,
+            }
+        })?;
         checkout.iter().for_each(|it| self.finish_checkout(caller, it));
         Ok(Reply::Done)
     }

@@ -17,7 +17,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use super::input::Input;
 use super::log::Log;
 use super::sandbox::Sandbox;
-use super::{advice, tree};
+use super::{advice, overlay, tree};
 use crate::channel;
 use crate::launcher::KeeperReport;
 use crate::mediator::{self, Notices, Tracer};
@@ -96,6 +96,7 @@ impl<'a> Command<'a> {
         let (context, mut log, program) =
             (&sandbox.context, Log::new(folder), &mut assignment.program);
         context.refresh_loans();
+        overlay::refresh(&context.setup.layers)?;
         let (input, streams) = match program.has_terminal {
             true => Input::with_terminal(mem::take(&mut program.input), folder, context, &mut log)?,
             false => Input::with_pipes(mem::take(&mut program.input), context, &mut log)?,

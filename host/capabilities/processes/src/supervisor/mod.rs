@@ -9,6 +9,7 @@ mod choose;
 mod command;
 mod input;
 mod log;
+mod overlay;
 mod proxy;
 mod sandbox;
 mod tree;
@@ -42,7 +43,8 @@ fn supervise(host: UnixStream) -> io::Result<()> {
     // Without a terminal, no program can type into the user's.
     setsid().and_then(|_| set_child_subreaper(Some(getpid())))?;
     let Some((setup, _)) = channel::receive::<Setup>(&host) else { return Ok(()) };
-    let sandbox = Sandbox::start(setup, host.try_clone()?);
+    let sandbox =
+        overlay::enter(&setup.layers).and_then(|()| Sandbox::start(setup, host.try_clone()?));
     // Each command watches the first, and is cancelled when the second is dropped.
     let (stopping, go_on) = io::pipe()?;
     thread::scope(|scope| {

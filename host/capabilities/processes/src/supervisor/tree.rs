@@ -27,13 +27,16 @@ pub(super) fn kill_children(parent: Pid, spared: impl Fn(Pid) -> bool) {
                 !it.starts_with('Z') || field(*pid, "Threads:").is_some_and(|it| it != "1")
             })
         };
-        let doomed = children(parent).into_iter().filter(|it| !spared(*it)).filter(is_alive);
+        let listed = children(parent);
+        let doomed = listed.iter().copied().filter(|it| !spared(*it)).filter(is_alive);
         // By group too, since a fork bomb could outrun one kill at a time.
         let kill = |&pid: &Pid| {
             kill_process_group(pid, Signal::KILL).or(kill_process(pid, Signal::KILL)).is_ok()
         };
         // Only an unconfined command can leave something that we may not signal, as by sudo.
-        if doomed.filter(kill).count() == 0 {
+        // One that has died since the listing may have left orphans.
+        if doomed.filter(kill).count() == 0 && children(parent).iter().all(|it| listed.contains(it))
+        {
             return;
         }
         std::thread::yield_now();

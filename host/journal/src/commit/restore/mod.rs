@@ -1,6 +1,6 @@
 //! Setting any number of files, links and folders to stored states, all or nothing.
 //!
-//! This undoes a command and rewinds a session. Unlike a commit, it stages nothing beside its targets, since
+//! This undoes a command, rewinds a session and merges a fork. Unlike a commit, it stages nothing beside its targets, since
 //! the store has both sides of every step. It:
 //!
 //! 1. checks that each path holds what is expected ([`plan`]);
@@ -11,6 +11,8 @@
 
 mod carry_out;
 mod plan;
+
+use std::path::Path;
 
 use holdall_base::{Code, Result};
 use holdall_store::{Change, ChangeId, FileState, Origin, Step};
@@ -26,12 +28,37 @@ use super::request::{Author, Preview, Receipt};
 use crate::journal::Journal;
 use crate::session::Session;
 
+/// Gives the content of a state that a path is to get.
+type Source<'a> = &'a mut dyn FnMut(&Path, &FileState) -> Result<Vec<u8>>;
+
 impl Session {
     /// Each of the `wanted` steps leads from what must be there now to what is to be. None if all is so already.
     pub(crate) fn restore(
         &self,
         lock: &CommitLock,
         wanted: Vec<Step>,
+        reverts: Option<ChangeId>,
+        author: Author<'_>,
+    ) -> Result<Option<Receipt>> {
+        self.restore_with(lock, wanted, None, reverts, author)
+    }
+
+    /// As [`Session::restore`], for states whose content is not in the store.
+    pub(crate) fn restore_from(
+        &self,
+        lock: &CommitLock,
+        wanted: Vec<Step>,
+        source: Source<'_>,
+        author: Author<'_>,
+    ) -> Result<Option<Receipt>> {
+        self.restore_with(lock, wanted, Some(source), None, author)
+    }
+
+    fn restore_with(
+        &self,
+        lock: &CommitLock,
+        wanted: Vec<Step>,
+        source: Option<Source<'_>>,
         reverts: Option<ChangeId>,
         author: Author<'_>,
     ) -> Result<Option<Receipt>> {
@@ -47,7 +74,7 @@ impl Session {
         change.steps = steps.iter().map(|it| it.step.clone()).collect();
         lock.mark_unsettled().map_err(|error| journal.state_failed(&error))?;
         change.id = store.begin(&change, &[])?;
-        let done = keep_replaced(journal, grants, &steps)
+        let done = keep_contents(journal, grants, &steps, source)
             .and_then(|()| carry_out(journal, grants, &change, &steps, &|| lock.check()));
         let settled = match done {
             Ok(()) => store.finish(&change, &[]).map_err(Into::into),
@@ -61,6 +88,19 @@ impl Session {
     pub(crate) fn rehearse_restore(
         &self,
         wanted: Vec<Step>,
+        author: Author<'_>,
+    ) -> Result<Vec<Preview>> {
+        self.rehearse_restore_from(
+            wanted,
+            &mut |path, state| self.journal.stored_content(author.grants, path, state),
+            author,
+        )
+    }
+
+    pub(crate) fn rehearse_restore_from(
+        &self,
+        wanted: Vec<Step>,
+        source: Source<'_>,
         author: Author<'_>,
     ) -> Result<Vec<Preview>> {
         plan::check_policy(&self.journal, &wanted, author)?;
@@ -79,9 +119,7 @@ impl Session {
                         .look(&step.path)?
                         .filter(|_| before.is_some())
                         .map(|it| it.bytes),
-                    after: after
-                        .map(|it| self.journal.stored_content(author.grants, &step.path, it))
-                        .transpose()?,
+                    after: after.map(|it| source(&step.path, it)).transpose()?,
                     executable: (after.is_some() && runs(before) != runs(after))
                         .then(|| runs(after)),
                 });
@@ -126,9 +164,20 @@ pub(super) fn inverse(change: &Change) -> Vec<Step> {
         .collect()
 }
 
-fn keep_replaced(journal: &Journal, grants: &Grants, steps: &[Planned]) -> Result<()> {
+/// Stores what the steps replace, and what they bring from a `source`.
+fn keep_contents(
+    journal: &Journal,
+    grants: &Grants,
+    steps: &[Planned],
+    mut source: Option<Source<'_>>,
+) -> Result<()> {
     let (mut cursor, mut batches) = (Cursor::new(grants), ContentBatches::new(journal.store()?));
-    for Planned { step: Step { path, before, .. }, .. } in steps {
+    for Planned { step: Step { path, before, after, .. }, .. } in steps {
+        if let (Some(source), Some(after)) =
+            (&mut source, after.as_ref().filter(|it| !it.is_folder()))
+        {
+            batches.add(&after.version, source(path, after)?)?;
+        }
         let Some(before) = before.as_ref().filter(|it| !it.is_folder()) else { continue };
         let present = cursor
             .look(path)?

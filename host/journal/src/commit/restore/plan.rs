@@ -35,7 +35,7 @@ pub(super) enum Strictness {
 pub(super) fn check_policy(journal: &Journal, wanted: &[Step], author: Author<'_>) -> Result<()> {
     let (grants, mut rules, mut ordinary) =
         (author.grants, RuleCache::new(author.grants.clone()), Vec::new());
-    for Step { path, before, after, .. } in wanted {
+    for step @ Step { path, before, after, .. } in wanted {
         if author.within.is_some_and(|all| !all.iter().any(|it| path.starts_with(it))) {
             return Err(Code::OutsideGrant.because(format!(
                 "{} has not been granted {}.",
@@ -51,7 +51,8 @@ pub(super) fn check_policy(journal: &Journal, wanted: &[Step], author: Author<'_
         if !is_allowed || grants.mount_holding(path).is_some() {
             grants.locate_to_change(path, Follow::No)?;
         }
-        if zone != Zone::Git {
+        // A folder is made empty, and removed only if it is.
+        if zone != Zone::Git && !step.is_of_a_folder() {
             // What is in the folder of a `HEAD` may have been put there since, for git to run.
             let is_head = before.is_none()
                 && path.ends_with("HEAD")
@@ -121,9 +122,10 @@ impl Planner<'_> {
         }
         let changes_kind =
             || expected.iter().zip(&wanted).any(|(a, b)| a.is_folder() != b.is_folder());
-        // Between its two halves, a step from a file to a folder leaves nothing there.
-        let is_half_done =
-            self.strictness == Strictness::WherePossible && present.is_none() && changes_kind();
+        // Between its two halves, a step from a file to a folder leaves nothing there. And a closed folder is
+        // opened before it is removed.
+        let is_half_done = self.strictness == Strictness::WherePossible
+            && (present.is_none() && changes_kind() || is_folder(&present) && is_folder(&wanted));
         if is_unchanged(present.as_ref(), wanted.as_ref()) {
         } else if same_content(present.as_ref(), expected.as_ref()) || is_half_done {
             let step = Step { path: path.clone(), address, before: present, after: wanted };
