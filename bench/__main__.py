@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import documents, files, indexed, plugins, reads, search, segments, service, shell
+from . import documents, files, indexed, plugins, reads, search, segments, service, shell, undo
 from .harness import Harness, Row
 
 
@@ -33,6 +33,7 @@ def main() -> None:
         "changes": reads.changes,
         "catch-up": reads.catching_up,
         "shell": shell.running,
+        "work": shell.working,
         "call": plugins.calling,
         "library": service.library,
         "sessions": service.sessions,
@@ -42,12 +43,13 @@ def main() -> None:
         "small": search.small_tree,
         "linux": lambda harness: search.linux(harness, options.linux),
         "indexed": lambda harness: indexed.linux(harness, options.linux),
+        "undo": lambda harness: undo.linux(harness, options.linux),
         "recoll": indexed.recoll,
     }
     chosen = options.only or list(groups)
     if not set(chosen) <= set(groups):
         parser.error(f"the groups are: {', '.join(groups)}")
-    if {"linux", "indexed"} & set(chosen) and options.linux is None:
+    if {"linux", "indexed", "undo"} & set(chosen) and options.linux is None:
         parser.error("install Debian's linux-source, give --linux, or choose groups with --only")
     if "corpus" in chosen and options.corpus is None:
         parser.error("give --corpus, or choose groups with --only")

@@ -33,10 +33,10 @@ def many_commands(it: Capped) -> str:
         return it.ask(server, "shell", command="true")
 
 
-def many_masks(it: Capped) -> str:
-    for number in range(2001):
-        it.file(f"{number}.pem", b"")
-    return it.set(f"{SHELL}\ndeny = '*.pem'").call("shell", command="true")
+def many_forks(it: Capped) -> str:
+    for number in range(256):
+        it.run("fork", "create", str(number))
+    return it.run("fork", "create", "more")
 
 
 class Flood(BaseHTTPRequestHandler):
@@ -81,7 +81,12 @@ TRIALS: Trials = {
         '"dropped_bytes":1[,}]',
         lambda it: it.set(SHELL).call("shell", command=f"yes | head -c {63 * MIB + 1}"),
     ),
-    "Denied and protected paths under bubblewrap": ("^too-large.*2,?000", many_masks),
+    "A command's `stdin`": (
+        "^too-large.*16 MiB",
+        lambda it: it.set(SHELL).call("shell", command="cat", stdin="x" * (16 * MIB + 1)),
+    ),
+    "Forks of a workspace": ("^too-large.*256", many_forks),
+    "A fork's name": ("100 bytes", lambda it: it.run("fork", "create", "f" * 101)),
     "A web query": ("^invalid-argument.*1,?000", searching_the_web("x" * 1001)),
     "A reply of the web service": ("^too-large.*16 MiB", searching_the_web("x")),
 }

@@ -117,7 +117,9 @@ for call in [
     lambda: (write("run", "#!/bin/sh\nexit 7", mode=0o755), subprocess.call("./run")),
     lambda: (shutil.copytree("moved", "copy"), shutil.rmtree("moved")),
     lambda: read("/proc/self/status").startswith("Name:\tpython"),
-    lambda: subprocess.check_output("echo ok > /dev/stdout; cat <(echo too)", shell=True, executable="bash"),
+    lambda: subprocess.check_output(
+        "echo ok > /dev/stdout; cat <(echo too)", shell=True, executable="bash"
+    ),
     lambda: multiprocessing.Lock().acquire(),
     through_a_fifo,
     through_a_socket_file,

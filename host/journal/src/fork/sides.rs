@@ -146,12 +146,16 @@ impl<'a> Comparer<'a> {
         if is_unknown {
             return Err(Code::TooLarge.because("its base was too large to keep."));
         }
+        let is_taken_back = match &earlier {
+            Some((Settled::Merged(replaced), _)) => *replaced == workspace.identity(),
+            Some((Settled::Updated(id), _)) => self.is_taken_back(*id, path)?,
+            None => false,
+        };
         let (base, is_updated) = match earlier {
-            Some((Settled::Merged(replaced), earlier)) if replaced == workspace.identity() => {
-                (earlier, false)
-            }
-            Some((Settled::Updated(id), earlier)) if self.is_taken_back(id, path)? => {
-                (earlier, false)
+            Some((_, file)) if is_taken_back => {
+                let base = Base { file, ..Base::default() };
+                layer.set_base(path, &base).map_err(|error| self.fork.state_failed(&error))?;
+                (base.file, false)
             }
             earlier => (file, matches!(earlier, Some((Settled::Updated(_), _)))),
         };
