@@ -236,6 +236,7 @@ fn plan_mode_refuses_every_change() {
             "edit",
             "apply_patch",
             "undo",
+            "diff",
             "glob",
             "grep",
             "search",

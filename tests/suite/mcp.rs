@@ -63,6 +63,7 @@ fn tools_carry_their_annotations() {
         "edit: destructive",
         "apply_patch: destructive",
         "undo: destructive",
+        "diff: readOnly idempotent",
         "glob: readOnly idempotent",
         "grep: readOnly idempotent",
         "search: readOnly idempotent",

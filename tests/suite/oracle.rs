@@ -91,9 +91,7 @@ fn compare_searches(scratch: &Scratch, root: &Path, patterns: &[&str]) -> usize 
     }
     // Ours puts what ripgrep lists first.
     let kept = ripgrep(&scratch, root, &["--files"]);
-    let first = scratch.ok("glob", json!({"pattern": "*", "head_limit": kept.len() + 1}));
-    let listed: Vec<_> = first.lines().take_while(|line| !line.starts_with('[')).collect();
-    assert_eq!(listed, kept);
+    assert_eq!(ours("glob", json!({"pattern": "*"}))[..kept.len()], kept);
     compared
 }
 

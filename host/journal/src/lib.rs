@@ -22,10 +22,10 @@ mod watched;
 
 pub use commit::{Author, Edit, News, Preview, Receipt, Refusal, Remount, Unseen, is_unchanged};
 pub use component_state::{ComponentState, Hold};
-pub use fork::{FORK_POINT, ForkSummary, Merge, Merged};
+pub use fork::{ForkSummary, Merge, Merged};
 pub use holdall_store::version_of;
 pub use journal::Journal;
 pub use records::{ReadDocument, Records};
-pub use rewind::{NetStep, START, net_steps};
+pub use rewind::{FORK_POINT, NetStep, START, net_steps};
 pub use session::{SUBAGENT, Session, family_of};
 pub use trace::{Extent, Outcome, Pack, SEAL_REQUEST, TraceOwner, TraceWriter};

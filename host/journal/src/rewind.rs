@@ -8,12 +8,13 @@ use holdall_base::{Code, Interrupt, Result};
 use holdall_store::{Change, ChangeId, FileState, Query, Step};
 
 use crate::commit::{Author, Preview, Receipt, is_unchanged, same_content};
-use crate::fork::FORK_POINT;
 use crate::session::{SUBAGENT, Session};
 use crate::trace::contested;
 
 /// The point before a session's first change.
 pub const START: &str = "start";
+/// For `diff` in a fork, the point before all that the fork has not merged yet.
+pub const FORK_POINT: &str = "fork";
 const MAX_NAME_BYTES: usize = 200;
 const MAX_NAMED_CHECKPOINTS: usize = 10;
 

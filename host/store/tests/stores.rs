@@ -116,11 +116,11 @@ fn the_oldest_history_goes_when_it_outgrows_its_size(open: Open<'_>) {
     let mut retention = Retention::default();
     retention.max_bytes = 1 << 20;
     let store = &*open(retention);
-    let [_, second, third] = ["1", "2", "3"].map(|it| commit(store, change(it), &[0; 400 << 10]));
+    let [_, second, third] = ["1", "2", "3"].map(|it| commit(store, change(it), &[0; 350 << 10]));
     assert_eq!(history(store), [third, second]);
     assert_eq!(store.content(&"1".into()).unwrap(), None);
-    assert_eq!(store.content(&"2".into()).unwrap().unwrap(), [0; 400 << 10]);
-    assert!((800 << 10..1 << 20).contains(&store.size().unwrap()));
+    assert_eq!(store.content(&"2".into()).unwrap().unwrap(), [0; 350 << 10]);
+    assert!((700 << 10..1 << 20).contains(&store.size().unwrap()));
 }
 
 fn history_expires_with_age(open: Open<'_>) {

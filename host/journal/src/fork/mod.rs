@@ -10,4 +10,3 @@ mod three_way;
 
 pub use self::folders::ForkSummary;
 pub use self::merge::{Merge, Merged};
-pub use self::sides::FORK_POINT;

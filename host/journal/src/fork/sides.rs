@@ -11,9 +11,6 @@ use crate::commit::{Cursor, is_unchanged};
 use crate::journal::Journal;
 use crate::rewind::NetStep;
 
-/// For `diff` in a fork, the point before all that the fork has not merged yet.
-pub const FORK_POINT: &str = "fork";
-
 /// What is at a path. A folder has no content.
 #[derive(Clone, Default)]
 pub(super) struct Side {
