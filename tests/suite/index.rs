@@ -164,3 +164,33 @@ for word in sys.stdin:
     drop(writer.stdin.take());
     writer.wait().unwrap();
 }
+
+#[test]
+#[ignore = "needs bubblewrap and Linux 6.5"]
+fn a_fork_has_an_index_that_sees_every_change_of_either_side_at_once() {
+    let scratch = many(40).with(&["--allow-shell"]);
+    scratch.run(&["fork", "create", "f"]);
+    let fork = scratch.with(&["--fork", "f"]);
+    let mut client = Client::ready(&fork);
+    assert_eq!(files_with(&mut client, "word3x"), "d3/f3.txt");
+    eventually(|| status(&fork)["grep"]["files"] == 40);
+    for (round, path) in
+        ["d1/f1.txt", "d1/f8.txt", "d2/f2.txt", "d1/f1.txt"].into_iter().enumerate()
+    {
+        let [by_tool, by_command, outside] =
+            ["tool", "command", "outside"].map(|it| format!("{it}{round}"));
+        client.call("read", json!({"file_path": path})).unwrap();
+        client.call("write", json!({"file_path": path, "content": by_tool})).unwrap();
+        assert_eq!(files_with(&mut client, &by_tool), path);
+        // The index has then learnt the file, and must hear of a write in place.
+        std::thread::sleep(Duration::from_millis(200));
+        client.json(
+            "shell",
+            json!({"command": format!("echo {by_command} >> {path}"), "wait_ms": 50_000}),
+        );
+        assert_eq!(files_with(&mut client, &by_command), path);
+        scratch.put("d1/f15.txt", &outside);
+        assert_eq!(files_with(&mut client, &outside), "d1/f15.txt");
+    }
+    assert_eq!(files_with(&mut client, "word[128]x"), "No matches.");
+}

@@ -70,6 +70,11 @@ pub trait Directory: Send + Sync {
 
     /// For what only the system can do, such as watching it. None unless it is on a disk.
     fn descriptor(&self) -> Option<BorrowedFd<'_>>;
+
+    /// In a fork: the workspace's folder and the layer's, as far as they exist. Otherwise none.
+    fn sides(&self) -> Vec<&dyn Directory> {
+        Vec::new()
+    }
 }
 
 /// A name in a folder. Outside this crate, one can be had only from a listing.

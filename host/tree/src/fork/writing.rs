@@ -119,6 +119,10 @@ impl Directory for Layered {
     fn descriptor(&self) -> Option<BorrowedFd<'_>> {
         None
     }
+
+    fn sides(&self) -> Vec<&dyn Directory> {
+        self.0.lower.iter().chain(self.upper()).map(|it| &**it).collect()
+    }
 }
 
 impl Layered {

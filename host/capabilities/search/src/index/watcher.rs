@@ -12,19 +12,22 @@ pub(super) struct Event {
 
 #[cfg(target_os = "linux")]
 mod platform {
+    use std::collections::HashMap;
     use std::ffi::OsStr;
-    use std::fs::File;
+    use std::fs::{self, File};
     use std::io;
     use std::mem::MaybeUninit;
     use std::os::fd::{AsRawFd, OwnedFd};
     use std::os::unix::ffi::OsStrExt;
+    use std::sync::{LazyLock, Mutex};
 
     use rustix::event::{PollFd, PollFlags, Timespec, poll};
     use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
     use rustix::io::Errno;
 
     use super::Event;
-    use holdall_tree::Folder;
+    use holdall_base::locked;
+    use holdall_tree::{Directory, Folder};
 
     /// The file systems that only this kernel changes, and that stamp a write through a memory map:
     /// ext2 to ext4, XFS, Btrfs, overlayfs, F2FS and bcachefs. tmpfs and ZFS stamp it late or never.
@@ -43,17 +46,36 @@ mod platform {
         queue: OwnedFd,
         /// Polls as urgent after anything is mounted or unmounted.
         mounts: File,
+        /// A fork's folder may have two sides. This leads from the second's watch to the first's.
+        twins: Mutex<HashMap<i32, i32>>,
     }
 
     impl Watcher {
         pub(in crate::index) fn new() -> io::Result<Self> {
             let queue = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)?;
-            Ok(Self { queue, mounts: File::open("/proc/self/mountinfo")? })
+            Ok(Self { queue, mounts: File::open("/proc/self/mountinfo")?, twins: Mutex::default() })
         }
 
         /// Fails at the system's limit on watches, and where a change might go unreported.
         pub(in crate::index) fn add(&self, folder: &Folder) -> io::Result<i32> {
-            let folder = folder.directory().descriptor().ok_or(io::ErrorKind::Unsupported)?;
+            match folder.directory().sides()[..] {
+                [] => self.watch(folder.directory()),
+                _ if !tells_of_writes_in_overlays() => {
+                    Err(io::Error::other("in a fork, that needs Linux 6.5"))
+                }
+                [first, ref others @ ..] => {
+                    let watch = self.watch(first)?;
+                    locked(&self.twins).remove(&watch);
+                    for other in others {
+                        locked(&self.twins).insert(self.watch(*other)?, watch);
+                    }
+                    Ok(watch)
+                }
+            }
+        }
+
+        fn watch(&self, folder: &dyn Directory) -> io::Result<i32> {
+            let folder = folder.descriptor().ok_or(io::ErrorKind::Unsupported)?;
             if !LOCAL.contains(&(rustix::fs::fstatfs(folder)?.f_type as u32)) {
                 return Err(io::Error::other("its file system does not tell of every change"));
             }
@@ -77,7 +99,9 @@ mod platform {
                     Ok(event) => {
                         is_whole &= !event.events().contains(ReadFlags::QUEUE_OVERFLOW);
                         let name = event.file_name().map(|it| OsStr::from_bytes(it.to_bytes()));
-                        events.push(Event { watch: event.wd(), name: name.map(Into::into) });
+                        let watch =
+                            locked(&self.twins).get(&event.wd()).copied().unwrap_or(event.wd());
+                        events.push(Event { watch, name: name.map(Into::into) });
                     }
                     Err(Errno::INTR) => {}
                     Err(error) => return (is_whole && error == Errno::AGAIN).then_some(events),
@@ -85,6 +109,15 @@ mod platform {
             }
             None
         }
+    }
+
+    /// Earlier kernels do not tell a layer's folder what commands write through the mount.
+    fn tells_of_writes_in_overlays() -> bool {
+        static TELLS: LazyLock<bool> = LazyLock::new(|| {
+            let release = fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default();
+            release.split(['.', '-']).map_while(|it| it.parse::<u32>().ok()).ge([6, 5])
+        });
+        *TELLS
     }
 }
 
