@@ -81,4 +81,4 @@ def working(harness: Harness) -> Iterator[Row]:
             for name, folder, command in jobs:
                 inside = partial(afresh, folder, partial(ours, server, command))
                 outside = partial(afresh, folder, partial(timed, ["bash", "-c", command], root))
-                yield compare(f"{name} under {mechanism}, beside unconfined", inside, outside, 3)
+                yield compare(f"{name} under {mechanism}, beside unconfined", inside, outside, 2)

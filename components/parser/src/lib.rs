@@ -4,6 +4,9 @@
 //! serves one language, and answers one [`Request`] at a time.
 #![cfg(target_family = "wasm")]
 
+#[cfg(target_family = "wasm")]
+#[expect(unsafe_code)]
+mod allocator;
 mod exports;
 mod faults;
 mod features;

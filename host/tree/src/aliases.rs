@@ -72,6 +72,9 @@ impl AliasMap {
 
     /// The names of a real path, besides itself.
     pub fn names_of(&self, path: &Path) -> Vec<PathBuf> {
+        if self.0.is_empty() {
+            return Vec::new();
+        }
         let mut names = vec![path.to_owned()];
         for next in 0..MAX_NAMES {
             let Some(name) = names.get(next).cloned() else { break };

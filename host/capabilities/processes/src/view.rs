@@ -95,7 +95,17 @@ impl View {
     }
 
     pub(crate) fn rule_for(&self, path: &Path) -> Option<Rule> {
-        path.ancestors().find_map(|path| self.0.get(path).copied())
+        // The mediator asks at each call, and one search usually does: a folder sorts just before what is in it.
+        let mut bound = path;
+        loop {
+            let (nearest, rule) =
+                self.0.range::<Path, _>((Bound::Unbounded, Bound::Included(bound))).next_back()?;
+            if bound.starts_with(nearest) {
+                return Some(*rule);
+            }
+            let shared = bound.iter().zip(nearest).take_while(|(a, b)| a == b).count();
+            bound = bound.ancestors().nth(bound.iter().count() - shared)?;
+        }
     }
 
     pub(crate) fn shows(&self, path: &Path) -> bool {

@@ -71,6 +71,9 @@ impl Borrowed {
 
     /// Makes a path private, if it is borrowed. If that fails, the call meets a read-only file.
     pub(super) fn make_private(&self, namespace: &Namespace, path: &Path, need: Need) {
+        if !path.as_os_str().as_bytes().starts_with(self.records.as_os_str().as_bytes()) {
+            return;
+        }
         let mut steps: Vec<_> =
             path.ancestors().map_while(|step| Some((step, self.real_of(step)?))).collect();
         // Once its folder is private, so are all above it.

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
+use std::thread;
 
 use holdall_base::{Code, Error, Result};
 use holdall_store::{Change, FileState, Step};
@@ -18,6 +19,8 @@ use crate::journal::Journal;
 
 /// With more steps than this, one sync of the file system is quicker than one for each.
 const MAX_SYNCED_ONE_BY_ONE: usize = 32;
+/// In files.
+const READ_AHEAD: usize = 8;
 const OWNERS_BITS: u32 = 0o700;
 
 /// `check` is asked before each path, and can stop it.
@@ -55,27 +58,25 @@ pub(super) fn carry_out(
             })?;
         }
     }
-    for Planned { step, found } in steps {
-        let (Some(state), found) =
-            (&step.after, found.as_ref().filter(|_| !is_removed_first(step)))
-        else {
-            continue;
+    thread::scope(|scope| {
+        // Reading from the store takes about as long as writing, so the two overlap.
+        let (sender, contents) = mpsc::sync_channel(READ_AHEAD);
+        let mut files = steps.iter().filter_map(|it| {
+            Some((&it.step.path, it.step.after.as_ref().filter(|it| !it.is_folder())?))
+        });
+        let read = move || {
+            files.try_for_each(|(path, state)| {
+                sender.send(journal.stored_content(grants, path, state)).map_err(drop)
+            })
         };
-        check()?;
-        if !state.is_folder() {
-            let content = journal.stored_content(grants, &step.path, state)?;
-            work.at(&step.path, |dir, name| {
-                create(dir, &scratch.staged, state, &content, false, is_small)?;
-                Swap { dir, name, scratch: &scratch, found }.put_in()?;
-                if found.is_some() { remove_if_there(dir, &scratch.staged) } else { Ok(()) }
-            })?;
-        } else if found.is_none() {
-            work.at(&step.path, |dir, name| {
-                dir.create_folder(name)?;
-                state.mode().map_or(Ok(()), |mode| set_mode(dir, name, mode | OWNERS_BITS))
-            })?;
-        }
-    }
+        thread::Builder::new()
+            .spawn_scoped(scope, read)
+            .map_err(|error| Error::io("cannot start a thread", &error))?;
+        let mut contents = contents.into_iter();
+        steps
+            .iter()
+            .try_for_each(|step| check().and_then(|()| work.put(step, &scratch, &mut contents)))
+    })?;
     for Planned { step, .. } in steps.iter().rev().filter(|it| is_folder(&it.step.after)) {
         if let Some(mode) = step.after.as_ref().and_then(FileState::mode) {
             work.at(&step.path, |dir, name| set_mode(dir, name, mode))?;
@@ -113,6 +114,34 @@ struct Work<'a> {
 }
 
 impl Work<'_> {
+    /// Makes what a step leads to. `contents` has the next file's content.
+    fn put(
+        &mut self,
+        Planned { step, found }: &Planned,
+        scratch: &Scratch,
+        contents: &mut impl Iterator<Item = Result<Vec<u8>>>,
+    ) -> Result<()> {
+        let (found, is_durable) =
+            (found.as_ref().filter(|_| !is_removed_first(step)), self.is_small);
+        match &step.after {
+            Some(state) if !state.is_folder() => {
+                let content = contents.next().unwrap_or_else(|| {
+                    Err(Code::Internal.because("the store was not read. Report this bug."))
+                })?;
+                self.at(&step.path, |dir, name| {
+                    create(dir, &scratch.staged, state, &content, false, is_durable)?;
+                    Swap { dir, name, scratch, found }.put_in()?;
+                    if found.is_some() { remove_if_there(dir, &scratch.staged) } else { Ok(()) }
+                })
+            }
+            Some(state) if found.is_none() => self.at(&step.path, |dir, name| {
+                dir.create_folder(name)?;
+                state.mode().map_or(Ok(()), |mode| set_mode(dir, name, mode | OWNERS_BITS))
+            }),
+            _ => Ok(()),
+        }
+    }
+
     /// Acts on one entry of a folder.
     fn at(
         &mut self,
