@@ -82,7 +82,7 @@ TRIALS: Trials = {
         lambda it: it.set(SHELL).call("shell", command=f"yes | head -c {63 * MIB + 1}"),
     ),
     "A command's `stdin`": (
-        "^too-large.*16 MiB",
+        "^too-large.*16384 KiB",
         lambda it: it.set(SHELL).call("shell", command="cat", stdin="x" * (16 * MIB + 1)),
     ),
     "Forks of a workspace": ("^too-large.*256", many_forks),
