@@ -138,7 +138,7 @@ fn flags() -> Vec<String> {
 /// For tree-sitter, which is the guests' only C.
 fn c_flags() -> Vec<String> {
     let anonymous = registries().map(|it| format!("-ffile-prefix-map={}=crates", it.display()));
-    ["-msimd128", "-DNDEBUG"].map(String::from).into_iter().chain(anonymous).collect()
+    ["-msimd128".into()].into_iter().chain(anonymous).collect()
 }
 
 /// The folders that cargo unpacks crates into.

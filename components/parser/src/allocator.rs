@@ -34,14 +34,17 @@ impl SmallBlocks {
 // SAFETY: a small block is cut from a chunk that is never freed, and is either in use or on the list of its size.
 unsafe impl GlobalAlloc for SmallBlocks {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        let Some(list) = self.list_for(layout) else { return unsafe { System.alloc(layout) } };
+        // SAFETY: neither the caller's layout nor a chunk's is empty.
+        let from_the_system = |layout| unsafe { System.alloc(layout) };
+        let Some(list) = self.list_for(layout) else { return from_the_system(layout) };
         if !list.get().is_null() {
+            // SAFETY: `dealloc` wrote an address there.
             return list.replace(unsafe { list.get().cast::<*mut u8>().read() });
         }
         let size = layout.size().next_multiple_of(STEP);
         let (start, length) = Some(self.unused.get())
             .filter(|it| it.1 >= size)
-            .unwrap_or_else(|| (unsafe { System.alloc(CHUNK) }, CHUNK.size()));
+            .unwrap_or_else(|| (from_the_system(CHUNK), CHUNK.size()));
         if !start.is_null() {
             self.unused.set((start.wrapping_add(size), length - size));
         }
@@ -49,25 +52,31 @@ unsafe impl GlobalAlloc for SmallBlocks {
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        match self.list_for(layout) {
-            Some(list) => unsafe { block.cast::<*mut u8>().write(list.replace(block)) },
-            None => unsafe { System.dealloc(block, layout) },
+        // SAFETY: the layout tells where the block came from, and a small one has room for an address.
+        unsafe {
+            match self.list_for(layout) {
+                Some(list) => block.cast::<*mut u8>().write(list.replace(block)),
+                None => System.dealloc(block, layout),
+            }
         }
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        let wanted = unsafe { Layout::from_size_align_unchecked(size, layout.align()) };
-        match (self.list_for(layout), self.list_for(wanted)) {
-            (None, None) => unsafe { System.realloc(block, layout, size) },
-            (Some(old), Some(new)) if ptr::eq(old, new) => block,
-            _ => unsafe {
-                let moved = self.alloc(wanted);
-                if !moved.is_null() {
-                    ptr::copy_nonoverlapping(block, moved, size.min(layout.size()));
-                    self.dealloc(block, layout);
+        // SAFETY: the caller vouches for the block and the size, and no more is copied than both blocks hold.
+        unsafe {
+            let wanted = Layout::from_size_align_unchecked(size, layout.align());
+            match (self.list_for(layout), self.list_for(wanted)) {
+                (None, None) => System.realloc(block, layout, size),
+                (Some(old), Some(new)) if ptr::eq(old, new) => block,
+                _ => {
+                    let moved = self.alloc(wanted);
+                    if !moved.is_null() {
+                        ptr::copy_nonoverlapping(block, moved, size.min(layout.size()));
+                        self.dealloc(block, layout);
+                    }
+                    moved
                 }
-                moved
-            },
+            }
         }
     }
 }

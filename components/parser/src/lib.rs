@@ -4,7 +4,6 @@
 //! serves one language, and answers one [`Request`] at a time.
 #![cfg(target_family = "wasm")]
 
-#[cfg(target_family = "wasm")]
 #[expect(unsafe_code)]
 mod allocator;
 mod exports;

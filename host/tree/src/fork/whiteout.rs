@@ -12,9 +12,9 @@ use crate::tree::Kind;
 
 const OPAQUE: &str = "user.overlay.opaque";
 
-/// Neither a tool nor a command can make any other device.
+/// Neither a tool nor a command can make any other device, and no tool can use a socket.
 pub(super) fn is_whiteout(kind: Kind) -> bool {
-    kind == Kind::Device
+    matches!(kind, Kind::Device | Kind::Socket)
 }
 
 pub(super) fn is_opaque(folder: &dyn Directory) -> bool {
@@ -32,32 +32,21 @@ pub(super) fn make_opaque(folder: &dyn Directory) -> io::Result<()> {
     )?)
 }
 
+/// A layer that itself lies on an overlay, as in a container, can hold no whiteout and cannot be mounted. There a
+/// socket stands for one.
 #[cfg(target_os = "linux")]
 pub(super) fn create(folder: &dyn Directory, name: &OsStr) -> io::Result<()> {
     use rustix::fs::{FileType, Mode, mknodat};
-    Ok(mknodat(
-        folder.descriptor().ok_or(ErrorKind::Unsupported)?,
-        name,
-        FileType::CharacterDevice,
-        Mode::empty(),
-        0,
-    )?)
-}
-
-/// Renames an entry and leaves a whiteout behind, in one step.
-#[cfg(target_os = "linux")]
-pub(super) fn rename(folder: &dyn Directory, from: &OsStr, to: &OsStr) -> io::Result<()> {
-    use rustix::fs::{RenameFlags, renameat_with};
     let folder = folder.descriptor().ok_or(ErrorKind::Unsupported)?;
-    Ok(renameat_with(folder, from, folder, to, RenameFlags::WHITEOUT)?)
+    match mknodat(folder, name, FileType::CharacterDevice, Mode::empty(), 0) {
+        Err(rustix::io::Errno::PERM) => {
+            Ok(mknodat(folder, name, FileType::Socket, Mode::empty(), 0)?)
+        }
+        made => Ok(made?),
+    }
 }
 
 #[cfg(not(target_os = "linux"))]
 pub(super) fn create(_: &dyn Directory, _: &OsStr) -> io::Result<()> {
-    Err(ErrorKind::Unsupported.into())
-}
-
-#[cfg(not(target_os = "linux"))]
-pub(super) fn rename(_: &dyn Directory, _: &OsStr, _: &OsStr) -> io::Result<()> {
     Err(ErrorKind::Unsupported.into())
 }

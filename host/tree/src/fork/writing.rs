@@ -71,7 +71,10 @@ impl Directory for Layered {
             |mounted| mounted.rename(from, to, how),
             |upper| match self.in_lower(from) {
                 Some(_) => {
-                    self.copy_up(upper, from).and_then(|()| whiteout::rename(upper, from, to))
+                    self.copy_up(upper, from)?;
+                    self.in_upper(to)?.iter().try_for_each(|_| upper.remove_file(to))?;
+                    whiteout::create(upper, to)?;
+                    upper.rename(from, to, Rename::Exchange)
                 }
                 None => upper.rename(from, to, how),
             },
