@@ -49,3 +49,15 @@ fn a_terminal_is_typed_into(mechanism: &str) {
         assert_has(&refusal.unwrap_err(), "`interactive`");
     }
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_signal_that_the_host_ignores_still_ends_a_command() {
+    let scratch = under("bubblewrap", "");
+    let script = r#"trap '' INT; exec "$0" --config ../holdall.toml shell 'kill -INT $$'"#;
+    let mut bash = scratch.program("bash");
+    assert_eq!(
+        bash.args(["-c", script, env!("CARGO_BIN_EXE_holdall")]).status().unwrap().code(),
+        Some(130)
+    );
+}

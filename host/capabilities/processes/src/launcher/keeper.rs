@@ -45,7 +45,7 @@ pub(super) fn run(
     limits: ProgramLimits,
     filter: Option<&[sock_filter]>,
 ) {
-    set_child_signal(libc::SIG_DFL);
+    set_disposition(libc::SIGCHLD, libc::SIG_DFL);
     let own = set_child_subreaper(Some(getpid()))
         .and_then(|()| pidfd_open(getpid(), PidfdFlags::empty()));
     if own
@@ -89,6 +89,8 @@ fn spawn(
     let (program, arguments) = words.split_first().ok_or(io::ErrorKind::InvalidInput)?;
     let (supervisor, filter) = (supervisor.try_clone()?, filter.map(<[_]>::to_vec));
     let prepare = move || {
+        // A host that was started in the background ignores Ctrl-C, and its commands must not.
+        (1..=libc::SIGSYS).for_each(|signal| set_disposition(signal, libc::SIG_DFL));
         set_signal_mask(libc::sigemptyset);
         // With a session of its own, it can type into no terminal but the one that it is given.
         setsid()?;
@@ -136,7 +138,7 @@ fn resource_limits(limits: ProgramLimits) -> [(Resource, Rlimit); 5] {
 /// For a launcher, and so for its keepers: a command's `pkill` passes them by, and ended keepers need no wait.
 pub(super) fn shield_from_signals() {
     set_signal_mask(libc::sigfillset);
-    set_child_signal(libc::SIG_IGN);
+    set_disposition(libc::SIGCHLD, libc::SIG_IGN);
 }
 
 #[expect(unsafe_code)]
@@ -150,9 +152,9 @@ fn set_signal_mask(fill: unsafe extern "C" fn(*mut libc::sigset_t) -> libc::c_in
 }
 
 #[expect(unsafe_code)]
-fn set_child_signal(disposition: libc::sighandler_t) {
+fn set_disposition(signal: libc::c_int, disposition: libc::sighandler_t) {
     // SAFETY: its callers give `SIG_DFL` or `SIG_IGN`, so no code is installed as a handler.
     unsafe {
-        libc::signal(libc::SIGCHLD, disposition);
+        libc::signal(signal, disposition);
     }
 }
