@@ -68,6 +68,10 @@ bench *OPTIONS: _optimised
 corpus FOLDER=env("HOLDALL_CORPUS", ""): _optimised
     python3 -m bench.corpus {{ binary }} {{ quote(FOLDER) }}
 
+# Make random edits to the Office files in a folder, and check each; needs LibreOffice
+edits FOLDER *OPTIONS: _optimised
+    python3 -m bench.edits {{ binary }} {{ quote(FOLDER) }} {{ OPTIONS }}
+
 # Score search against a folder with documents.jsonl and queries.jsonl
 ranking FOLDER: _optimised
     python3 -m bench.ranking {{ binary }} {{ quote(FOLDER) }}

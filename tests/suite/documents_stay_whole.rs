@@ -8,9 +8,9 @@ use crate::support::{Scratch, assert_has};
 #[test]
 fn a_notebook_stays_a_notebook() {
     let scratch = Scratch::new().file("a.ipynb", notebook("x = 1"));
-    let edit = |new| json!({"file_path": "a.ipynb", "old_string": "x = 1", "new_string": new});
+    let edit = |new| json!({"file_path": "a.ipynb", "old_string": "\"x = 1", "new_string": new});
     assert_has(
-        &scratch.follow(&scratch.fails("unsupported", "edit", edit("x = \"a\""))),
+        &scratch.follow(&scratch.fails("unsupported", "edit", edit("\"x = \"a\""))),
         "\"nbformat\"",
     );
     for content in ["# As read shows it\n", "{}", "{\"cells\": 1}"] {
@@ -23,7 +23,7 @@ fn a_notebook_stays_a_notebook() {
     }
     let hunk = "*** Begin Patch\n*** Update File: a.ipynb\n@@\n-  \"nbformat\": 4,\n*** End Patch";
     scratch.fails("unsupported", "apply_patch", json!({"patch": hunk}));
-    scratch.ok("edit", edit(r#"x = \"a\""#));
+    scratch.ok("edit", edit(r#""x = \"a\""#));
     assert_eq!(scratch.text("a.ipynb"), notebook("x = \"a\""));
 }
 

@@ -9,6 +9,7 @@ use crate::root;
 /// From the bottom up.
 const LAYERS: &[&str] = &[
     "common",
+    "host/documents",
     "host/store",
     "host/tree",
     "host/journal",

@@ -11,11 +11,12 @@ pub enum Kind {
     /// The container of the older Office formats, and of encrypted newer ones.
     Compound,
     Tar,
+    /// A message as it is sent.
+    Mail,
 }
 
 const IMAGE_EXTENSIONS: &str = "png jpg jpeg gif webp tif tiff bmp avif heic heif";
-const DOCUMENT_EXTENSIONS: &str =
-    "pdf doc docx docm dotx ppt pptx pptm ppsx xls xlsx xlsm xlsb odt ods odp epub rtf ipynb";
+const DOCUMENT_EXTENSIONS: &str = "pdf doc docx docm dotx ppt pptx pptm ppsx xls xlsx xlsm xlsb odt ods odp epub rtf ipynb eml msg";
 /// Documents that are always zip files.
 const PACKAGE_EXTENSIONS: &str = "docx docm dotx pptx pptm ppsx xlsx xlsm xlsb odt ods odp epub";
 const IMAGE_BRANDS: [&[u8]; 8] =
@@ -63,8 +64,14 @@ impl Kind {
             }
             _ if has(0, b"{\\rtf") => Self::Rtf,
             [_, ..] if is_named("ipynb") => Self::Notebook,
+            [_, ..] if is_named("eml") => Self::Mail,
             _ => return None,
         })
+    }
+
+    /// Whether such a file is text, which can be read and changed as it is.
+    pub fn has_source(self) -> bool {
+        matches!(self, Self::Rtf | Self::Notebook | Self::Mail)
     }
 }
 

@@ -6,8 +6,11 @@ use std::ops::Range;
 
 use holdall_outline::check_still_opens;
 use holdall_sdk::host::changes::Basis;
-use holdall_sdk::{Code, Failure, Found, Result, find, show};
+use holdall_sdk::host::render;
+use holdall_sdk::{Code, Failure, Found, Opened, Result, find, show};
+use holdall_text::Document;
 use holdall_text::lines::count_endings;
+use holdall_text::signature::Kind;
 use memchr::memmem::{self, Finder};
 
 use crate::EditRequest;
@@ -30,12 +33,106 @@ pub(crate) fn edit(request: &EditRequest) -> Result<String> {
 
 fn plan(request: &EditRequest) -> Result<Plan> {
     let Found { opened: file, name, note } = find(&request.file_path)?;
+    refuse_inner_file(&file.path)?;
     let mut source = Source::load(&file, &name)?;
-    let document = &*source.content.document(&name)?;
+    let mut report = Report::new(request.dry_run);
+    report.note(&note);
+    let kind = Kind::of(&file.path, source.content.bytes());
+    let edited = match kind {
+        Some(Kind::Zip | Kind::Compound | Kind::Pdf) => {
+            Some(edit_document(request, &file.path, &name, source.content.bytes(), &mut report)?)
+        }
+        Some(Kind::Notebook) => edit_notebook(request, &file.path, &name, &source, &mut report)?,
+        _ => None,
+    };
+    let content = match edited {
+        Some(content) => content,
+        None => {
+            edit_text(request, &file.path, &name, source.content.document(&name)?, &mut report)?
+        }
+    };
+    Ok(Plan {
+        changes: vec![(set_content(&name, Some(source.version), Some(content)), Basis::Amendment)],
+        report,
+    })
+}
+
+/// A file inside an archive or a message can only be read.
+fn refuse_inner_file(path: &str) -> Result<()> {
+    let mut holders = path
+        .match_indices('/')
+        .map(|it| &path[..it.0])
+        .filter(|it| it.contains('.') && !show::is_address(it));
+    match holders.find(|it| Opened::at(it).is_ok_and(|it| it.size.is_some())) {
+        Some(holder) => Err(Code::ReadOnly.because(format!(
+            "{path} is inside {holder}, where it can only be read. Unpack it with a command first."
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// Changes the Markdown that `read` shows, and has the host make the file read so.
+fn edit_document(
+    request: &EditRequest,
+    path: &str,
+    name: &str,
+    content: &[u8],
+    report: &mut Report,
+) -> Result<Vec<u8>> {
+    let old = render::markdown_of(name, content)?;
+    let (spans, new) = (locate(&old, request, name)?, with_lf(&request.new_string));
+    check_size(name, spans.len() as u64 * new.len() as u64)?;
+    let (mut wanted, mut position) = (String::new(), 0);
+    for span in &spans {
+        wanted.extend([&old[position..span.start], &new]);
+        position = span.end;
+    }
+    let edited = render::edit(name, content, &(wanted + &old[position..]), request.track_changes)?;
+    check_size(name, edited.content.len() as u64)?;
+    note_count(request, spans.len(), report);
+    report.file(path, None, Side::Markdown(&old), Side::Markdown(&edited.markdown));
+    Ok(edited.content)
+}
+
+/// None if the edit is meant for its JSON: it is too damaged to have Markdown, or only the JSON has the text.
+fn edit_notebook(
+    request: &EditRequest,
+    path: &str,
+    name: &str,
+    source: &Source,
+    report: &mut Report,
+) -> Result<Option<Vec<u8>>> {
+    let is_in_json = || {
+        source.content.text().is_some_and(|it| with_lf(it).contains(&*with_lf(&request.old_string)))
+    };
+    let has_markdown = || render::markdown_of(name, source.content.bytes()).is_ok();
+    match edit_document(request, path, name, source.content.bytes(), report) {
+        Err(failure) if failure.code == Code::NoMatch && is_in_json() => Ok(None),
+        Err(failure)
+            if matches!(failure.code, Code::Damaged | Code::Unsupported) && !has_markdown() =>
+        {
+            Ok(None)
+        }
+        edited => edited.map(Some),
+    }
+}
+
+fn edit_text(
+    request: &EditRequest,
+    path: &str,
+    name: &str,
+    document: &Document,
+    report: &mut Report,
+) -> Result<Vec<u8>> {
+    if request.track_changes == Some(true) {
+        return Err(Code::InvalidArgument.because(format!(
+            "{name} is not a docx file, and only those keep revisions. Leave `track_changes` out."
+        )));
+    }
     let (text, new) = (document.text(), &request.new_string);
-    let spans = locate(text, request, &name)?;
+    let spans = locate(text, request, name)?;
     let removed: usize = spans.iter().map(Range::len).sum();
-    check_size(&name, (text.len() - removed) as u64 + spans.len() as u64 * new.len() as u64)?;
+    check_size(name, (text.len() - removed) as u64 + spans.len() as u64 * new.len() as u64)?;
 
     let is_within_a_line = !new.contains('\n') && !request.old_string.contains('\n');
     let (mut rewrite, mut position) = (document.rewrite(), 0);
@@ -52,17 +149,17 @@ fn plan(request: &EditRequest) -> Result<Plan> {
         position = span.end;
     }
     rewrite.keep(position..text.len());
-    let new = encode(rewrite, document, &name)?;
-    check_still_opens(&file.path, Some(document.bytes()), &new.bytes)?;
+    let new = encode(rewrite, document, name)?;
+    check_still_opens(path, Some(document.bytes()), &new.bytes)?;
+    note_count(request, spans.len(), report);
+    report.file(path, None, Side::Text(text), Side::Text(&new.text));
+    Ok(new.bytes)
+}
 
-    let mut report = Report::new(request.dry_run);
-    report.note(&note);
+fn note_count(request: &EditRequest, count: usize, report: &mut Report) {
     if request.replace_all == Some(true) {
-        report.note(&format!("Replaced {}.\n", show::count(spans.len() as u64, "occurrence")));
+        report.note(&format!("Replaced {}.\n", show::count(count as u64, "occurrence")));
     }
-    report.file(&file.path, None, Side::Text(text), Side::Text(&new.text));
-    let change = set_content(&name, Some(source.version), Some(new.bytes));
-    Ok(Plan { changes: vec![(change, Basis::Amendment)], report })
 }
 
 /// The spans of `text` to replace.

@@ -35,6 +35,8 @@ pub(crate) enum Side<'a> {
     Binary,
     Link,
     Text(&'a str),
+    /// What `read` shows of a document.
+    Markdown(&'a str),
 }
 
 impl<'a> From<Option<&'a str>> for Side<'a> {
@@ -95,7 +97,7 @@ impl Report {
         let text = |side| match side {
             Side::Absent => Some(""),
             Side::Binary | Side::Link => None,
-            Side::Text(text) => Some(text),
+            Side::Text(text) | Side::Markdown(text) => Some(text),
         };
         let Some((old_text, new_text)) = text(old).zip(text(new)) else {
             let is_link = matches!((old, new), (Side::Link, _) | (_, Side::Link));

@@ -6,6 +6,8 @@ use holdall_sdk::{Code, Opened, Result, find};
 use crate::UndoRequest;
 use crate::report::{Report, Side};
 use crate::source::Content;
+use holdall_sdk::host::render;
+use holdall_text::signature::is_named_like_a_package;
 
 const MAX_SHOWN_FILES: usize = 50;
 
@@ -57,6 +59,7 @@ fn report(files: &[ChangedFile], outcome: &str, split_links: &[String]) -> Strin
     };
     let files: Vec<_> =
         (0..files.len()).filter(|it| !is_implied(*it)).map(|it| &files[it]).collect();
+    let is_alone = files.len() == 1;
     report.leave_out(files.len().saturating_sub(MAX_SHOWN_FILES));
     for file in files.into_iter().take(MAX_SHOWN_FILES) {
         if file.path.ends_with('/') {
@@ -69,11 +72,21 @@ fn report(files: &[ChangedFile], outcome: &str, split_links: &[String]) -> Strin
             Some(bytes.map_or(Content::Binary(Vec::new()), |bytes| Content::decode(bytes, None)))
         };
         let (old, new) = (load(&file.before), load(&file.after));
-        let [old, new] = [&old, &new].map(|content| match content {
-            None => Side::Absent,
-            Some(_) if file.is_link => Side::Link,
-            Some(content) => content.text().into(),
-        });
+        // Converting takes time, so only an edit of one document is shown as that was.
+        let markdown = |content: &Option<Content>| {
+            render::markdown_of(&file.path, content.as_ref()?.bytes()).ok()
+        };
+        let documents = (is_alone && is_named_like_a_package(&file.path))
+            .then(|| Some([markdown(&old)?, markdown(&new)?]))
+            .flatten();
+        let [old, new] = match &documents {
+            Some(texts) => texts.each_ref().map(|it| Side::Markdown(it)),
+            None => [&old, &new].map(|content| match content {
+                None => Side::Absent,
+                Some(_) if file.is_link => Side::Link,
+                Some(content) => content.text().into(),
+            }),
+        };
         report.file(&file.path, None, old, new);
     }
     report.finish(outcome, split_links)

@@ -48,7 +48,7 @@ pub fn check_still_opens(path: &str, old: Option<&[u8]>, new: &[u8]) -> Result<(
     let refusal = match (kind, old) {
         _ if is_packed(Kind::of(path, new)) && old.is_none_or(|_| is_packed(kind)) => None,
         _ if is_packed(kind) || old.is_none() && is_named_like_a_package(path) => Some(format!(
-            "{name} is a binary format, and its program could not open text put there. read shows only a conversion of it. Write the text under another name, such as a .md file, or make the document with a program: skill://bundled has guides."
+            "{name} is a binary format, and its program could not open text put there. read shows only a conversion of it. Use edit for a docx, xlsx or pptx file. Otherwise write the text under another name, such as a .md file, or make the document with a program: skill://bundled has guides."
         )),
         (Some(Kind::Notebook), _) => {
             let was_json = old.is_none_or(|it| json::<IgnoredAny>(it).is_ok());

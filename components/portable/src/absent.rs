@@ -5,7 +5,9 @@ use wasip2::filesystem::types::Descriptor;
 
 use crate::Portable;
 use crate::exports::holdall::host::ranker::{self, Ranking};
-use crate::exports::holdall::host::render::{self, Fit, Media, Parts, Picture, Piece, Takes, View};
+use crate::exports::holdall::host::render::{
+    self, Edited, Fit, Media, Parts, Picture, Piece, Takes, View,
+};
 use crate::exports::holdall::host::state;
 use crate::exports::holdall::host::syntax::{self, Fault, Feature, Language, Outline, Span};
 use crate::exports::holdall::host::types::Failure;
@@ -54,6 +56,14 @@ impl render::Guest for Portable {
     }
 
     fn markdown(_: &Descriptor, _: u32, _: u32) -> Result<Piece, Failure> {
+        absent("document readers")
+    }
+
+    fn markdown_of(_: String, _: Vec<u8>) -> Result<String, Failure> {
+        absent("document readers")
+    }
+
+    fn edit(_: String, _: Vec<u8>, _: String, _: Option<bool>) -> Result<Edited, Failure> {
         absent("document readers")
     }
 }

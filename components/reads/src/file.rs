@@ -27,7 +27,7 @@ impl Version {
         let converted = match Kind::of(path, &bytes[..bytes.len().min(2048)]) {
             None | Some(Kind::Image) => None,
             // `read` shows the source of such a file too.
-            Some(Kind::Rtf | Kind::Notebook) => records::convert(path, &bytes).ok(),
+            Some(kind) if kind.has_source() => records::convert(path, &bytes).ok(),
             Some(_) => Some(records::convert(path, &bytes)?),
         };
         let text = match &converted {

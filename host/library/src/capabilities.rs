@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use holdall_addresses::{Addresses, Providers, Schemes};
+use holdall_addresses::{Addresses, Providers, Schemes, Unpack};
 use holdall_base::Code;
 use holdall_changes::Changes;
 use holdall_engine::{Intent, Registry, Trail};
@@ -29,7 +29,7 @@ pub(crate) fn assemble(host: &Arc<Shared>, journal: &Arc<Journal>, policy: &Poli
     let suppress_repeat_reads = settings.suppress_repeat_reads;
 
     let mut all = Registry::default();
-    let addresses = all.add(addresses(host, journal, policy, &runner));
+    let addresses = all.add(addresses(host, journal, policy, &runner, renderer.clone()));
     let finder = all.add(Finder::new(finder_options(host, journal), grants, renderer.clone()));
     all.add(Changes {
         grants: grants.clone(),
@@ -55,6 +55,7 @@ fn addresses(
     journal: &Arc<Journal>,
     policy: &Policy,
     runner: &Arc<Runner>,
+    renderer: Arc<Renderer>,
 ) -> Addresses {
     let with_skills =
         host.families.iter().map(|it| it.manifest()).filter(|it| !it.skills.is_empty());
@@ -76,7 +77,10 @@ fn addresses(
     );
     let mut servers = Providers::default();
     servers.add("mcp", host.servers.clone());
-    Addresses::new(schemes, [servers, host.settings.providers.clone()])
+    let unpack: Unpack = Box::new(move |file, name, path, patience| {
+        renderer.unpack(&renderer.open(file, name)?, path, patience)
+    });
+    Addresses::new(schemes, [servers, host.settings.providers.clone()], unpack)
 }
 
 fn runner_options(host: &Arc<Shared>, journal: &Journal, policy: &Policy) -> RunnerOptions {

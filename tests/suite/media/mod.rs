@@ -1,6 +1,9 @@
 //! `read` and `grep` on images and documents.
 
+mod editing;
 mod images;
+mod inside;
+mod misread;
 mod office;
 mod pdf;
 mod search;
@@ -95,4 +98,17 @@ fn open_document(kind: &str, body: &str) -> Vec<u8> {
         ("mimetype", &format!("application/vnd.oasis.opendocument.{kind}")),
         ("content.xml", &content),
     ])
+}
+
+/// Writes the result to the folder `converted`.
+#[track_caller]
+fn convert_with_libreoffice(scratch: &Scratch, name: &str, format: &str) {
+    let profile = format!("-env:UserInstallation=file://{}/libreoffice", scratch.base.display());
+    succeeded(
+        scratch
+            .program("soffice")
+            .args([&profile, "--convert-to", format, "--outdir", "converted", name])
+            .output()
+            .unwrap(),
+    );
 }

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{OFFICE, markdown, open_document, relations, zipped};
 use crate::support::{Scratch, assert_has};
 
-fn docx(body: &str) -> Vec<u8> {
+pub(super) fn docx(body: &str) -> Vec<u8> {
     let part = |name: &str, inner: &str| {
         format!(
             r#"<w:{name} xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main" xmlns:r="{OFFICE}" xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math">{inner}</w:{name}>"#
@@ -42,7 +42,7 @@ fn docx(body: &str) -> Vec<u8> {
     ])
 }
 
-fn paragraph(text: &str) -> String {
+pub(super) fn paragraph(text: &str) -> String {
     format!("<w:p><w:r><w:t>{text}</w:t></w:r></w:p>")
 }
 

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{OFFICE, fixture, markdown, open_document, relations, zipped};
 use crate::support::{Scratch, assert_has};
 
-fn xlsx(first: &str, second: &str) -> Vec<u8> {
+pub(super) fn xlsx(first: &str, second: &str) -> Vec<u8> {
     let part = |name: &str, inner: &str| {
         format!(
             r#"<{name} xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main" xmlns:r="{OFFICE}">{inner}</{name}>"#
@@ -66,7 +66,7 @@ fn ods_xls_and_xlsb_read_alike() {
         .file("xls", fixture("stock.xls"));
     for path in ["ods", "xls"] {
         let expected = "<!-- Sheet 1 of 1: Stock -->\n|  | B | C |\n|---|---|---|\n| 2 | 2024-02-29 | 4 |\n| 3 | | (=C2*2) |";
-        assert_eq!(markdown(&scratch, json!(path)), expected);
+        assert_eq!(markdown(&scratch, json!(path)), expected, "{path}");
     }
     scratch.put("xlsb", fixture("stock.xlsb"));
     assert_has(&markdown(&scratch, json!("xlsb")), "| 1 | Day | Count |\n| 2 | 2024-02-29 | 4 |");

@@ -67,8 +67,7 @@ impl<'a, F: Folder> Reader<'a, F> {
         let kind = Kind::of(name, &head[..length]).filter(|kind| *kind != Kind::Image)?;
         let converted = (self.documents)(file, name, self.watch.time_left())?;
         // `read` shows the source of such a file too.
-        let has_source = matches!(kind, Kind::Rtf | Kind::Notebook);
-        (converted.is_ok() || !has_source).then_some(converted)
+        (converted.is_ok() || !kind.has_source()).then_some(converted)
     }
 
     /// As [`Reader::search`].

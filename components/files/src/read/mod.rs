@@ -90,7 +90,7 @@ impl Reading<'_> {
         // A short binary file can pass for text in some encoding, which would alter its signature.
         let raw = (!head.is_ascii()).then(|| self.file.read_up_to(2048)).transpose()?;
         let kind = Kind::of(&self.file.path, raw.as_deref().unwrap_or(head));
-        if encoding.is_some() && matches!(kind, None | Some(Kind::Rtf | Kind::Notebook)) {
+        if encoding.is_some() && kind.is_none_or(Kind::has_source) {
             text = TextReader::new(self.file.reader(), encoding).map_err(failed)?;
         }
         match (kind, text) {
@@ -118,7 +118,7 @@ impl Reading<'_> {
                 self.call()
             ))),
             // Its source is better than nothing, and may be what needs mending.
-            (Some(Kind::Rtf | Kind::Notebook), Ok(text)) => match document::page(self) {
+            (Some(kind), Ok(text)) if kind.has_source() => match document::page(self) {
                 Err(Failure { code: Code::Damaged | Code::Unsupported, message }) => {
                     text::page(self, text, format!("[{message} This is its source.]\n"))
                 }

@@ -1,19 +1,23 @@
 //! Addresses, wherever a guest may give a path.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use holdall_base::{Code, Result};
+use holdall_base::{Code, Patience, Result};
 use holdall_engine::{Capability, Import, State, import};
 use holdall_store::Change;
 use holdall_tree::{Access, FileHandle, Follow, Grants, Handle, IfMissing, Mount};
 
 use crate::providers::not_writable;
 use crate::{Address, Body, Context, Providers, Resource, Schemes, wit};
+use std::fs::File;
 
 /// How long a provider may take to give the mount of a stored change again.
 const REMOUNT_TIME: Duration = Duration::from_secs(10);
+
+/// Gives what is at a path inside an archive or a message, from its file, its name and that path.
+pub type Unpack = Box<dyn Fn(&File, &str, &str, Patience<'_>) -> Result<Vec<u8>> + Send + Sync>;
 
 /// A workspace's addresses.
 pub struct Addresses {
@@ -21,6 +25,7 @@ pub struct Addresses {
     /// The built-in ones, and those that were added.
     providers: Providers,
     added: Providers,
+    pub(crate) unpack: Unpack,
 }
 
 /// What may be done with the descriptor of an address. It is that descriptor's note.
@@ -43,11 +48,11 @@ impl Capability for Addresses {
 
 impl Addresses {
     /// Each of the `added` sets replaces the schemes of the same names before it.
-    pub fn new(schemes: Schemes, added: [Providers; 2]) -> Self {
+    pub fn new(schemes: Schemes, added: [Providers; 2], unpack: Unpack) -> Self {
         let (schemes, added) =
             (Arc::new(schemes), Providers(added.into_iter().flat_map(|it| it.0).collect()));
         let providers = Providers(schemes.providers().chain(added.0.clone()).collect());
-        Self { schemes, providers, added }
+        Self { schemes, providers, added, unpack }
     }
 
     /// The mounts in which a session could have made a change. An added scheme cannot list its own, so
@@ -97,11 +102,25 @@ impl Addresses {
         }
     }
 
-    pub(crate) fn open(
+    /// Opens a path or an address.
+    pub(crate) fn open_any(
         &self,
         state: &mut State,
-        address: &Address,
-    ) -> Result<(Handle, Searchable)> {
+        text: &str,
+    ) -> Result<(Handle, Option<Searchable>)> {
+        match self.parse(state, text)? {
+            Some(address) => self.open(state, &address).map(|(handle, it)| (handle, Some(it))),
+            None => Ok((
+                state
+                    .call
+                    .grants()
+                    .open_place(&state.locate_to_read(Path::new(text), Follow::Yes)?)?,
+                None,
+            )),
+        }
+    }
+
+    fn open(&self, state: &mut State, address: &Address) -> Result<(Handle, Searchable)> {
         let Resource { body, allows_grep, allows_glob, members, .. } =
             self.resource(state, address, false)?;
         let handle = match body {

@@ -1,25 +1,21 @@
 //! `holdall:host/paths`.
 
-use std::path::Path;
-
+use holdall_base::Code;
 use holdall_engine::Intent;
-use holdall_tree::{Follow, Handle};
+use holdall_tree::Handle;
 
-use crate::Addresses;
 use crate::wit::paths::{Failure, Host, Resolved};
+use crate::{Addresses, members};
 use holdall_engine::State;
 
 impl Host for State {
     fn resolve(&mut self, path: String) -> Result<Resolved, Failure> {
         let addresses = self.capability::<Addresses>();
-        let resolved = addresses.parse(self, &path).and_then(|address| match address {
-            Some(address) => addresses.open(self, &address).map(|(handle, it)| (handle, Some(it))),
-            None => Ok((
-                self.call
-                    .grants()
-                    .open_place(&self.locate_to_read(Path::new(&path), Follow::Yes)?)?,
-                None,
-            )),
+        let resolved = addresses.open_any(self, &path).or_else(|missing| match missing.code {
+            Code::NotFound => {
+                members::open(&addresses, self, &path).map_or(Err(missing), |it| Ok((it?, None)))
+            }
+            _ => Err(missing),
         });
         let path = match &resolved {
             // A union may be read as one of its files, and is still known by its own address.

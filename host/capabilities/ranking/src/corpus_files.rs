@@ -79,9 +79,7 @@ impl CorpusFiles {
             Some(Kind::Image | Kind::Tar) => return Ok(Vec::new()),
             Some(Kind::Zip | Kind::Compound) if !is_document => return Ok(Vec::new()),
             Some(kind) => match converted(&file, &name, renderer, effort) {
-                Err(error)
-                    if error.code == Code::Damaged
-                        && matches!(kind, Kind::Rtf | Kind::Notebook) => {}
+                Err(error) if error.code == Code::Damaged && kind.has_source() => {}
                 converted => return converted,
             },
             None => {}
@@ -126,12 +124,13 @@ fn converted(
             Parts::Sheets(names) => format!("sheet {:.100}", names[index as usize]),
         };
         let part = renderer.part(&mut document, index, patience)?;
-        // All that it holds is a note of ours, and only its lines count.
-        let text = if part.is_unread {
-            part.markdown.matches('\n').collect()
-        } else {
-            part.markdown.clone()
-        };
+        // The notes on a page that could not be read are ours, and only their lines count.
+        let is_note = |line: &str| part.is_unread && line.starts_with(['[', '<']);
+        let text: String = part
+            .markdown
+            .split_inclusive('\n')
+            .map(|it| if is_note(it) { "\n" } else { it })
+            .collect();
         bytes += text.len() as u64;
         if bytes > MAX_CONVERTED_BYTES {
             return Err(Code::TooLarge.because(format!(
@@ -139,7 +138,7 @@ fn converted(
                 MAX_CONVERTED_BYTES >> 20
             )));
         }
-        unread += u32::from(part.is_unread);
+        unread += u32::from(part.is_unread && text.trim().is_empty());
         Ok(Section { place, text, is_markdown: true })
     };
     let sections = (0..parts.count()).map(section).collect::<Result<_>>()?;

@@ -14,7 +14,7 @@ use crate::view::{View, files_in};
 /// Another process may be replacing files just as they are opened.
 const ATTEMPTS: usize = 4;
 /// Raise the number whenever the same files would be indexed differently.
-pub(crate) const FORMAT: &str = "words-1";
+pub(crate) const FORMAT: &str = "words-2";
 
 /// One workspace's index. Several processes may share its folder.
 pub struct Ranker {

@@ -12,10 +12,10 @@ use std::time::SystemTime;
 use holdall_base::locked;
 use holdall_tree::{remove_folder, replace_file};
 
-use crate::types::Batch;
+use holdall_documents::Batch;
 
 /// Part of every key. Raise it when a file would convert differently.
-const REVISION: u32 = 2;
+const REVISION: u32 = 3;
 const MAX_BYTES_IN_MEMORY: usize = 32 << 20;
 
 pub(crate) struct Cache {

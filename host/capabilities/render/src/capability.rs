@@ -9,7 +9,7 @@ use holdall_engine::{CallState, Capability, Import, import};
 use wasmtime::component::Resource;
 use wasmtime_wasi::filesystem::Descriptor;
 
-use crate::wit::render::{Failure, Fit, Host, Media, Parts, Picture, Piece, Takes, View};
+use crate::wit::render::{Edited, Failure, Fit, Host, Media, Parts, Picture, Piece, Takes, View};
 use crate::{self as render, Document, Renderer, wit};
 use holdall_engine::State;
 
@@ -101,6 +101,32 @@ impl Host for State {
             })
         })
     }
+
+    fn markdown_of(&mut self, name: String, content: Vec<u8>) -> Rendered<String> {
+        with_renderer(self, |renderer, patience| renderer.markdown_of(&name, content, patience))
+    }
+
+    fn edit(
+        &mut self,
+        name: String,
+        content: Vec<u8>,
+        markdown: String,
+        track_changes: Option<bool>,
+    ) -> Rendered<Edited> {
+        let (content, markdown) = with_renderer(self, |renderer, patience| {
+            renderer.edit(&name, content, markdown, track_changes, patience)
+        })?;
+        Ok(Edited { content, markdown })
+    }
+}
+
+fn with_renderer<T>(
+    state: &State,
+    work: impl FnOnce(&Renderer, Patience<'_>) -> Result<T>,
+) -> Rendered<T> {
+    let patience =
+        Patience { deadline: state.call.early_deadline(), interrupt: &state.call.interrupt() };
+    Ok(work(&state.capability::<Rendering>().renderer, patience)?)
 }
 
 type Rendered<T> = std::result::Result<T, Failure>;

@@ -1,15 +1,14 @@
 //! Images and documents, as a model can take them.
 //!
 //! A [`Renderer`] is the host's side. It parses nothing: it hands a file's bytes to a *worker*, a
-//! sealed process that can only compute, and keeps what comes back in a cache. The modules
-//! `picture` and `document` run only in the worker. A [`Document`] is converted a few parts at a
+//! sealed process that can only compute, and keeps what comes back in a cache. The module
+//! `picture` and the crate `holdall-documents` run only in the worker. A [`Document`] is converted a few parts at a
 //! time, as they are asked for.
 //!
 //! [`Rendering`] is the capability. It implements `holdall:host/render`, and does no paging.
 
 mod cache;
 mod capability;
-mod document;
 mod ocr;
 mod picture;
 mod renderer;
@@ -19,14 +18,14 @@ mod wit;
 mod worker;
 
 pub use capability::Rendering;
+pub use holdall_documents::{Part, Parts};
 pub use renderer::{Document, Options, Renderer};
-pub use types::{Fit, Part, Parts, Picture, Region, View};
+pub use types::{Fit, Picture, Region, View};
 pub use worker::render_if_asked;
 
-use holdall_base::{Code, Error};
+use holdall_documents::{MAX_UNPACKED_BYTES, damaged, too_large};
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
-const MAX_UNPACKED_BYTES: u64 = 512 << 20;
 const MAX_SOURCE_PIXELS: u64 = 120_000_000;
 const WORKER_MEMORY_BYTES: u64 = 2 << 30;
 
@@ -34,21 +33,4 @@ const WORKER_MEMORY_BYTES: u64 = 2 << 30;
 /// and no real document does.
 fn conversion_memory(file_bytes: u64) -> u64 {
     WORKER_MEMORY_BYTES.min((448 << 20) + 100 * file_bytes)
-}
-
-// A worker does not know its file's name, so its messages are written to follow one.
-
-fn damaged(cause: impl std::fmt::Display) -> Error {
-    let cause = cause.to_string();
-    let cause = holdall_text::lines::first_chars(cause.lines().next().unwrap_or_default(), 200);
-    Code::Damaged
-        .because(format!("is damaged ({}). Get another copy of it.", cause.trim_end_matches('.')))
-}
-
-fn locked() -> Error {
-    Code::Locked.because("needs a password. Ask the user for a copy without one.")
-}
-
-fn too_large(limit: impl std::fmt::Display) -> Error {
-    Code::TooLarge.because(format!("is past a limit: {limit}. Split it or shrink it first."))
 }

@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use holdall_base::{Code, Error, Patience, Result, Stamp, locked};
+use holdall_documents::{Batch, PAGES_A_BATCH, Tracking};
 use holdall_processes::Runner;
 
 use crate::cache::Cache;
 use crate::ocr::Ocr;
 use crate::source::{Content, Source, read_all};
-use crate::types::{Batch, PAGES_A_BATCH};
 use crate::worker::{Pool, Task};
 use crate::{Fit, MAX_FILE_BYTES, Part, Parts, Picture, View};
 
@@ -172,20 +172,28 @@ impl Renderer {
         if !part.is_unread {
             return Ok(part);
         }
+        let has_text =
+            part.markdown.lines().any(|it| !it.is_empty() && !it.starts_with(['[', '<']));
+        let (more, for_all) = if has_text { ("more ", " for the rest") } else { ("", "") };
         let (note, text) =
             match self.read_by_ocr(source, View { page: index, region: None }, patience) {
                 Ok(read) if read.parts[0].markdown.is_empty() => {
-                    ("OCR finds no text on this page.".into(), String::new())
+                    (format!("OCR finds no {more}text on this page."), String::new())
                 }
-                Ok(read) => {
-                    ("This page was read by OCR.".into(), format!("{}\n\n", read.parts[0].markdown))
-                }
+                Ok(read) => (
+                    format!(
+                        "{} was read by OCR.",
+                        if has_text { "The rest of this page" } else { "This page" }
+                    ),
+                    format!("{}\n\n", read.parts[0].markdown),
+                ),
                 Err(error) if matches!(error.code, Code::Timeout | Code::Cancelled) => {
                     return Err(error);
                 }
-                Err(error) => {
-                    (format!("This page has no text layer, and {}", error.message), String::new())
-                }
+                Err(error) => (
+                    format!("This page has no text layer{for_all}, and {}", error.message),
+                    String::new(),
+                ),
             };
         let page = Part {
             markdown: format!("{}[{note}]\n\n{text}", part.markdown),
@@ -202,6 +210,40 @@ impl Renderer {
             text += &self.part(document, index, patience)?.markdown;
         }
         Ok(text)
+    }
+
+    /// As [`Renderer::markdown`], for a document that need not be in a file, and with no OCR.
+    pub(crate) fn markdown_of(
+        &self,
+        name: &str,
+        content: Vec<u8>,
+        patience: Patience<'_>,
+    ) -> Result<String> {
+        self.pool.ask(&Source::of(name, content), Task::Markdown, patience)
+    }
+
+    /// The bytes of a document that is changed to read as `markdown`, and how it does read.
+    pub(crate) fn edit(
+        &self,
+        name: &str,
+        content: Vec<u8>,
+        markdown: String,
+        track_changes: Option<bool>,
+        patience: Patience<'_>,
+    ) -> Result<(Vec<u8>, String)> {
+        let tracking =
+            Tracking { is_wanted: track_changes, time: format!("{:.0}", jiff::Timestamp::now()) };
+        self.pool.ask(&Source::of(name, content), Task::Edit(markdown, tracking), patience)
+    }
+
+    /// The file at this path inside an archive or a message.
+    pub fn unpack(
+        &self,
+        document: &Document,
+        path: &str,
+        patience: Patience<'_>,
+    ) -> Result<Vec<u8>> {
+        self.pool.ask(&document.source, Task::Unpack(path.into()), patience)
     }
 
     /// Whether a worker is kept from the file system.

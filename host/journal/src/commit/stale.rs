@@ -155,7 +155,7 @@ fn news(
         return Some(News::Opaque);
     }
     let kind = Kind::of(&step.place.path().to_string_lossy(), &found.bytes);
-    let is_media = kind.is_some_and(|it| !matches!(it, Kind::Rtf | Kind::Notebook));
+    let is_media = kind.is_some_and(|it| !it.has_source());
     if is_media {
         return shown.is_none().then_some(News::Media);
     }

@@ -14,8 +14,8 @@ use image::metadata::Orientation;
 use image::{DynamicImage, ImageBuffer};
 use moxcms::{ColorProfile, Layout, TransformOptions};
 
-use crate::worker::Input;
 use crate::{Fit, Picture, Region, View, damaged};
+use holdall_documents::File;
 
 const MAX_EDGE: u32 = 1568;
 const MAX_PIXELS: u64 = 1_150_000;
@@ -39,15 +39,15 @@ struct Frame {
     plain_type: Option<&'static str>,
 }
 
-pub(crate) fn draw(input: &Input, view: View, fit: Fit) -> Result<Picture> {
+pub(crate) fn draw(input: &File, view: View, fit: Fit) -> Result<Picture> {
     let mut frame = load(input, view, |size| fitted(size, fit))?;
     let shown = frame.upright_size();
     let mut size = fitted(shown, fit);
     let unchanged = frame
         .plain_type
-        .filter(|_| view.region.is_none() && size == shown && input.bytes.len() <= MAX_BYTES);
+        .filter(|_| view.region.is_none() && size == shown && input.bytes().len() <= MAX_BYTES);
     let (bytes, mime_type) = match unchanged {
-        Some(mime_type) => (input.bytes.to_vec(), mime_type),
+        Some(mime_type) => (input.bytes().to_vec(), mime_type),
         None => {
             frame.finish(size)?;
             loop {
@@ -72,7 +72,7 @@ pub(crate) fn draw(input: &Input, view: View, fit: Fit) -> Result<Picture> {
 }
 
 /// As PGM.
-pub(crate) fn scan(input: &Input, view: View, turns: u8) -> Result<Vec<u8>> {
+pub(crate) fn scan(input: &File, view: View, turns: u8) -> Result<Vec<u8>> {
     let wanted = |size: Size| {
         let edge = size.0.max(size.1);
         // A tall screenshot is long, and not large.
@@ -81,7 +81,19 @@ pub(crate) fn scan(input: &Input, view: View, turns: u8) -> Result<Vec<u8>> {
         scaled(size, (f64::from(*SCAN_EDGE.start()) / f64::from(edge)).clamp(1.0, 3.0).min(room))
     };
     let mut frame = load(input, view, wanted)?;
-    frame.pixels = encode::on_white(&frame.pixels).into_owned().into_luma8().into();
+    let mut grey = encode::on_white(&frame.pixels).into_owned().into_luma8();
+    // What a page has as text is known exactly, and must not be read a second time.
+    if input.kind() == Some(Kind::Pdf) && view.region.is_none() {
+        let within = |from: f32, to: f32, size: u32| {
+            (from * size as f32) as u32..((to * size as f32).ceil() as u32).min(size)
+        };
+        for [left, top, right, bottom] in input.typed_areas(view.page)? {
+            let (across, down) =
+                (within(left, right, grey.width()), within(top, bottom, grey.height()));
+            down.for_each(|y| across.clone().for_each(|x| grey.put_pixel(x, y, [u8::MAX].into())));
+        }
+    }
+    frame.pixels = grey.into();
     frame.finish(wanted(frame.upright_size()))?;
     let turn = [
         Orientation::NoTransforms,
@@ -95,12 +107,12 @@ pub(crate) fn scan(input: &Input, view: View, turns: u8) -> Result<Vec<u8>> {
 }
 
 /// Vector art is drawn at the size that is `wanted`, unless it is to be cropped.
-fn load(input: &Input, view: View, wanted: impl Fn(Size) -> Size) -> Result<Frame> {
+fn load(input: &File, view: View, wanted: impl Fn(Size) -> Size) -> Result<Frame> {
     let wanted = |size| if view.region.is_some() { size } else { wanted(size) };
-    let mut frame = match input.kind {
-        Some(Kind::Image) => decode::frame(&input.bytes)?,
+    let mut frame = match input.kind() {
+        Some(Kind::Image) => decode::frame(input.bytes())?,
         Some(Kind::Pdf) => vector::page(input, view.page, wanted)?,
-        _ => vector::svg(&input.bytes, wanted)?,
+        _ => vector::svg(input.bytes(), wanted)?,
     };
     if let Some(region) = view.region {
         frame.crop(region)?;

@@ -10,15 +10,14 @@ use resvg::usvg::{self, FontdbResolver, fontdb};
 use super::decode::{checked, in_8_bits};
 use super::{Frame, Size, from_bytes};
 use crate::damaged;
-use crate::document::pdf;
-use crate::worker::Input;
+use holdall_documents::File;
 
 const PIXELS_A_POINT: f32 = 200.0 / 72.0;
 /// An icon is drawn at least this large.
 const MIN_SVG_EDGE: f32 = 512.0;
 
-pub(super) fn page(input: &Input, index: u32, wanted: impl Fn(Size) -> Size) -> Result<Frame> {
-    let document = pdf::open(input)?;
+pub(super) fn page(input: &File, index: u32, wanted: impl Fn(Size) -> Size) -> Result<Frame> {
+    let document = input.pdf()?;
     let page = document.pages().get(index as usize).ok_or_else(|| {
         Code::InvalidArgument.because(format!("has no page {}.", u64::from(index) + 1))
     })?;

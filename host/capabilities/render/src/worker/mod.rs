@@ -8,7 +8,7 @@ mod serve;
 
 use std::io::{self, Read, Write};
 
-use holdall_text::signature::Kind;
+use holdall_documents::Tracking;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::pool::Pool;
@@ -17,7 +17,7 @@ use crate::{Fit, MAX_UNPACKED_BYTES, View, WORKER_MEMORY_BYTES, conversion_memor
 
 const ROLE: &str = "--holdall-render";
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(crate) enum Task {
     /// Gives a `Picture`.
     Draw(View, Fit),
@@ -27,14 +27,20 @@ pub(crate) enum Task {
     CountPages,
     /// Gives the `Batch` of this number.
     Convert(u32),
+    /// Gives all of a document's Markdown.
+    Markdown,
+    /// Gives the bytes of a document that is changed to read as this, and its Markdown.
+    Edit(String, Tracking),
+    /// Gives the bytes of the file at this path inside it.
+    Unpack(String),
     /// Gives whether opening a file is refused.
     Probe,
 }
 
 impl Task {
-    fn memory_bytes(self, file_bytes: u64) -> u64 {
+    fn memory_bytes(&self, file_bytes: u64) -> u64 {
         match self {
-            Self::Convert(_) => conversion_memory(file_bytes),
+            Self::Convert(_) | Self::Markdown => conversion_memory(file_bytes),
             _ => WORKER_MEMORY_BYTES,
         }
     }
@@ -50,14 +56,6 @@ struct Request {
 
 /// A failure is its code's name and its message.
 type Reply<T> = Result<T, (String, String)>;
-
-/// A file, in the worker.
-#[derive(Default)]
-pub(crate) struct Input {
-    pub(crate) bytes: std::sync::Arc<Vec<u8>>,
-    pub(crate) kind: Option<Kind>,
-    pub(crate) pdf: crate::document::pdf::Loaded,
-}
 
 fn write_frame(to: &mut impl Write, bytes: &[u8]) -> io::Result<()> {
     to.write_all(&(bytes.len() as u64).to_le_bytes())?;

@@ -6,12 +6,12 @@ use std::panic::{self, AssertUnwindSafe};
 use std::{env, fs, io, process, thread};
 
 use holdall_base::Result;
-use holdall_text::signature::Kind;
+use holdall_documents::File;
 use rustix::event::{PollFd, PollFlags, poll};
 use serde::Serialize;
 
-use super::{Input, ROLE, Reply, Request, Task, read_frame, write_frame};
-use crate::{WORKER_MEMORY_BYTES, damaged, document, picture};
+use super::{ROLE, Reply, Request, Task, read_frame, write_frame};
+use crate::{WORKER_MEMORY_BYTES, damaged, picture};
 
 /// Decoders recurse as deeply as their files nest.
 const STACK_BYTES: usize = 64 << 20;
@@ -43,25 +43,27 @@ fn run() -> io::Result<()> {
 }
 
 fn serve(mut host: &UnixStream) -> io::Result<()> {
-    let mut input = Input::default();
+    let mut input = File::default();
     loop {
         let Request { task, name, memory_bytes } =
             postcard::from_bytes(&read_frame(&mut host)?).map_err(io::Error::other)?;
         let _ = holdall_processes::limit_memory(memory_bytes);
         if let Some(name) = name {
             drop(input);
-            let bytes = read_frame(&mut host)?;
-            input = Input {
-                kind: Kind::of(&name, &bytes[..bytes.len().min(2048)]),
-                bytes: bytes.into(),
-                ..Input::default()
-            };
+            input = File::new(&name, read_frame(&mut host)?);
         }
         let reply = match task {
             Task::Draw(view, fit) => answer(|| picture::draw(&input, view, fit)),
             Task::Scan(view, turns) => answer(|| picture::scan(&input, view, turns)),
-            Task::CountPages => answer(|| Ok(document::pdf::open(&input)?.pages().len() as u32)),
-            Task::Convert(batch) => answer(|| document::convert(&input, batch)),
+            Task::CountPages => answer(|| Ok(input.pdf()?.pages().len() as u32)),
+            Task::Convert(batch) => answer(|| input.convert(batch)),
+            Task::Markdown => answer(|| input.markdown()),
+            Task::Edit(markdown, tracking) => answer(|| {
+                input
+                    .edited(&markdown, &tracking)
+                    .and_then(|it| Ok((it.bytes().to_vec(), it.markdown()?)))
+            }),
+            Task::Unpack(path) => answer(|| input.member(&path)),
             Task::Probe => answer(|| Ok(fs::File::open("/").is_err())),
         };
         write_frame(&mut host, &reply?)?;
