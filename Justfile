@@ -76,6 +76,15 @@ edits FOLDER *OPTIONS: _optimised
 ranking FOLDER: _optimised
     python3 -m bench.ranking {{ binary }} {{ quote(FOLDER) }}
 
+# Score search on code: see `python3 -m bench.code_search --help`
+code-search *OPTIONS: _optimised
+    python3 -m bench.code_search {{ binary }} {{ OPTIONS }}
+
+# Compare references with a language server's, and try renames: see `python3 -m bench.renames --help`
+[positional-arguments]
+renames *OPTIONS: _optimised
+    python3 -m bench.renames {{ binary }} "$@"
+
 # Fuzz each parser of our own; needs cargo-fuzz
 fuzz SECONDS="600" *TARGETS=`ls fuzz/seeds`:
     #!/usr/bin/env bash

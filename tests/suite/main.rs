@@ -41,5 +41,6 @@ mod shell;
 mod side_by_side;
 mod stale;
 mod support;
+mod symbols;
 mod trees;
 mod web;

@@ -23,6 +23,7 @@ const GUESTS: &[Guest] = &[
     Guest { package: "holdall-files", folder: "components/files", destination: DIST },
     Guest { package: "holdall-diff", folder: "components/diff", destination: DIST },
     Guest { package: "holdall-search-family", folder: "components/search", destination: DIST },
+    Guest { package: "holdall-symbols", folder: "components/symbols", destination: DIST },
     Guest { package: "holdall-segments", folder: "components/segments", destination: DIST },
     Guest { package: "holdall-reads", folder: "components/reads", destination: DIST },
     Guest { package: "holdall-shell", folder: "components/shell", destination: DIST },

@@ -41,6 +41,8 @@ impl Pattern {
         if text.split(['/', '{', ',', '}']).any(|part| part == "..") {
             return Err(invalid("has `..` in it. Put the folder to search in `path`."));
         }
+        let joined = as_alternatives(text);
+        let text = joined.as_deref().unwrap_or(text);
         let is_anchored = text.contains('/');
         let parts = text.split('/').filter(|part| !["", "."].contains(part));
         let mut parts: Vec<String> = parts.map(String::from).collect();
@@ -90,6 +92,28 @@ impl Pattern {
     fn matches(&self, path: &Path, name: &OsStr) -> bool {
         self.whole.is_match(if self.is_anchored { path } else { Path::new(name) })
     }
+}
+
+/// One glob for a list such as `*.py,*.md`. None for a name that only has a comma in it.
+fn as_alternatives(text: &str) -> Option<String> {
+    let mut depth = 0;
+    let is_between = |it: char| {
+        depth += i32::from(matches!(it, '{' | '[')) - i32::from(matches!(it, '}' | ']'));
+        it == ',' && depth == 0
+    };
+    let globs: Vec<_> = text.split(is_between).map(str::trim).collect();
+    let is_list = globs.len() > 1
+        && globs[1..].iter().any(|it| it.contains('*'))
+        && !text.contains("\\,")
+        && globs.iter().all(|it| it.contains(|it| it != '*'));
+    let anchored = |glob: &&str| {
+        if text.contains('/') && !glob.contains('/') {
+            format!("**/{glob}")
+        } else {
+            glob.trim_start_matches("./").into()
+        }
+    };
+    is_list.then(|| format!("{{{}}}", globs.iter().map(anchored).collect::<Vec<_>>().join(",")))
 }
 
 /// `Glob::compile_matcher` panics on a pattern that is too complex; building a set reports it.

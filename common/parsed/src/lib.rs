@@ -19,6 +19,10 @@ pub enum Request<'a> {
     Faults(&'a str),
     /// The answer is a list of [`Feature`]s with their spans, in the order of the text.
     Features(&'a str),
+    /// Compiles the query that `Names` needs. The answer is `()`.
+    LoadNamesQuery(&'a str),
+    /// With the text come the words whose uses are wanted. The answer is [`Names`].
+    Names(&'a str, Vec<&'a str>),
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -67,4 +71,59 @@ pub enum Feature {
     String,
     Reference,
     Command,
+}
+
+/// What a text binds, and where it uses some words.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Names {
+    /// In order of their starts, each before those inside it.
+    pub scopes: Vec<Scope>,
+    /// In the order of the text.
+    pub names: Vec<Name>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Scope {
+    pub kind: ScopeKind,
+    pub span: Span,
+    pub name: Span,
+    /// The types that a type inherits from or implements.
+    pub bases: Vec<Span>,
+}
+
+/// Of two with the same span, the earlier kind is the outer.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum ScopeKind {
+    Namespace,
+    Type,
+    Block,
+}
+
+/// `host/capabilities/syntax/queries/README.md` says what its parts are. Those that it lacks are empty.
+#[derive(Serialize, Deserialize)]
+pub struct Name {
+    pub role: NameRole,
+    pub span: Span,
+    pub hint: Span,
+    pub value: Span,
+    pub owner: Span,
+    pub source: Span,
+    pub original: Span,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum NameRole {
+    Use,
+    Bind,
+    Define,
+    Field,
+    Import,
+    Original,
+    Module,
+    Wildcard,
+    Outer,
+    Label,
+    Shorthand,
+    ShorthandBind,
+    Ignore,
 }

@@ -8,6 +8,7 @@ pub const FAMILIES: &[(&str, &[u8])] = &[
     ("files", include_bytes!("../files.wasm")),
     ("diff", include_bytes!("../diff.wasm")),
     ("search", include_bytes!("../search.wasm")),
+    ("symbols", include_bytes!("../symbols.wasm")),
     ("segments", include_bytes!("../segments.wasm")),
     ("reads", include_bytes!("../reads.wasm")),
     ("shell", include_bytes!("../shell.wasm")),

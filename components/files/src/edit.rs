@@ -15,9 +15,9 @@ use memchr::memmem::{self, Finder};
 
 use crate::EditRequest;
 use crate::nearest::{describe_nearest, list_lines};
-use crate::plan::{Plan, carry_out, set_content};
-use crate::report::{Report, Side};
-use crate::source::{Source, check_size, encode};
+use holdall_changing::{Plan, carry_out, set_content};
+use holdall_changing::{Report, Side};
+use holdall_changing::{Source, check_size, encode};
 
 /// An ambiguous match is counted no further than this.
 const MAX_COUNTED: usize = 1000;

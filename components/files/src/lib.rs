@@ -7,10 +7,7 @@ mod edit;
 mod list;
 mod nearest;
 mod patch;
-mod plan;
 mod read;
-mod report;
-mod source;
 mod undo;
 mod write;
 

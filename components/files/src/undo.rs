@@ -4,8 +4,8 @@ use holdall_sdk::host::history::{self, ChangedFile, Entry};
 use holdall_sdk::{Code, Opened, Result, find};
 
 use crate::UndoRequest;
-use crate::report::{Report, Side};
-use crate::source::Content;
+use holdall_changing::Content;
+use holdall_changing::{Report, Side};
 use holdall_sdk::host::render;
 use holdall_text::signature::is_named_like_a_package;
 

@@ -7,9 +7,9 @@ use holdall_sdk::{Code, Opened, Result};
 use holdall_text::Rewritten;
 
 use crate::WriteRequest;
-use crate::plan::{Plan, carry_out, set_content};
-use crate::report::{Report, Side};
-use crate::source::{Content, Source, check_size, encode};
+use holdall_changing::{Content, Source, check_size, encode};
+use holdall_changing::{Plan, carry_out, set_content};
+use holdall_changing::{Report, Side};
 
 pub(crate) fn write(request: &WriteRequest) -> Result<String> {
     let WriteRequest { file_path: name, content } = request;

@@ -26,7 +26,7 @@ pub use documents::check_still_opens;
 pub use faults::{Fault, Verdict, cause_of, check_syntax};
 use holdall_sdk::Result;
 pub use language::{Language, Shape, is_among};
-pub use lines::{Lines, indent_of};
+pub use lines::{Lines, block_scalar_header, indent_of};
 pub use window::is_plainly_sound;
 
 use self::part::Parts;

@@ -6,6 +6,8 @@ pub struct Lines<'a> {
     pub text: &'a str,
     /// Where each line starts, and then where the text ends.
     starts: Vec<usize>,
+    /// The lines that look blank and are data, in order.
+    kept: Vec<usize>,
 }
 
 impl<'a> Lines<'a> {
@@ -15,7 +17,28 @@ impl<'a> Lines<'a> {
         if starts.last() != Some(&text.len()) {
             starts.push(text.len());
         }
-        Self { text, starts }
+        Self { text, starts, kept: Vec::new() }
+    }
+
+    /// The blank lines that end a `|+` scalar of YAML are part of its value, and so do not count as blank.
+    pub fn with_yaml_scalars(mut self) -> Self {
+        self.kept = (0..self.count())
+            .filter_map(|line| self.kept_scalar_at(line))
+            .flatten()
+            .filter(|it| self.is_blank(*it))
+            .collect();
+        self.kept.sort_unstable();
+        self
+    }
+
+    /// The lines of the `|+` or `>+` scalar that this line opens, if it opens one.
+    pub fn kept_scalar_at(&self, line: usize) -> Option<Range<usize>> {
+        block_scalar_header(self.get(line)).filter(|it| it.contains('+'))?;
+        let is_inside = |it: &usize| {
+            self.get(*it).trim().is_empty()
+                || indent_of(self.get(*it)).len() > indent_of(self.get(line)).len()
+        };
+        Some(line + 1..line + 1 + (line + 1..self.count()).take_while(is_inside).count())
     }
 
     pub fn count(&self) -> usize {
@@ -56,7 +79,7 @@ impl<'a> Lines<'a> {
     }
 
     pub fn is_blank(&self, line: usize) -> bool {
-        self.get(line).trim_ascii().is_empty()
+        self.get(line).trim_ascii().is_empty() && self.kept.binary_search(&line).is_err()
     }
 
     /// A range without the blank lines at either end.
@@ -73,4 +96,13 @@ impl<'a> Lines<'a> {
 
 pub fn indent_of(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+}
+
+/// Such as `|` or `>-`, if a line of YAML ends with that.
+pub fn block_scalar_header(line: &str) -> Option<&str> {
+    let (before, last) = line.split(" #").next()?.trim_end().rsplit_once(' ')?;
+    let is_header = last
+        .strip_prefix(['|', '>'])
+        .is_some_and(|it| it.chars().all(|it| it.is_ascii_digit() || "+-".contains(it)));
+    Some(last).filter(|_| is_header && before.trim_end().ends_with([':', '-']))
 }

@@ -9,6 +9,7 @@ mod allocator;
 mod exports;
 mod faults;
 mod features;
+mod names;
 mod outline;
 mod query;
 mod trees;
@@ -24,11 +25,12 @@ struct Parser {
     grammar: Language,
     trees: Trees,
     query: Option<Query>,
+    names_query: Option<tree_sitter::Query>,
 }
 
 impl Parser {
     fn new(grammar: Language) -> Self {
-        Self { trees: Trees::new(&grammar), grammar, query: None }
+        Self { trees: Trees::new(&grammar), grammar, query: None, names_query: None }
     }
 
     fn answer(&mut self, request: Request<'_>) -> postcard::Result<Vec<u8>> {
@@ -37,6 +39,14 @@ impl Parser {
             Request::LoadQuery(source) => {
                 self.query = Some(Query::new(&self.grammar, source));
                 Ok(Vec::new())
+            }
+            Request::LoadNamesQuery(source) => {
+                self.names_query = Some(query::compile(&self.grammar, source));
+                Ok(Vec::new())
+            }
+            Request::Names(text, wanted) => {
+                let query = self.names_query.as_ref().expect("the host loads the query first");
+                postcard::to_stdvec(&names::of(query, &self.trees.parse(text), text, &wanted))
             }
             Request::Outline(text) => {
                 postcard::to_stdvec(&outline::of(query(), &self.trees.parse(text), text))

@@ -125,6 +125,10 @@ impl Walk<'_> {
             let mut verdict = blank();
             for capture in found.captures() {
                 match self.query.roles[capture.index as usize] {
+                    // One declaration may have several names.
+                    Role::Name if !verdict.name.is_empty() => {
+                        verdict.name.end = capture.node.end_byte()
+                    }
                     Role::Name => verdict.name = capture.node.byte_range(),
                     Role::Declarator => verdict.name = core(capture.node).byte_range(),
                     Role::Owner => verdict.owner = capture.node.byte_range(),

@@ -28,10 +28,14 @@ pub(crate) enum Role {
 
 impl Query {
     pub(crate) fn new(grammar: &Language, source: &str) -> Self {
-        let compiled = tree_sitter::Query::new(grammar, source).expect("a query fits its grammar");
+        let compiled = compile(grammar, source);
         let roles = compiled.capture_names().iter().map(|name| role(name));
         Self { roles: roles.collect(), compiled }
     }
+}
+
+pub(crate) fn compile(grammar: &Language, source: &str) -> tree_sitter::Query {
+    tree_sitter::Query::new(grammar, source).expect("a query fits its grammar")
 }
 
 fn role(capture: &str) -> Role {

@@ -32,6 +32,10 @@ impl syntax::Guest for Portable {
     fn features(_: String, _: String) -> Result<Vec<(Feature, Span)>, Failure> {
         absent("grammars")
     }
+
+    fn names_of(_: String, _: String, _: Vec<String>) -> Result<syntax::Names, Failure> {
+        absent("grammars")
+    }
 }
 
 impl render::Guest for Portable {
@@ -76,6 +80,23 @@ impl ranker::Guest for Portable {
         _: u64,
         _: u64,
     ) -> Result<Ranking, Failure> {
+        absent("index")
+    }
+
+    fn search(
+        _: &Descriptor,
+        _: String,
+        _: Option<String>,
+        _: u64,
+        _: u64,
+    ) -> Result<(Ranking, bool), Failure> {
+        absent("index")
+    }
+
+    fn definitions(
+        _: &Descriptor,
+        _: Option<String>,
+    ) -> Result<(Vec<ranker::Definition>, Ranking), Failure> {
         absent("index")
     }
 }

@@ -5,18 +5,20 @@
 //!
 //! - [`host`] is the raw imports. A component imports only those that it calls.
 //! - [`Opened`] is a file or folder, and [`find`] opens one by a name that may be slightly off.
-//! - [`Call`] writes the call that continues a cut result.
+//! - [`Call`] writes the call that continues a cut result, and [`Page`] fills a result with what fits.
 //! - [`tool`] wraps the body of each exported function.
 
 mod call;
 mod find;
 mod fs;
+mod page;
 pub mod show;
 
 pub use call::Call;
 pub use find::{Found, find};
 pub use fs::{Entry, Kind, Opened, is_link};
 pub use host::types::{Code, Failure};
+pub use page::Page;
 pub use wasip2 as wasi;
 
 /// The interfaces of `holdall:host`.

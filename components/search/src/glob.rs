@@ -3,10 +3,10 @@
 use std::fmt::Write;
 
 use holdall_sdk::host::finder;
-use holdall_sdk::{Call, Code, Found, Result, find, show};
+use holdall_sdk::{Call, Code, Found, Page, Result, find, show};
 
 use crate::GlobRequest;
-use crate::page::Page;
+use crate::links;
 
 const DEFAULT_LIMIT: u64 = 100;
 const MAX_BYTES: usize = 30 * 1024;
@@ -25,7 +25,10 @@ pub(crate) fn glob(request: &GlobRequest) -> Result<String> {
         .number("head_limit", request.head_limit);
     let limit = request.head_limit.unwrap_or(DEFAULT_LIMIT);
     let mut page = Page::new(call, request.offset, limit, MAX_BYTES, note);
-    let (files, coverage) = finder::glob(&folder.handle, &request.pattern, page.window())?;
+    let (folder, pattern) =
+        links::named_in(&folder, &request.pattern).unwrap_or((folder, request.pattern.clone()));
+    let (files, coverage) = finder::glob(&folder.handle, &pattern, page.window())?;
+    let skipped = if files.is_empty() { links::skipped_in(&folder) } else { String::new() };
 
     let mut in_ignored = false;
     for file in files {
@@ -36,5 +39,5 @@ pub(crate) fn glob(request: &GlobRequest) -> Result<String> {
             break;
         }
     }
-    page.finish(&folder.path, &coverage, "No files match.")
+    page.finish(&folder.path, &coverage, &format!("No files match.{skipped}"))
 }

@@ -3,9 +3,9 @@
 use std::fmt::{self, Write};
 
 use holdall_sdk::host::finder::{self, Coverage, FileMatches, FoundLine, Query, Unit};
-use holdall_sdk::{Call, Code, Found, Result, budget, find, show};
+use holdall_sdk::{Call, Code, Found, Page, Result, budget, find, show};
 
-use crate::page::Page;
+use crate::links;
 use crate::{GrepRequest, OutputMode};
 
 const DEFAULT_LIMIT: u64 = 250;
@@ -15,7 +15,11 @@ const MAX_LINE_CHARS: usize = 2000;
 
 pub(crate) fn grep(request: &GrepRequest) -> Result<String> {
     let Found { opened: target, name, note } = find(request.path.as_deref().unwrap_or("."))?;
-    let query = query(request);
+    let (target, glob) = match request.glob.as_ref().and_then(|it| links::named_in(&target, it)) {
+        Some((linked, rest)) => (linked, Some(rest)),
+        None => (target, request.glob.clone()),
+    };
+    let query = Query { glob, ..query(request) };
     let limit = request.head_limit.unwrap_or(DEFAULT_LIMIT);
     let mut page = Page::new(call(request), request.offset, limit, MAX_BYTES, note);
     let (files, coverage) = finder::grep(&target.handle, &query, page.window())?;
@@ -54,7 +58,8 @@ pub(crate) fn grep(request: &GrepRequest) -> Result<String> {
             break;
         }
     }
-    page.finish(&target.path, &coverage, &no_matches(&coverage))
+    let skipped = if files.is_empty() { links::skipped_in(&target) } else { String::new() };
+    page.finish(&target.path, &coverage, &(no_matches(&coverage) + &skipped))
 }
 
 fn query(request: &GrepRequest) -> Query {

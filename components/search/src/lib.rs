@@ -2,7 +2,7 @@
 
 mod glob;
 mod grep;
-mod page;
+mod links;
 mod search;
 mod snippet;
 

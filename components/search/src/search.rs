@@ -5,32 +5,40 @@ use std::fmt::Write;
 use holdall_sdk::host::finder::Coverage;
 use holdall_sdk::host::ranker::{self, Ranking};
 use holdall_sdk::host::state;
-use holdall_sdk::{Call, Found, Result, find, show};
+use holdall_sdk::{Call, Found, Page, Result, find, show};
 
 use crate::SearchRequest;
-use crate::page::Page;
 use crate::snippet::snippet;
 
 const DEFAULT_LIMIT: u64 = 10;
 const MAX_BYTES: usize = 60 * 1024;
 /// How far past its passage a hit's call reads.
 const LINES_AFTER: u64 = 20;
+const MAX_REPEATED_BYTES: usize = 2000;
 const MAX_NAMED: usize = 3;
 const MAX_REASON_BYTES: usize = 160;
 
 pub(crate) fn search(request: &SearchRequest) -> Result<String> {
     let Found { opened: target, note, .. } = find(request.path.as_deref().unwrap_or("."))?;
+    // A whole report would leave no room for the hits.
+    let query =
+        if request.query.len() > MAX_REPEATED_BYTES { "(the same query)" } else { &request.query };
     let call = Call::to("search")
-        .text("query", &*request.query)
+        .text("query", query)
         .text("path", request.path.as_deref())
         .text("glob", request.glob.as_deref())
         .number("head_limit", request.head_limit);
     let limit = request.head_limit.unwrap_or(DEFAULT_LIMIT);
     let mut page = Page::new(call, request.offset, limit, MAX_BYTES, note);
     let (skip, take) = (page.window().skip, page.window().take);
-    let ranking =
-        ranker::rank(&target.handle, &request.query, request.glob.as_deref(), skip, take)?;
-    page.close_with(notes(&target.path, &ranking));
+    let (ranking, lacks_phrases) =
+        ranker::search(&target.handle, &request.query, request.glob.as_deref(), skip, take)?;
+    let unquoted = if lacks_phrases && ranking.total > 0 {
+        "[No file has the quoted words in a row, so the quotes are ignored.]\n"
+    } else {
+        ""
+    };
+    page.close_with(unquoted.to_owned() + &notes(&target.path, &ranking));
 
     for (rank, hit) in (skip.saturating_add(1)..=u64::MAX).zip(&ranking.hits) {
         let (path, (line, excerpt)) = (show::join(&target.path, &hit.path), snippet(hit));
@@ -60,7 +68,7 @@ pub(crate) fn search(request: &SearchRequest) -> Result<String> {
     let searched = show::count(ranking.files - ranking.unindexed, "file");
     let nothing = match (ranking.files, &request.glob) {
         (0, Some(_)) => "No file matches `glob`. Widen it, or leave it out.".into(),
-        _ => format!("Nothing matches in {searched}. Try other words, or fewer quotes."),
+        _ => format!("Nothing matches in {searched}. Try other words."),
     };
     page.finish(&target.path, &coverage, &nothing)
 }

@@ -106,21 +106,29 @@ fn ends_with(address: &str, chain: &[&Segment], fit: Fit) -> bool {
         Fit::Loose => [name, head, tail, &last.detail, &last.kind],
     };
     let dotted = name.contains("::").then(|| name.replace("::", "."));
-    spellings.into_iter().chain(dotted.as_deref()).filter(|it| !it.is_empty()).any(|spelling| {
-        let split =
-            address.len().checked_sub(spelling.len()).and_then(|at| address.split_at_checked(at));
-        let is_same = |ending: &str| {
-            ending == spelling || fit == Fit::Loose && ending.eq_ignore_ascii_case(spelling)
-        };
-        match split.filter(|(_, ending)| is_same(ending)) {
-            Some(("", _)) => outer.is_empty() || fit != Fit::Whole,
-            Some((rest, _)) => SEPARATORS
-                .iter()
-                .filter_map(|it| rest.strip_suffix(it))
-                .any(|rest| ends_with(rest, outer, fit)),
-            None => false,
-        }
-    })
+    // One declaration may have several names.
+    spellings
+        .into_iter()
+        .chain(dotted.as_deref())
+        .chain(name.split(", ").filter(|_| matches!(&*last.kind, "constant" | "variable")))
+        .filter(|it| !it.is_empty())
+        .any(|spelling| {
+            let split = address
+                .len()
+                .checked_sub(spelling.len())
+                .and_then(|at| address.split_at_checked(at));
+            let is_same = |ending: &str| {
+                ending == spelling || fit == Fit::Loose && ending.eq_ignore_ascii_case(spelling)
+            };
+            match split.filter(|(_, ending)| is_same(ending)) {
+                Some(("", _)) => outer.is_empty() || fit != Fit::Whole,
+                Some((rest, _)) => SEPARATORS
+                    .iter()
+                    .filter_map(|it| rest.strip_suffix(it))
+                    .any(|rest| ends_with(rest, outer, fit)),
+                None => false,
+            }
+        })
 }
 
 impl File<'_> {

@@ -79,7 +79,7 @@ impl<'a> File<'a> {
     }
 
     pub(crate) fn in_language(path: &'a str, text: &'a str, language: Language) -> Result<Self> {
-        let lines = Lines::new(text);
+        let lines = lines_of(&language, text);
         Ok(Self { segments: segments(&language, &lines)?, path, language, lines })
     }
 
@@ -90,6 +90,10 @@ impl<'a> File<'a> {
     pub(crate) fn call(&self, view: &str) -> Call {
         Call::to("read_segments").text("file_path", self.path).text("view", view)
     }
+}
+
+pub(crate) fn lines_of<'a>(language: &Language, text: &'a str) -> Lines<'a> {
+    if language.name == "yaml" { Lines::new(text).with_yaml_scalars() } else { Lines::new(text) }
 }
 
 /// Lines as people count them.

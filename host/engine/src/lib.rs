@@ -31,6 +31,7 @@ pub use capability::{Capability, Import, Registry};
 pub use family::Family;
 pub use plugin::Plugin;
 pub use remarks::Remarks;
+pub use runner::Ticking;
 pub use runner::{Ready, Runner, RunnerOptions, compile_if_asked};
 pub use state::State;
 pub use trail::{Intent, Touch, Touches, Trail};

@@ -9,7 +9,7 @@ use holdall_changes::Changes;
 use holdall_engine::{Intent, Registry, Trail};
 use holdall_journal::{Journal, family_of};
 use holdall_processes::{Connection, Processes, Runner, RunnerOptions};
-use holdall_ranking::{RankedSearch, RankingOptions};
+use holdall_ranking::{RankedSearch, RankingOptions, Readers};
 use holdall_records::ReadRecords;
 use holdall_render::{Renderer, Rendering};
 use holdall_search::{Finder, FinderOptions};
@@ -36,13 +36,13 @@ pub(crate) fn assemble(host: &Arc<Shared>, journal: &Arc<Journal>, policy: &Poli
         addresses: addresses.clone(),
         suppress_repeat_reads,
     });
-    all.add(Parser::new(Arc::clone(&host.parsers)));
+    let parser = all.add(Parser::new(Arc::clone(&host.parsers)));
     all.add(Processes::new(runner, addresses.schemes.clone(), policy));
     all.add(RankedSearch::new(
         ranking_options(host, journal),
         grants,
         finder.clone(),
-        renderer.clone(),
+        Readers { renderer: renderer.clone(), parser },
     ));
     all.add(ReadRecords { addresses, finder, renderer: renderer.clone() });
     all.add(Rendering { renderer, takes_images, takes_pdf });

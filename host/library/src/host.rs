@@ -74,15 +74,18 @@ impl Host {
                     helper: settings.helper.clone(),
                     compile_timeout: settings.compile_timeout,
                     calls: settings.max_concurrent_calls,
-                    idle_modules: holdall_syntax::Pool::MAX_IDLE,
+                    idle_modules: holdall_syntax::Pool::MAX_IDLE + holdall_ranking::MAX_PARSES,
                 })),
                 ModelSlot::new(settings.embedding_model.clone(), folders.model()).into(),
             ),
         };
-        let compiler = Arc::clone(&runner);
+        let (compiler, clock) = (Arc::clone(&runner), Arc::clone(&runner));
         let parsers = match parent {
             Some(parent) => Arc::clone(&parent.parsers),
-            None => holdall_syntax::Pool::new(move |wasm| compiler.module(wasm)).into(),
+            None => {
+                holdall_syntax::Pool::new(move |wasm| compiler.module(wasm), move || clock.tick())
+                    .into()
+            }
         };
         Ok(Self(Arc::new(Shared {
             parsers,

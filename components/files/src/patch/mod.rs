@@ -3,6 +3,7 @@
 //! Either dialect is parsed into sections ([`syntax`]), one per file. Their hunks are given places
 //! ([`place`]) and applied ([`splice`]) in an [`overlay`] of the files, which becomes one commit.
 
+mod indent;
 mod likeness;
 mod overlay;
 mod place;
@@ -13,7 +14,7 @@ use holdall_sdk::Result;
 
 use self::overlay::Overlay;
 use crate::ApplyPatchRequest;
-use crate::plan::carry_out;
+use holdall_changing::carry_out;
 
 pub(crate) fn apply_patch(request: &ApplyPatchRequest) -> Result<String> {
     let sections = syntax::parse(&request.patch)?;

@@ -7,9 +7,9 @@ use holdall_text::Encoding;
 
 use super::splice;
 use super::syntax::{Action, Section};
-use crate::plan::Plan;
-use crate::report::{Report, Side};
-use crate::source::{Content, Source};
+use holdall_changing::Plan;
+use holdall_changing::{Content, Source};
+use holdall_changing::{Report, Side};
 
 #[derive(Default)]
 pub(super) struct Overlay {

@@ -125,7 +125,7 @@ impl Fitter<'_> {
         let doubts = [
             (
                 adds_lines && self.old.iter().zip(&self.lines[start..]).any(is_shifted),
-                "only with indentation ignored. Check that of the lines it added",
+                "only with indentation ignored. The lines it added were shifted to match",
             ),
             (
                 !scopes.is_empty()

@@ -1,12 +1,13 @@
 //! Applying hunks to one file.
 
-use holdall_sdk::Result;
+use holdall_sdk::{Code, Result};
 use holdall_text::lines::{ending_near, split_ending};
 use holdall_text::{Document, Rewrite, Rewritten};
 
+use super::indent::added_lines;
 use super::place::place;
 use super::syntax::{Hunk, Line, Sign};
-use crate::source::encode;
+use holdall_changing::encode;
 
 pub(super) fn apply(
     document: &mut Document,
@@ -27,9 +28,16 @@ pub(super) fn apply(
 
     let mut splicer =
         Splicer { text, offsets, endings, rewrite: document.rewrite(), next: 0, owed: None };
-    for (hunk, start) in hunks.iter().zip(place(&lines, hunks, name, notes)?) {
+    for (index, (hunk, start)) in hunks.iter().zip(place(&lines, hunks, name, notes)?).enumerate() {
+        let added = added_lines(hunk, &lines[start..]).ok_or_else(|| {
+            Code::NoMatch.because(format!(
+                "hunk {} of {name} fits at line {} only with its indentation ignored, and no one shift mends that. Copy the indentation from the file.",
+                index + 1,
+                start + 1
+            ))
+        })?;
         splicer.keep_to(start);
-        splicer.hunk(hunk);
+        splicer.hunk(hunk, &added);
     }
     splicer.keep_to(lines.len());
     encode(splicer.finish(), document, name)
@@ -64,7 +72,9 @@ struct Owed<'a> {
 }
 
 impl<'a> Splicer<'a> {
-    fn hunk(&mut self, hunk: &Hunk<'a>) {
+    /// `added` has the text of the lines that it adds.
+    fn hunk(&mut self, hunk: &Hunk<'a>, added: &[String]) {
+        let mut added = added.iter();
         // A diff that has the old endings right means the new ones too. Others take the file's.
         let mut pairs = hunk.old_lines().zip(&self.endings[self.next..]).peekable();
         let is_verbatim = (hunk.is_from_git || pairs.peek().is_some())
@@ -79,21 +89,20 @@ impl<'a> Splicer<'a> {
             }
             let removed = run.iter().filter(|line| line.sign == Sign::Removed).count();
             let mut replaced = self.next..self.next + removed;
-            for line in run.iter().filter(|line| line.sign == Sign::Added) {
-                self.add(line, replaced.next(), is_verbatim);
+            for (line, text) in run.iter().filter(|line| line.sign == Sign::Added).zip(&mut added) {
+                self.add(line, text, replaced.next(), is_verbatim);
             }
             self.next += removed;
         }
     }
 
-    fn add(&mut self, line: &Line<'a>, replaced: Option<usize>, is_verbatim: bool) {
+    fn add(&mut self, line: &Line<'a>, text: &str, replaced: Option<usize>, is_verbatim: bool) {
         let previous = self.pay();
         match replaced {
-            Some(old) => self.rewrite.swap(
-                self.offsets[old]..self.offsets[old + 1] - self.endings[old].len(),
-                line.text,
-            ),
-            None => self.rewrite.insert(line.text),
+            Some(old) => self
+                .rewrite
+                .swap(self.offsets[old]..self.offsets[old + 1] - self.endings[old].len(), text),
+            None => self.rewrite.insert(text),
         }
         let inherited =
             replaced.map(|old| self.endings[old]).or(previous).filter(|it| it.ends_with('\n'));

@@ -2,16 +2,17 @@
 
 use std::ops::Range;
 
-use holdall_outline::{Lines, indent_of};
+use holdall_outline::{Lines, Shape, indent_of};
 use holdall_sdk::{Code, Failure, Result};
 
 use super::spacing::{self, Place};
 use super::{Outcome, commas, comment, indent, paste};
 use crate::address::Selection;
 use crate::draft::Draft;
-use crate::file::File;
+use crate::file::{File, lines_of};
 use crate::shown::Shown;
 use crate::{Action, EditSegmentsRequest};
+use holdall_text::lines::first_chars;
 
 struct Editor<'a> {
     draft: &'a mut Draft,
@@ -25,11 +26,12 @@ pub(super) fn change(
     request: &EditSegmentsRequest,
 ) -> Result<Outcome> {
     let mut editor = Editor { draft, file, request };
-    let mut note = "";
+    let mut note = String::new();
     let lines = match request.action {
         Action::Replace => {
             let (text, target) = (editor.text()?, editor.target("Replaced", false)?);
             let old = file.lines.slice(file.lines.core(target.lines()));
+            note = lost_leads(file, old, &text);
             // Such a line is displayed with one carriage return, which is then no part of its ending.
             let is_doubled = old.contains("\r\r\n") && !text.contains("\r\r\n");
             let text = if is_doubled { text.replace("\r\n", "\r\r\n") } else { text };
@@ -56,7 +58,7 @@ pub(super) fn change(
                 (place.indent.clone(), editor.insert(&place, &text)?)
             };
             if indent != indent_of(&text) {
-                note = " It is verbatim, and its indentation is not that of its place.";
+                note = " It is verbatim, and its indentation is not that of its place.".into();
             }
             lines
         }
@@ -90,6 +92,31 @@ pub(super) fn change(
     }
     let summary = draft.edits.last().map_or("", |edit| &edit.summary);
     Ok(Outcome { summary: format!("{summary}.{note}"), lines })
+}
+
+/// Names the decorators, attributes and comments that start a segment, and that its new text lacks.
+fn lost_leads(file: &File<'_>, old: &str, new: &str) -> String {
+    let opener = &*file.language.comment.0;
+    let is_lead = |line: &&str| {
+        line.starts_with(['@', '['])
+            || line.starts_with("#[")
+            || !opener.is_empty() && [opener, "/*", "*"].iter().any(|it| line.starts_with(it))
+    };
+    let is_code = file.language.shape == Shape::Grammar
+        && !matches!(&*file.language.name, "toml" | "json" | "jsonc" | "css");
+    let lost: Vec<_> = old
+        .lines()
+        .map(str::trim)
+        .take_while(is_lead)
+        .filter(|it| is_code && !new.contains(it))
+        .map(|it| format!("\n-{}", first_chars(it, 120)))
+        .take(10)
+        .collect();
+    if lost.is_empty() {
+        String::new()
+    } else {
+        format!(" These lines at its start are gone:{}\n", lost.concat())
+    }
 }
 
 impl<'a> Editor<'a> {
@@ -181,7 +208,7 @@ impl<'a> Editor<'a> {
     }
 
     fn insert(&mut self, place: &Place, text: &str) -> Result<Range<usize>> {
-        let given = Lines::new(text);
+        let given = lines_of(&self.file.language, text);
         let core = given.core(0..given.count());
         self.draft.replace(place.line..place.line, given.slice(core.clone()))?;
         self.pad(place, place.line..place.line + core.len())
@@ -189,9 +216,22 @@ impl<'a> Editor<'a> {
 
     /// Adds the place's blank lines around new ones, and gives where those then are.
     fn pad(&mut self, place: &Place, lines: Range<usize>) -> Result<Range<usize>> {
-        self.draft.tidy(lines.end..lines.end, &"\n".repeat(place.blanks_after))?;
-        self.draft.tidy(lines.start..lines.start, &"\n".repeat(place.blanks_before))?;
-        Ok(lines.start + place.blanks_before..lines.end + place.blanks_before)
+        // A blank line after a `|+` scalar would become part of its value.
+        let document =
+            (self.file.language.name == "yaml").then(|| self.draft.document()).transpose()?;
+        let now = Lines::new(document.as_ref().map_or("", |it| it.text()));
+        let scalar_to = |end: usize| {
+            (0..end.min(now.count()))
+                .filter_map(|it| now.kept_scalar_at(it))
+                .find(|it| it.end >= end)
+        };
+        let before = if scalar_to(lines.start).is_some() { 0 } else { place.blanks_before };
+        match scalar_to(lines.end) {
+            Some(scalar) => self.draft.tidy(lines.end..scalar.end, "")?,
+            None => self.draft.tidy(lines.end..lines.end, &"\n".repeat(place.blanks_after))?,
+        }
+        self.draft.tidy(lines.start..lines.start, &"\n".repeat(before))?;
+        Ok(lines.start + before..lines.end + before)
     }
 
     /// Cuts a segment, and drops the blank lines on one side. Gives all the lines that went.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use holdall_outline::{Language, Lines, Shape, indent_of};
+use holdall_outline::{Language, Lines, Shape, block_scalar_header, indent_of};
 use holdall_sdk::Result;
 use holdall_sdk::host::syntax::{self, Feature};
 
@@ -36,7 +36,9 @@ fn lacks_only_its_first_indent(language: &Language, text: &str, wanted: &str) ->
     let Some(least) = least.filter(|it| it.starts_with(wanted)) else { return false };
     // Where a block has no closing line, all the rest lies deeper than the first.
     let opens = language.is_offside()
-        && (first.trim_end().ends_with([':', ',', '(', '[', '{', '\\']) || first.starts_with("- "));
+        && (first.trim_end().ends_with([':', ',', '(', '[', '{', '\\'])
+            || first.starts_with("- ")
+            || block_scalar_header(first).is_some());
     let has_closer = text.trim_end().lines().last().is_some_and(|last| {
         last.trim_start().starts_with([')', ']', '}']) && indent_of(last) == wanted
     });

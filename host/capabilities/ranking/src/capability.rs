@@ -9,11 +9,10 @@ use std::time::{Duration, Instant};
 
 use holdall_base::{Code, Result};
 use holdall_engine::{Capability, Import, import};
-use holdall_render::Renderer;
 use holdall_search::{Finder, Search, Searched};
 use holdall_tree::{Follow, Grants, remove_folder};
 
-use crate::corpus_files::CorpusFiles;
+use crate::corpus_files::{CorpusFiles, Readers};
 use crate::{Corpus, Effort, Model, ModelSlot, Pace, Ranker, Stage, wit};
 
 /// Work in the background goes on in turns of this length, for as long as each gets further.
@@ -31,7 +30,7 @@ pub struct RankingOptions {
 pub struct RankedSearch {
     pub(crate) options: RankingOptions,
     pub(crate) finder: Arc<Finder>,
-    pub(crate) renderer: Arc<Renderer>,
+    pub(crate) readers: Readers,
     pub(crate) ranker: Arc<Ranker>,
     grants: Grants,
     is_finishing: Arc<AtomicBool>,
@@ -76,13 +75,13 @@ impl RankedSearch {
         options: RankingOptions,
         grants: &Grants,
         finder: Arc<Finder>,
-        renderer: Arc<Renderer>,
+        readers: Readers,
     ) -> Self {
         let ranker = Arc::new(Ranker::new(options.folder.join("search")));
         Self {
             options,
             finder,
-            renderer,
+            readers,
             ranker,
             grants: grants.clone(),
             is_finishing: Arc::default(),
@@ -112,7 +111,7 @@ impl RankedSearch {
             return;
         }
         let (owner, is_finishing) = (Arc::downgrade(self), Arc::clone(&self.is_finishing));
-        let (ranker, renderer) = (Arc::clone(&self.ranker), Arc::clone(&self.renderer));
+        let (ranker, readers) = (Arc::clone(&self.ranker), self.readers.clone());
         let finish = move || {
             let interrupt = || {
                 (Weak::strong_count(&owner) > 0)
@@ -130,7 +129,7 @@ impl RankedSearch {
                 ranker.update(corpus, effort).ok()
             };
             let mut before = None;
-            while let Some(standing) = corpus_files.with_corpus(&renderer, model.as_deref(), turn)
+            while let Some(standing) = corpus_files.with_corpus(&readers, model.as_deref(), turn)
                 && !standing.is_complete()
                 && before.replace(standing.clone()) != Some(standing)
             {}
@@ -170,7 +169,7 @@ impl RankedSearch {
         let effort =
             Effort { deadline: Instant::now() + time, interrupt, progress, pace: Pace::Thorough };
         let standing = corpus_files
-            .with_corpus(&self.renderer, model.as_deref(), |it| ranker.update(it, effort))?;
+            .with_corpus(&self.readers, model.as_deref(), |it| ranker.update(it, effort))?;
         let unreadable = standing
             .unreadable
             .into_iter()

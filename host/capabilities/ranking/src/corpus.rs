@@ -13,6 +13,8 @@ use crate::passages::Section;
 pub struct Corpus<'a> {
     /// Real paths, or the addresses of texts that are on no disk.
     pub files: &'a [(PathBuf, Stamp)],
+    /// The folder that was asked about. What is above it does not make a file a test or an example.
+    pub base: &'a Path,
     /// What is indexed under this folder, and no longer exists, is dropped.
     pub folder: Option<&'a Path>,
     /// Gives a file's text, or nothing for a binary file.

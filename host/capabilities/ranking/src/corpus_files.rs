@@ -10,7 +10,9 @@ use holdall_text::Document;
 use holdall_text::signature::{Kind, is_named_like_a_document};
 use holdall_tree::{FileHandle, Folder, Follow, Grants, Handle};
 
-use crate::{Corpus, Effort, Model, Section};
+use crate::{Corpus, Effort, Model, Section, definitions};
+use holdall_syntax::{Language, Parser};
+use std::sync::Arc;
 
 /// Larger text is data rather than prose, and grep serves it better.
 const MAX_TEXT_BYTES: u64 = 16 << 20;
@@ -18,18 +20,27 @@ const MAX_TEXT_BYTES: u64 = 16 << 20;
 const MAX_CONVERTED_BYTES: u64 = 64 << 20;
 const HEAD_BYTES: usize = 8 << 10;
 
+/// What turns files into text and definitions.
+#[derive(Clone)]
+pub struct Readers {
+    pub renderer: Arc<Renderer>,
+    pub parser: Arc<Parser>,
+}
+
 pub(crate) struct CorpusFiles {
     grants: Grants,
     pub(crate) files: Vec<(PathBuf, Stamp)>,
     /// The folder, if these are all of its files.
     whole: Option<PathBuf>,
+    /// The first folder that was added.
+    searched: Option<PathBuf>,
     /// A text that is on no disk.
     held: Option<FileHandle>,
 }
 
 impl CorpusFiles {
     pub(crate) fn new(grants: Grants) -> Self {
-        Self { grants, files: Vec::new(), whole: None, held: None }
+        Self { grants, files: Vec::new(), whole: None, searched: None, held: None }
     }
 
     pub(crate) fn add_folder(
@@ -39,6 +50,7 @@ impl CorpusFiles {
         is_all: bool,
     ) {
         self.files.extend(files.into_iter().map(|(path, stamp)| (folder.path().join(path), stamp)));
+        self.searched.get_or_insert_with(|| folder.path().into());
         self.whole = is_all.then(|| folder.path().join(""));
     }
 
@@ -54,18 +66,43 @@ impl CorpusFiles {
         self.files.push((file.path().into(), stamp));
     }
 
+    /// Leaves the files that have a grammar.
+    pub(crate) fn keep_source(&mut self) {
+        self.files.retain(|it| {
+            Language::detect(&it.0.to_string_lossy(), "").is_some() || it.0.extension().is_none()
+        });
+        self.whole = None;
+    }
+
+    /// The folder that the files' paths are judged within.
+    fn base(&self) -> &Path {
+        let first = self.files.first().map_or(Path::new(""), |it| &it.0);
+        self.searched.as_deref().or(first.parent()).unwrap_or(first)
+    }
+
     pub(crate) fn with_corpus<T>(
         &self,
-        renderer: &Renderer,
+        readers: &Readers,
         model: Option<&Model>,
         work: impl FnOnce(Corpus<'_>) -> T,
     ) -> T {
-        let read = |path: &Path, effort: Effort<'_>| self.read(path, renderer, effort);
-        work(Corpus { files: &self.files, folder: self.whole.as_deref(), read: &read, model })
+        let read = |path: &Path, effort: Effort<'_>| self.read(path, readers, effort);
+        work(Corpus {
+            files: &self.files,
+            base: self.base(),
+            folder: self.whole.as_deref(),
+            read: &read,
+            model,
+        })
     }
 
     /// As `read` shows it, so that the line numbers agree.
-    fn read(&self, path: &Path, renderer: &Renderer, effort: Effort<'_>) -> Result<Vec<Section>> {
+    fn read(
+        &self,
+        path: &Path,
+        Readers { renderer, parser }: &Readers,
+        effort: Effort<'_>,
+    ) -> Result<Vec<Section>> {
         let open = || self.grants.open_place(&self.grants.locate(path, Follow::No)?);
         let Handle::File(file) = self.held.clone().map_or_else(open, |it| Ok(Handle::File(it)))?
         else {
@@ -97,11 +134,15 @@ impl CorpusFiles {
         }
         let is_markdown =
             [".md", ".markdown", ".mdx"].iter().any(|it| name.to_lowercase().ends_with(it));
-        let text = Document::decode(bytes, None).map(|it| it.text().to_owned());
-        Ok(text
-            .into_iter()
-            .map(|text| Section { place: String::new(), text, is_markdown })
-            .collect())
+        let Ok(text) = Document::decode(bytes, None).map(|it| it.text().to_owned()) else {
+            return Ok(Vec::new());
+        };
+        Ok(vec![Section {
+            place: String::new(),
+            source: definitions::parse(parser, &name, &text, effort)?,
+            text,
+            is_markdown,
+        }])
     }
 }
 
@@ -139,7 +180,7 @@ fn converted(
             )));
         }
         unread += u32::from(part.is_unread && text.trim().is_empty());
-        Ok(Section { place, text, is_markdown: true })
+        Ok(Section { place, text, is_markdown: true, source: None })
     };
     let sections = (0..parts.count()).map(section).collect::<Result<_>>()?;
     if unread > 0 && unread == parts.count() {

@@ -1,6 +1,8 @@
 //! Cutting a text into the passages that are ranked.
 
-/// A passage ends at the first blank line or heading after this many bytes.
+use crate::definitions::Source;
+
+/// A passage ends at the first blank line, heading or definition after this many bytes.
 const ENOUGH_BYTES: usize = 1000;
 /// About as much as a sentence-embedding model takes in.
 const MAX_BYTES: usize = 2000;
@@ -15,6 +17,7 @@ pub struct Section {
     pub text: String,
     /// Lines that start with `#` are headings.
     pub is_markdown: bool,
+    pub(crate) source: Option<Source>,
 }
 
 pub(crate) struct Passage<'a> {
@@ -22,12 +25,15 @@ pub(crate) struct Passage<'a> {
     /// The nearest heading, at its start or before.
     pub(crate) heading: &'a str,
     pub(crate) line: u64,
+    /// Where it is in its section.
+    pub(crate) start: usize,
     pub(crate) text: &'a str,
 }
 
 /// The first line with words, if it is a heading or stands by itself.
 pub(crate) fn title(sections: &[Section]) -> &str {
-    let text = sections.first().map_or("", |section| &section.text);
+    let text =
+        sections.first().filter(|it| it.source.is_none()).map_or("", |section| &section.text);
     let lines = text.lines().map(str::trim);
     let mut lines = lines.skip_while(|line| line.is_empty() || line.starts_with("<!--"));
     let title = match (lines.next(), lines.next()) {
@@ -47,7 +53,9 @@ pub(crate) fn title(sections: &[Section]) -> &str {
 
 pub(crate) fn cut(sections: &[Section]) -> Vec<Passage<'_>> {
     let (mut passages, mut line, mut latest_heading) = (Vec::new(), 1, "");
-    for Section { place, text, is_markdown } in sections {
+    for Section { place, text, is_markdown, source } in sections {
+        let mut starts =
+            source.iter().flat_map(|it| &it.definitions).map(|it| it.bytes.start).peekable();
         let (mut open, mut end) = (None::<(usize, Passage<'_>)>, 0);
         let mut close = |open: Option<(usize, _)>, end| {
             passages.extend(open.map(|(start, it)| Passage { text: &text[start..end], ..it }));
@@ -58,8 +66,12 @@ pub(crate) fn cut(sections: &[Section]) -> Vec<Passage<'_>> {
             let own_heading = heading(piece).filter(|_| *is_markdown && !is_fenced);
             let (is_blank, length) =
                 (piece.trim().is_empty(), open.as_ref().map_or(0, |it| end - it.0));
-            let is_break = is_blank && length >= ENOUGH_BYTES
-                || own_heading.is_some() && length >= ENOUGH_BYTES / 4;
+            let starts_a_definition =
+                std::iter::from_fn(|| starts.next_if(|it| *it <= end)).last() == Some(end);
+            // In code, a blank line is a place to stop only if no definition comes soon.
+            let is_break = is_blank
+                && length >= ENOUGH_BYTES + source.as_ref().map_or(0, |_| ENOUGH_BYTES / 2)
+                || (own_heading.is_some() || starts_a_definition) && length >= ENOUGH_BYTES / 4;
             if is_break {
                 close(open.take(), end);
             } else if length + piece.len() > MAX_BYTES {
@@ -68,7 +80,10 @@ pub(crate) fn cut(sections: &[Section]) -> Vec<Passage<'_>> {
             }
             latest_heading = own_heading.unwrap_or(latest_heading);
             if open.is_none() && !is_blank {
-                open = Some((end, Passage { place, heading: latest_heading, line, text: "" }));
+                open = Some((
+                    end,
+                    Passage { place, heading: latest_heading, line, start: end, text: "" },
+                ));
             }
             end += piece.len();
             line += u64::from(piece.ends_with('\n'));
@@ -106,7 +121,7 @@ mod tests {
         let text: String = (1..=400)
             .map(|line| format!("{}\n", format!("é{line} ").repeat([3, 0, 40, 900][line % 4])))
             .collect();
-        let sections = [Section { place: String::new(), text, is_markdown: false }];
+        let sections = [Section { place: String::new(), text, is_markdown: false, source: None }];
         let passages = cut(&sections);
         let (text, mut covered) = (&sections[0].text, 0);
         for passage in &passages {

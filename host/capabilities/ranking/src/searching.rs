@@ -7,15 +7,19 @@ use holdall_tree::remove_folder;
 
 use crate::corpus::{Corpus, Effort, Standing};
 use crate::fault::Fault;
-use crate::question;
-use crate::rank::{self, Hit};
+use crate::hits::Hit;
 use crate::ranker::{FORMAT, Ranker};
+use crate::scoring::Reader;
+use crate::symbols::{self, Symbol};
+use crate::{question, rank};
 
 /// A window of the ranking.
 pub struct Answer {
     pub hits: Vec<Hit>,
     /// How many files are ranked in all.
     pub total: u64,
+    /// How many of those, from the first on, have the quoted phrases. None if the question has none.
+    pub with_phrases: Option<u64>,
     pub standing: Standing,
 }
 
@@ -36,13 +40,35 @@ impl Ranker {
         let question = question::Question::new(question)?;
         self.mending(effort, || {
             let (chosen, standing) = self.catch_up(corpus, effort)?;
-            let mut ranked = rank::by_words(&chosen, &question)?;
+            let reader = Reader::new(&chosen);
+            let mut scores = rank::by_words(&reader, corpus.files.len(), &question)?;
             if let Some(model) = corpus.model {
                 let sense = model.embed(&[question.text])?.concat();
-                ranked.add_meaning(&chosen, &question, &locked(&self.vectors), &sense)?;
+                scores.add_meaning(&reader, &locked(&self.vectors), &sense)?;
             }
-            let (hits, total) = ranked.window(&chosen, corpus.files, &question, (skip, take))?;
-            Ok(Answer { hits, total, standing })
+            let all = scores.order(&reader, corpus, &question)?;
+            let hits = all.iter().skip(skip).take(take).map(|it| Hit::of(it, &chosen, &question));
+            let with_phrases = (!question.phrases.is_empty())
+                .then(|| all.partition_point(|it| it.has_phrases) as u64);
+            Ok(Answer {
+                hits: hits.collect::<std::result::Result<_, _>>()?,
+                total: all.len() as u64,
+                with_phrases,
+                standing,
+            })
+        })
+    }
+
+    /// Updates, and finds the definitions of a name. With no name, it finds those that are used most.
+    pub(crate) fn definitions(
+        &self,
+        corpus: Corpus<'_>,
+        name: Option<&str>,
+        effort: Effort<'_>,
+    ) -> Result<(Vec<Symbol>, Standing)> {
+        self.mending(effort, || {
+            let (chosen, standing) = self.catch_up(corpus, effort)?;
+            Ok((symbols::find(&Reader::new(&chosen), corpus, name)?, standing))
         })
     }
 

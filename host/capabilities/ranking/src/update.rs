@@ -16,6 +16,7 @@ use holdall_tree::create_private_folder;
 use tantivy::directory::MmapDirectory;
 use tantivy::{Index, IndexWriter, TantivyDocument, Term};
 
+use crate::definitions::Definition;
 use crate::fault::Fault;
 use crate::ranker::FORMAT;
 use crate::view::{Chosen, Fields, Outcome, View, key};
@@ -199,7 +200,14 @@ fn read(
         Err(error) if error.code == Code::Timeout => (started.elapsed() > PATIENCE).then(|| {
             Err("converting it takes too long. `holdall index` has no time limit.".into())
         }),
-        Err(error) if matches!(error.code, Code::Cancelled | Code::Stale | Code::Busy) => None,
+        Err(error)
+            if matches!(
+                error.code,
+                Code::Cancelled | Code::Stale | Code::Busy | Code::Internal
+            ) =>
+        {
+            None
+        }
         Err(error) => Some(Err(error.message)),
     }
 }
@@ -223,7 +231,11 @@ fn documents(
     };
     let (title, name) =
         (passages::title(&sections), path.file_name().unwrap_or_default().to_string_lossy());
-    let documents = passages::cut(&sections).into_iter().map(|passage| {
+    let source = sections.first().and_then(|it| it.source.as_ref());
+    let is_generated = source.is_some() && says_it_is_generated(&sections[0].text);
+    let (mut waiting, mut open) =
+        (source.iter().flat_map(|it| &it.definitions).peekable(), Vec::new());
+    let documents = passages::cut(&sections).into_iter().enumerate().map(|(index, passage)| {
         let hash =
             u64::from_le_bytes(blake3::hash(passage.text.as_bytes()).as_bytes().as_chunks().0[0]);
         let mut document = keyed(Outcome::Text, passage.place, hash);
@@ -234,8 +246,40 @@ fn documents(
         }
         document.add_text(fields.name, &name);
         document.add_u64(fields.line, passage.line);
+        open.retain(|it: &&Definition| it.bytes.end > passage.start);
+        let known = open.len();
+        open.extend(std::iter::from_fn(|| {
+            waiting.next_if(|it| it.bytes.start < passage.start + passage.text.len())
+        }));
+        for name in open[known..].iter().flat_map(|it| it.own_names()) {
+            document.add_text(fields.defines, name.to_lowercase());
+            document.add_text(fields.title, name);
+        }
+        open[..known]
+            .iter()
+            .flat_map(|it| it.own_names())
+            .for_each(|it| document.add_text(fields.title, it));
+        document.add_text(
+            fields.definitions,
+            open.iter().map(|it| it.stored(passage.start)).collect::<String>(),
+        );
+        if let Some(source) = source.filter(|_| index == 0) {
+            source.uses.iter().for_each(|it| document.add_text(fields.uses, it));
+            document.add_bool(fields.generated, is_generated);
+        }
         document
     });
     let documents: Vec<_> = documents.collect();
     if documents.is_empty() { vec![keyed(Outcome::Empty, "", 0)] } else { documents }
+}
+
+/// Or has been minified.
+fn says_it_is_generated(text: &str) -> bool {
+    let head = text[..text.floor_char_boundary(600)].to_lowercase();
+    let says_so = head.contains("@generated")
+        || head.contains("generated")
+            && (head.contains("do not edit")
+                || head.contains("automatically")
+                || head.contains("auto-gen"));
+    says_so || text.len() > 400 * (text.lines().count() + 10)
 }

@@ -12,11 +12,13 @@ use std::sync::Arc;
 
 use holdall_base::Stamp;
 use tantivy::schema::{
-    FAST, Field, INDEXED, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions, Value,
+    FAST, Field, INDEXED, IndexRecordOption, STORED, STRING, Schema, TextFieldIndexing,
+    TextOptions, Value,
 };
 use tantivy::{DocAddress, DocSet, Index, ReloadPolicy, Searcher, TERMINATED, TantivyDocument};
 
 use crate::corpus::Corpus;
+use crate::definitions::Definition;
 use crate::fault::Fault;
 use crate::words;
 
@@ -32,6 +34,14 @@ pub(crate) struct Fields {
     pub(crate) line: Field,
     /// Of the text. Its vector is kept under this.
     pub(crate) hash: Field,
+    /// The definitions that the passage is in or has, a line each.
+    pub(crate) definitions: Field,
+    /// The names that are defined in the passage, in lower case.
+    pub(crate) defines: Field,
+    /// The names that a source file uses. They are with its first passage.
+    pub(crate) uses: Field,
+    /// Whether the file says that a program wrote it.
+    pub(crate) generated: Field,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -81,6 +91,10 @@ impl Fields {
             place: schema.add_text_field("place", STORED),
             line: schema.add_u64_field("line", STORED),
             hash: schema.add_u64_field(HASH_FIELD, FAST),
+            definitions: schema.add_text_field("definitions", STORED),
+            defines: schema.add_text_field("defines", STRING),
+            uses: schema.add_text_field("uses", STRING),
+            generated: schema.add_bool_field("generated", INDEXED),
         };
         (fields, schema.build())
     }
@@ -169,6 +183,13 @@ impl View {
         let [text, place] =
             [self.fields.text, self.fields.place].map(|it| text(it).unwrap_or_default());
         Ok((text, place, line.unwrap_or(1)))
+    }
+
+    pub(crate) fn definitions(&self, address: DocAddress) -> Result<Vec<Definition>, Fault> {
+        let Some(searcher) = &self.searcher else { return Ok(Vec::new()) };
+        let document: TantivyDocument = searcher.doc(address)?;
+        let stored = document.get_first(self.fields.definitions).and_then(|it| it.as_str());
+        Ok(stored.unwrap_or_default().lines().filter_map(Definition::from_stored).collect())
     }
 
     /// Gives the hash of a passage's text.

@@ -10,6 +10,9 @@ use crate::wit::syntax::{
 };
 use crate::{self as syntax, Input, Language, Parser};
 use holdall_engine::State;
+use holdall_parsed::{Name, NameRole, Scope, ScopeKind};
+
+const MAX_WANTED: usize = 64;
 
 impl Capability for Parser {
     fn imports(&self) -> Vec<Import> {
@@ -78,6 +81,55 @@ impl Host for State {
             syntax::Feature::Command => Feature::Command,
         };
         Ok(features.iter().map(|(kind, at)| (feature(*kind), span(at))).collect())
+    }
+
+    fn names_of(
+        &mut self,
+        language: String,
+        text: String,
+        wanted: Vec<String>,
+    ) -> Result<wit::Names, Failure> {
+        let request = request(self, &language, &text, Call::early_deadline)?;
+        let found = self
+            .capability::<Parser>()
+            .names(&request, wanted.iter().map(|it| &**it).take(MAX_WANTED).collect())?;
+        let scope = |it: &Scope| wit::Scope {
+            kind: match it.kind {
+                ScopeKind::Namespace => wit::ScopeKind::Namespace,
+                ScopeKind::Type => wit::ScopeKind::Type,
+                ScopeKind::Block => wit::ScopeKind::Block,
+            },
+            span: span(&it.span),
+            name: span(&it.name),
+            bases: it.bases.iter().map(span).collect(),
+        };
+        let name = |it: &Name| wit::Name {
+            role: match it.role {
+                NameRole::Use => wit::Role::Use,
+                NameRole::Bind => wit::Role::Bind,
+                NameRole::Define => wit::Role::Define,
+                NameRole::Field => wit::Role::Field,
+                NameRole::Import => wit::Role::Import,
+                NameRole::Original => wit::Role::Original,
+                NameRole::Module => wit::Role::Module,
+                NameRole::Wildcard => wit::Role::Wildcard,
+                NameRole::Outer => wit::Role::Outer,
+                NameRole::Label => wit::Role::Label,
+                NameRole::Shorthand => wit::Role::Shorthand,
+                NameRole::ShorthandBind => wit::Role::ShorthandBind,
+                NameRole::Ignore => wit::Role::Ignore,
+            },
+            span: span(&it.span),
+            hint: span(&it.hint),
+            value: span(&it.value),
+            owner: span(&it.owner),
+            source: span(&it.source),
+            original: span(&it.original),
+        };
+        Ok(wit::Names {
+            scopes: found.scopes.iter().map(scope).collect(),
+            names: found.names.iter().map(name).collect(),
+        })
     }
 }
 

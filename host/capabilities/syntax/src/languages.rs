@@ -12,45 +12,47 @@ pub struct Language {
     /// A WebAssembly module, gzipped.
     pub(crate) grammar: &'static [u8],
     pub(crate) query: &'static str,
+    pub(crate) names_query: &'static str,
 }
 
 const SLASHES: (&str, &str) = ("//", "");
 const HASH: (&str, &str) = ("#", "");
 
 macro_rules! table {
-    ($($name:literal, $grammar:ident, [$($query:literal),+], $comment:expr, $signs:literal;)*) => {
+    ($($name:literal, $grammar:ident, [$($query:literal),+], [$($names:literal),+], $comment:expr, $signs:literal;)*) => {
         static LANGUAGES: [Language; [$($name),*].len()] = [$(Language {
             name: $name,
             comment: $comment,
             signs: $signs,
             grammar: grammars::$grammar,
+            names_query: concat!($(include_str!(concat!("../queries/names/", $names, ".scm"))),+),
             query: concat!($(include_str!(concat!("../queries/", $query, ".scm"))),+),
         }),*];
     };
 }
 
 table! {
-    "python", PYTHON, ["python"], HASH, ".py .pyi .pyw SConstruct #!python #!pypy #!uv";
-    "javascript", JAVASCRIPT, ["javascript-only", "javascript"], SLASHES, ".js .mjs .cjs .jsx #!node #!nodejs";
-    "typescript", TYPESCRIPT, ["typescript", "javascript"], SLASHES, ".ts .mts .cts #!deno #!bun #!tsx #!ts-node";
-    "tsx", TSX, ["typescript", "javascript"], SLASHES, ".tsx";
-    "html", HTML, ["html"], ("<!--", "-->"), ".html .htm .xhtml";
-    "css", CSS, ["css"], ("/*", "*/"), ".css";
-    "go", GO, ["go"], SLASHES, ".go";
-    "rust", RUST, ["rust"], SLASHES, ".rs";
-    "c", C, ["c"], SLASHES, ".c .h";
-    "cpp", CPP, ["cpp", "c"], SLASHES, ".cpp .cc .cxx .c++ .hpp .hh .hxx .h++ .ipp .tcc .inl .ino";
-    "java", JAVA, ["java"], SLASHES, ".java";
-    "csharp", C_SHARP, ["csharp"], SLASHES, ".cs .csx";
-    "php", PHP, ["php"], SLASHES, ".php .phtml #!php";
-    "ruby", RUBY, ["ruby"], HASH, ".rb .rake .gemspec .ru Gemfile Rakefile Vagrantfile #!ruby";
-    "bash", BASH, ["bash"], HASH, ".sh .bash .bashrc .bash_profile .profile PKGBUILD #!sh #!bash #!dash";
-    "swift", SWIFT, ["swift"], SLASHES, ".swift #!swift";
-    "kotlin", KOTLIN, ["kotlin"], SLASHES, ".kt .kts #!kotlin";
-    "json", JSON, ["json"], ("", ""), ".json .webmanifest .geojson composer.lock";
-    "jsonc", JSON, ["json"], SLASHES, ".jsonc tsconfig.json jsconfig.json devcontainer.json";
-    "yaml", YAML, ["yaml"], HASH, ".yaml .yml .clang-format";
-    "toml", TOML, ["toml"], HASH, ".toml Cargo.lock Pipfile poetry.lock uv.lock";
+    "python", PYTHON, ["python"], ["python"], HASH, ".py .pyi .pyw SConstruct #!python #!pypy #!uv";
+    "javascript", JAVASCRIPT, ["javascript-only", "javascript"], ["javascript-only", "jsx", "javascript"], SLASHES, ".js .mjs .cjs .jsx #!node #!nodejs";
+    "typescript", TYPESCRIPT, ["typescript", "javascript"], ["typescript", "javascript"], SLASHES, ".ts .mts .cts #!deno #!bun #!tsx #!ts-node";
+    "tsx", TSX, ["typescript", "javascript"], ["jsx", "typescript", "javascript"], SLASHES, ".tsx";
+    "html", HTML, ["html"], ["html"], ("<!--", "-->"), ".html .htm .xhtml";
+    "css", CSS, ["css"], ["css"], ("/*", "*/"), ".css";
+    "go", GO, ["go"], ["go"], SLASHES, ".go";
+    "rust", RUST, ["rust"], ["rust"], SLASHES, ".rs";
+    "c", C, ["c"], ["c"], SLASHES, ".c .h";
+    "cpp", CPP, ["cpp", "c"], ["cpp", "c"], SLASHES, ".cpp .cc .cxx .c++ .hpp .hh .hxx .h++ .ipp .tcc .inl .ino";
+    "java", JAVA, ["java"], ["java"], SLASHES, ".java";
+    "csharp", C_SHARP, ["csharp"], ["csharp"], SLASHES, ".cs .csx";
+    "php", PHP, ["php"], ["php"], SLASHES, ".php .phtml #!php";
+    "ruby", RUBY, ["ruby"], ["ruby"], HASH, ".rb .rake .gemspec .ru Gemfile Rakefile Vagrantfile #!ruby";
+    "bash", BASH, ["bash"], ["bash"], HASH, ".sh .bash .bashrc .bash_profile .profile PKGBUILD #!sh #!bash #!dash";
+    "swift", SWIFT, ["swift"], ["swift"], SLASHES, ".swift #!swift";
+    "kotlin", KOTLIN, ["kotlin"], ["kotlin"], SLASHES, ".kt .kts #!kotlin";
+    "json", JSON, ["json"], ["json"], ("", ""), ".json .webmanifest .geojson composer.lock";
+    "jsonc", JSON, ["json"], ["json"], SLASHES, ".jsonc tsconfig.json jsconfig.json devcontainer.json";
+    "yaml", YAML, ["yaml"], ["yaml"], HASH, ".yaml .yml .clang-format";
+    "toml", TOML, ["toml"], ["toml"], HASH, ".toml Cargo.lock Pipfile poetry.lock uv.lock";
 }
 
 impl Language {
@@ -58,6 +60,11 @@ impl Language {
         LANGUAGES.iter().find(|language| language.name == name).ok_or_else(|| {
             Code::Unsupported.because(format!("there is no grammar for {name:.40}."))
         })
+    }
+
+    /// Whether it is for programs, and not for data or pages.
+    pub fn is_code(&self) -> bool {
+        !matches!(self.name, "json" | "jsonc" | "yaml" | "toml" | "html" | "css")
     }
 
     /// By the whole name, else the extension, else the interpreter.

@@ -1,8 +1,8 @@
 //! Source code, parsed by tree-sitter in a WebAssembly sandbox.
 //!
 //! A [`Language`] is a row of a table: a grammar, how to recognise its files, and a query that says
-//! which nodes matter (see `queries/README.md`). A workspace's [`Parser`] answers three questions
-//! about a text: its [`Outline`], its [`Fault`]s and its [`Feature`]s.
+//! which nodes matter (see `queries/README.md`). A workspace's [`Parser`] answers four questions
+//! about a text: its [`Outline`], its [`Fault`]s, its [`Feature`]s and its [`Names`].
 //!
 //! Grammars are C, and some abort, or take quadratic time or memory, on a few hundred odd bytes. So
 //! each runs in a sandbox, with an allowance that grows with the text. A sandbox holds the last few
@@ -18,7 +18,7 @@ mod pool;
 mod sandbox;
 mod wit;
 
-pub use holdall_parsed::{Fault, Feature, Item, Outline, Problem, Span};
+pub use holdall_parsed::{Fault, Feature, Item, Names, Outline, Problem, Span};
 pub use languages::Language;
 pub use parser::{Input, MAX_BYTES, Parser};
 pub use pool::Pool;

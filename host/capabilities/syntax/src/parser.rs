@@ -1,5 +1,6 @@
 //! A workspace's questions to the parser.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -13,7 +14,8 @@ use wasmtime::Trap;
 
 use crate::allowance::Allowance;
 use crate::sandbox::Cancelled;
-use crate::{Fault, Feature, Language, Outline, Pool, Span};
+use crate::{Fault, Feature, Language, Names, Outline, Pool, Span};
+use std::mem;
 
 pub const MAX_BYTES: usize = 16 << 20;
 const MAX_KEPT_OUTLINES: usize = 64;
@@ -36,6 +38,16 @@ pub struct Input<'a> {
     pub is_cancelled: Cancelled,
 }
 
+impl Input<'_> {
+    /// The grammars of JSX refuse a bare `&` in its text. A `|` is valid wherever an `&` is, and is as long.
+    fn parsable(&self) -> Cow<'_, str> {
+        match self.language.name {
+            "javascript" | "tsx" if self.text.contains('&') => self.text.replace('&', "|").into(),
+            _ => self.text.into(),
+        }
+    }
+}
+
 impl Parser {
     pub fn new(pool: Arc<Pool>) -> Self {
         static MADE: AtomicU64 = AtomicU64::new(0);
@@ -53,18 +65,32 @@ impl Parser {
         if let Some((_, known)) = locked(&self.outlines).iter().find(|(it, _)| *it == key) {
             return Ok(Arc::clone(known));
         }
-        let outline = Arc::new(self.ask(input, &Request::Outline(input.text), true)?);
+        let outline = Arc::new(self.ask(input, &Request::Outline(&input.parsable()), true)?);
         self.keep(key, &outline);
         Ok(outline)
     }
 
     pub fn faults(&self, input: &Input<'_>) -> Result<Vec<Fault>> {
         // Compiling a query takes longer than checking most files.
-        self.ask(input, &Request::Faults(input.text), input.language.query.contains("@fault"))
+        self.ask(
+            input,
+            &Request::Faults(&input.parsable()),
+            input.language.query.contains("@fault"),
+        )
     }
 
     pub fn features(&self, input: &Input<'_>) -> Result<Vec<(Feature, Span)>> {
-        self.ask(input, &Request::Features(input.text), true)
+        self.ask(input, &Request::Features(&input.parsable()), true)
+    }
+
+    /// As [`Parser::outline`], for a text that will not be asked about again.
+    pub fn outline_once(&self, input: &Input<'_>) -> Result<Outline> {
+        self.ask(input, &Request::Outline(&input.parsable()), true)
+    }
+
+    /// All that the text binds, and its uses of the `wanted` words.
+    pub fn names(&self, input: &Input<'_>, wanted: Vec<&str>) -> Result<Names> {
+        self.ask(input, &Request::Names(&input.parsable(), wanted), false)
     }
 
     fn ask<T: DeserializeOwned>(
@@ -81,12 +107,17 @@ impl Parser {
         }
         let (owner, failed) = ((self.number, language.name), |error| explain(language, error));
         let mut sandbox = self.pool.take(owner, language)?;
-        if needs_query && !sandbox.has_query {
-            let load = Request::LoadQuery(language.query);
+        let _ticking = self.pool.tick()?;
+        let load = match request {
+            Request::Names(..) => (!mem::replace(&mut sandbox.has_names_query, true))
+                .then_some(Request::LoadNamesQuery(language.names_query)),
+            _ => (needs_query && !mem::replace(&mut sandbox.has_query, true))
+                .then_some(Request::LoadQuery(language.query)),
+        };
+        if let Some(load) = load {
             let () = sandbox
                 .ask(&load, Allowance::for_setting_up(), is_cancelled.clone())
                 .map_err(failed)?;
-            sandbox.has_query = true;
         }
         let allowance = Allowance::new(text.len(), *deadline);
         allowance.check_time().map_err(|error| failed(error.into()))?;

@@ -11,11 +11,13 @@ use wasmtime::Module;
 
 use crate::Language;
 use crate::sandbox::{Grammar, Sandbox};
+use holdall_engine::Ticking;
 
 /// For all idle sandboxes together.
 const MAX_IDLE_BYTES: usize = 96 << 20;
 
 type Compile = dyn Fn(&[u8]) -> wasmtime::Result<Module> + Send + Sync;
+type Tick = dyn Fn() -> Result<Ticking> + Send + Sync;
 /// It is locked while its code is being compiled.
 type Compiled<T> = Arc<Mutex<Option<T>>>;
 /// A [`Parser`](crate::Parser)'s number, and a language's name. A sandbox holds the texts that it
@@ -25,6 +27,7 @@ pub(crate) type Owner = (u64, &'static str);
 /// One for each engine.
 pub struct Pool {
     compile: Box<Compile>,
+    tick: Box<Tick>,
     parser: Compiled<Module>,
     /// By language.
     grammars: Mutex<HashMap<&'static str, Compiled<Grammar>>>,
@@ -36,12 +39,14 @@ impl Pool {
     /// The engine must have room for this many sandboxes, besides one for each call.
     pub const MAX_IDLE: u32 = 16;
 
-    /// `compile` must use an engine whose epoch advances while a parse runs.
+    /// `tick` keeps the epoch of `compile`'s engine advancing, by which a parse is stopped.
     pub fn new(
         compile: impl Fn(&[u8]) -> wasmtime::Result<Module> + Send + Sync + 'static,
+        tick: impl Fn() -> Result<Ticking> + Send + Sync + 'static,
     ) -> Self {
         Self {
             compile: Box::new(compile),
+            tick: Box::new(tick),
             parser: Arc::default(),
             grammars: Mutex::default(),
             idle: Mutex::default(),
@@ -51,6 +56,10 @@ impl Pool {
     /// Compiles what a language needs, unless that has been done.
     pub fn prepare(&self, language: &Language) -> Result<()> {
         self.code(language).map(drop).map_err(|error| not_started(language, &error))
+    }
+
+    pub(crate) fn tick(&self) -> Result<Ticking> {
+        (self.tick)()
     }
 
     pub(crate) fn take(&self, owner: Owner, language: &Language) -> Result<Sandbox> {

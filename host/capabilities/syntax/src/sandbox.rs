@@ -30,6 +30,7 @@ pub(crate) struct Sandbox {
     make_room: TypedFunc<u32, u32>,
     answer: TypedFunc<(), u64>,
     pub(crate) has_query: bool,
+    pub(crate) has_names_query: bool,
 }
 
 impl Grammar {
@@ -83,6 +84,7 @@ impl Sandbox {
             make_room: parser.get_typed_func(&mut store, "make_room")?,
             answer: parser.get_typed_func(&mut store, "answer")?,
             has_query: false,
+            has_names_query: false,
             store,
         })
     }

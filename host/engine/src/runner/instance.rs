@@ -25,7 +25,7 @@ pub struct Ready<'a> {
     pub(super) linked: &'a InstancePre<State>,
     pub(super) capabilities: Arc<Registry>,
     pub(super) _turn: Turn<'a>,
-    pub(super) _ticking: Ticking<'a>,
+    pub(super) _ticking: Ticking,
 }
 
 impl Ready<'_> {

@@ -20,6 +20,7 @@ use self::compiler::Compiler;
 pub use self::compiler::compile_if_asked;
 pub use self::instance::Ready;
 use self::ticker::Ticker;
+pub use self::ticker::Ticking;
 use crate::call::Call;
 use crate::capability::Registry;
 use crate::family::Family;
@@ -113,6 +114,11 @@ impl Runner {
     /// Compiles a core module, for an import to run during a call.
     pub fn module(&self, wasm: &[u8]) -> wasmtime::Result<Module> {
         self.cache.module(&self.started()?.0, wasm)
+    }
+
+    /// Lets deadlines be checked in modules that run outside any call, for as long as the result is held.
+    pub fn tick(&self) -> Result<Ticking> {
+        Ok(self.started()?.1.run())
     }
 
     fn started(&self) -> Result<&(Engine, Ticker)> {

@@ -18,7 +18,7 @@ pub(super) struct Ticker {
 }
 
 /// Keeps the ticker going.
-pub(super) struct Ticking<'a>(&'a AtomicUsize);
+pub struct Ticking(Arc<AtomicUsize>);
 
 impl Ticker {
     pub(super) fn start(engine: Engine) -> io::Result<Self> {
@@ -37,10 +37,10 @@ impl Ticker {
         Ok(Self { running, thread: handle.thread().clone() })
     }
 
-    pub(super) fn run(&self) -> Ticking<'_> {
+    pub(super) fn run(&self) -> Ticking {
         self.running.fetch_add(1, SeqCst);
         self.thread.unpark();
-        Ticking(&self.running)
+        Ticking(Arc::clone(&self.running))
     }
 }
 
@@ -51,7 +51,7 @@ impl Drop for Ticker {
     }
 }
 
-impl Drop for Ticking<'_> {
+impl Drop for Ticking {
     fn drop(&mut self) {
         self.0.fetch_sub(1, SeqCst);
     }

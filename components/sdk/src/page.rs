@@ -2,13 +2,13 @@
 
 use std::fmt::Write;
 
-use holdall_sdk::host::finder::{Coverage, Window};
-use holdall_sdk::{Call, Code, Result, budget, show};
+use crate::host::finder::{Coverage, Window};
+use crate::{Call, Code, Result, budget, show};
 
 /// Kept free for the closing notes, besides the continuation itself.
 const NOTES_BYTES: usize = 700;
 
-pub(crate) struct Page {
+pub struct Page {
     text: String,
     room: usize,
     window: Window,
@@ -21,7 +21,7 @@ pub(crate) struct Page {
 
 impl Page {
     /// A `limit` of 0 takes as many items as fit.
-    pub(crate) fn new(
+    pub fn new(
         call: Call,
         offset: Option<u64>,
         limit: u64,
@@ -37,19 +37,19 @@ impl Page {
         Self { text: heading, room, window, items: 0, is_cut: false, notes: String::new(), call }
     }
 
-    pub(crate) fn window(&self) -> Window {
+    pub fn window(&self) -> Window {
         self.window
     }
 
     /// Sets lines to follow the items, and keeps room for them.
-    pub(crate) fn close_with(&mut self, notes: String) {
+    pub fn close_with(&mut self, notes: String) {
         self.room = self.room.saturating_sub(notes.len());
         self.notes = notes;
     }
 
     /// Adds an item if it fits, and says whether it did. The first always fits, so that paging
     /// always advances.
-    pub(crate) fn add(&mut self, write: impl FnOnce(&mut String) -> std::fmt::Result) -> bool {
+    pub fn add(&mut self, write: impl FnOnce(&mut String) -> std::fmt::Result) -> bool {
         let before = self.text.len();
         let _ = write(&mut self.text);
         self.is_cut |= self.items > 0 && self.text.len() > self.room;
@@ -62,12 +62,7 @@ impl Page {
     }
 
     /// `if_empty` is the whole answer when nothing was found.
-    pub(crate) fn finish(
-        mut self,
-        folder: &str,
-        coverage: &Coverage,
-        if_empty: &str,
-    ) -> Result<String> {
+    pub fn finish(mut self, folder: &str, coverage: &Coverage, if_empty: &str) -> Result<String> {
         let (skip, text) = (self.window.skip, &mut self.text);
         if self.items == 0 && coverage.timed_out.is_none() {
             if coverage.skipped > 0 {

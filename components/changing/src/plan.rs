@@ -10,23 +10,19 @@ use crate::report::Report;
 /// Each lost race means that another change landed, so this is rarely neared.
 const MAX_ATTEMPTS: u32 = 1000;
 
-pub(crate) struct Plan {
+pub struct Plan {
     /// Empty if the files are as wanted already.
-    pub(crate) changes: Vec<(Change, Basis)>,
-    pub(crate) report: Report,
+    pub changes: Vec<(Change, Basis)>,
+    pub report: Report,
 }
 
 /// Sets a file's content, leaving its attributes alone.
-pub(crate) fn set_content(
-    path: &str,
-    expected: Option<String>,
-    content: Option<Vec<u8>>,
-) -> Change {
+pub fn set_content(path: &str, expected: Option<String>, content: Option<Vec<u8>>) -> Change {
     Change { path: path.into(), expected, content, like: None, executable: None }
 }
 
 /// Commits a plan. When another change gets in first, plans again on the new content.
-pub(crate) fn carry_out(mut plan: impl FnMut() -> Result<Plan>) -> Result<String> {
+pub fn carry_out(mut plan: impl FnMut() -> Result<Plan>) -> Result<String> {
     let (mut attempts, mut met_a_new_file) = (0, false);
     let mut last_refused = None;
     loop {

@@ -5,21 +5,21 @@ use holdall_sdk::host::seen;
 use holdall_sdk::{Code, Opened, Result, show};
 use holdall_text::{Binary, Document, Encoding, Rewrite, Rewritten, encoding_named};
 
-pub(crate) struct Source {
-    pub(crate) version: String,
-    pub(crate) content: Content,
+pub struct Source {
+    pub version: String,
+    pub content: Content,
     /// The encoding that this session last asked to read it in.
-    pub(crate) asked_encoding: Option<String>,
+    pub asked_encoding: Option<String>,
 }
 
-pub(crate) enum Content {
+pub enum Content {
     Text(Document),
     Binary(Vec<u8>),
 }
 
 impl Source {
     /// Loads a file, in the encoding that this session last asked to read it in.
-    pub(crate) fn load(file: &Opened, name: &str) -> Result<Self> {
+    pub fn load(file: &Opened, name: &str) -> Result<Self> {
         check_size(name, file.file_size(name)?)?;
         let sighting = seen::last(&file.handle)?;
         let bytes = file.read_up_to(size_limit() + 1)?;
@@ -36,32 +36,32 @@ impl Source {
         Ok(Self { version, content, asked_encoding })
     }
 
-    pub(crate) fn encoding(&self) -> Option<&'static Encoding> {
+    pub fn encoding(&self) -> Option<&'static Encoding> {
         encoding_named(self.asked_encoding.as_deref()?)
     }
 }
 
 impl Content {
-    pub(crate) fn decode(bytes: Vec<u8>, encoding: Option<&'static Encoding>) -> Self {
+    pub fn decode(bytes: Vec<u8>, encoding: Option<&'static Encoding>) -> Self {
         Document::decode(bytes, encoding)
             .map_or_else(|Binary(bytes)| Self::Binary(bytes), Self::Text)
     }
 
-    pub(crate) fn text(&self) -> Option<&str> {
+    pub fn text(&self) -> Option<&str> {
         match self {
             Self::Text(document) => Some(document.text()),
             Self::Binary(_) => None,
         }
     }
 
-    pub(crate) fn bytes(&self) -> &[u8] {
+    pub fn bytes(&self) -> &[u8] {
         match self {
             Self::Text(document) => document.bytes(),
             Self::Binary(bytes) => bytes,
         }
     }
 
-    pub(crate) fn document(&mut self, name: &str) -> Result<&mut Document> {
+    pub fn document(&mut self, name: &str) -> Result<&mut Document> {
         match self {
             Self::Text(document) => Ok(document),
             Self::Binary(_) => Err(Code::Unsupported.because(format!(
@@ -71,7 +71,7 @@ impl Content {
     }
 }
 
-pub(crate) fn check_size(name: &str, size: u64) -> Result<()> {
+pub fn check_size(name: &str, size: u64) -> Result<()> {
     let limit = size_limit();
     if size > limit {
         return Err(Code::TooLarge.because(format!(
@@ -84,7 +84,7 @@ pub(crate) fn check_size(name: &str, size: u64) -> Result<()> {
 }
 
 /// The new text in the encoding of `document`.
-pub(crate) fn encode(rewrite: Rewrite<'_>, document: &Document, name: &str) -> Result<Rewritten> {
+pub fn encode(rewrite: Rewrite<'_>, document: &Document, name: &str) -> Result<Rewritten> {
     rewrite.finish().map_err(|fault| {
         Code::Unsupported.because(fault.explain(name, document.format().encoding.name()))
     })

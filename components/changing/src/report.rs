@@ -16,7 +16,7 @@ const MAX_WARNINGS: usize = 3;
 /// A larger file would take a second or more to parse.
 const MAX_CHECKED_BYTES: usize = 2 << 20;
 
-pub(crate) struct Report {
+pub struct Report {
     text: String,
     is_dry_run: bool,
     diff_bytes_left: usize,
@@ -30,7 +30,7 @@ pub(crate) struct Report {
 
 /// A file's text on one side of a change.
 #[derive(Clone, Copy)]
-pub(crate) enum Side<'a> {
+pub enum Side<'a> {
     Absent,
     Binary,
     Link,
@@ -46,7 +46,7 @@ impl<'a> From<Option<&'a str>> for Side<'a> {
 }
 
 impl Report {
-    pub(crate) fn new(dry_run: Option<bool>) -> Self {
+    pub fn new(dry_run: Option<bool>) -> Self {
         let is_dry_run = dry_run == Some(true);
         let room = budget().saturating_sub(FRAME_BYTES);
         let diff_bytes_left = if is_dry_run { room } else { SHORT_DIFF_BYTES.min(room / 2) };
@@ -60,12 +60,12 @@ impl Report {
         }
     }
 
-    pub(crate) fn is_dry_run(&self) -> bool {
+    pub fn is_dry_run(&self) -> bool {
         self.is_dry_run
     }
 
     /// Adds lines as they are, while they leave most of the result for the diffs.
-    pub(crate) fn note(&mut self, lines: &str) {
+    pub fn note(&mut self, lines: &str) {
         let room = (budget() / 4).saturating_sub(self.text.len());
         let fitting = &lines[..lines.floor_char_boundary(room)];
         self.text += &fitting[..fitting.rfind('\n').map_or(0, |end| end + 1)];
@@ -75,7 +75,7 @@ impl Report {
     }
 
     /// Adds one file, which has come to `path` from `origin` if it moved or was copied.
-    pub(crate) fn file(&mut self, path: &str, origin: Option<&str>, old: Side<'_>, new: Side<'_>) {
+    pub fn file(&mut self, path: &str, origin: Option<&str>, old: Side<'_>, new: Side<'_>) {
         match (old, new) {
             (Side::Text(old), Side::Text(new)) => self.warn_of_syntax(path, old, new),
             (Side::Absent, Side::Text(new)) => self.warn_of_syntax(path, "", new),
@@ -123,7 +123,7 @@ impl Report {
     }
 
     /// Adds a folder, given whether it was there before and is after.
-    pub(crate) fn folder(&mut self, path: &str, was: bool, is: bool) {
+    pub fn folder(&mut self, path: &str, was: bool, is: bool) {
         let verb = if !was {
             "Created"
         } else if !is {
@@ -140,7 +140,7 @@ impl Report {
     }
 
     /// Counts files that are not shown.
-    pub(crate) fn leave_out(&mut self, count: usize) {
+    pub fn leave_out(&mut self, count: usize) {
         self.unlisted += count as u64;
     }
 
@@ -168,7 +168,7 @@ impl Report {
         }));
     }
 
-    pub(crate) fn finish(self, outcome: &str, split_links: &[String]) -> String {
+    pub fn finish(self, outcome: &str, split_links: &[String]) -> String {
         let mut text = format!("{outcome}\n{}", self.text);
         if self.unlisted > 0 {
             let _ = writeln!(text, "… And {}.", show::count(self.unlisted, "more file"));

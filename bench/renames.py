@@ -1,0 +1,92 @@
+"""Compares `references` with a language server's, and checks renames with the project's own checks.
+
+The functions, methods and types are drawn by a seed from those that the server lists. Each rename
+is undone before the next.
+"""
+
+import argparse
+import random
+import re
+import subprocess
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from .harness import Harness
+from .language_server import Definition, LanguageServer
+from .server import Server
+
+Lines = set[tuple[str, int]]
+
+
+def lines_in(text: str) -> Lines:
+    return {(it[0], int(it[1])) for it in re.findall(r"^(\S+?):(\d+):", text, re.MULTILINE)}
+
+
+def having_the_name(root: Path, lines: Lines, name: str) -> Lines:
+    """Servers differ on whether `Self` and an alias are references, so neither side's count."""
+    pattern = re.compile(rf"\b{name}\b")
+    return {it for it in lines if pattern.search((root / it[0]).read_text().split("\n")[it[1] - 1])}
+
+
+def references(server: Server, it: Definition) -> Lines:
+    place = f"{it.path}:{it.line}"
+    text = server.call("symbols", query=it.name, path=place, view="references", head_limit=0)[1]
+    first = re.search(r"\((\S+):(\d+)\):", text)
+    return lines_in(text) | ({(first[1], int(first[2]))} if first else set())
+
+
+def try_rename(server: Server, root: Path, it: Definition, check: str) -> str:
+    new = it.name + ("_renamed" if it.name.islower() else "Renamed")
+    try:
+        text = server.call("rename", old_name=it.name, new_name=new, path=f"{it.path}:{it.line}")[1]
+    except RuntimeError as refusal:
+        print(f"  {refusal}")
+        return "refused"
+    has_passed = subprocess.run(check, shell=True, cwd=root, capture_output=True).returncode == 0
+    server.call("undo")
+    if has_passed:
+        return "passed"
+    print(f"  {it} fails:\n{text.split('Updated ')[0]}")
+    return "failed, and had said what it left" if re.search("Unsure|Left in", text) else "silent"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="renames", description=__doc__)
+    parser.add_argument("binary", type=Path)
+    parser.add_argument("root", type=Path)
+    parser.add_argument("--sources", required=True, help="a glob for the files to draw from")
+    parser.add_argument("--server", required=True, help="the language server's command")
+    parser.add_argument("--check", help="a command that must pass; without it nothing is renamed")
+    parser.add_argument("--count", type=int, default=20)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    root: Path = options.root.resolve()
+    peer = LanguageServer(options.server, root)
+    listed = [it for path in sorted(root.glob(options.sources)) for it in peer.definitions(path)]
+    usual = [it for it in listed if not re.match("__|constructor$|[tT]est", it.name)]
+    drawn = random.Random(options.seed).sample(usual, options.count)
+    expected = [having_the_name(root, peer.references(it), it.name) for it in drawn]
+    peer.close()
+
+    counts, outcomes = Counter[str](), Counter[str]()
+    if options.check:
+        subprocess.run(options.check, shell=True, cwd=root, check=True, capture_output=True)
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Harness(options.binary, Path(scratch)).holdall(root) as server,
+    ):
+        for it, theirs in zip(drawn, expected, strict=True):
+            ours = having_the_name(root, references(server, it), it.name)
+            counts.update(ours=len(ours), theirs=len(theirs), both=len(ours & theirs))
+            if ours != theirs:
+                extra, missed = sorted(ours - theirs), sorted(theirs - ours)
+                print(f"{it}: {len(extra)} extra {extra[:4]}, {len(missed)} missed {missed[:4]}")
+            if options.check:
+                outcomes[try_rename(server, root, it, options.check)] += 1
+    precision, recall = counts["both"] / counts["ours"], counts["both"] / counts["theirs"]
+    print(f"{counts['theirs']} references: precision {precision:.3f}, recall {recall:.3f}")
+    print(f"Renames: {dict(outcomes)}")
+
+
+main()

@@ -1,0 +1,1 @@
+(bare_key) @use

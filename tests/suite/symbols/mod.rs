@@ -1,0 +1,5 @@
+//! `symbols` and `rename`.
+
+mod languages;
+mod rename;
+mod views;
