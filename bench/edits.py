@@ -78,7 +78,7 @@ def try_edit(server: Server, source: Path, path: Path, kept: Path, dice: random.
     shutil.copy(path, kept)
     module, loader = LOADERS[path.suffix]
     getattr(importlib.import_module(module), loader)(str(path))
-    is_right = comparable(server.read_all(path)[1]) == comparable(text.replace(*edit))
+    is_right = comparable(server.read_all(path)[1]) == comparable(f"{text}\n".replace(*edit))
     is_narrow = all(EDITED_PARTS.search(it) for it in changed_parts(source, path))
     server.call("undo")
     if is_right and is_narrow and path.read_bytes() == source.read_bytes():

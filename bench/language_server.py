@@ -41,7 +41,7 @@ class LanguageServer:
 
     def definitions(self, path: Path) -> Iterator[Definition]:
         """Opens a file, and gives its functions, methods and types."""
-        text, language = path.read_text(), LANGUAGES[path.suffix]
+        text, language = path.read_text(), LANGUAGES.get(path.suffix, "javascript")
         document = {"uri": path.as_uri(), "languageId": language, "version": 1, "text": text}
         self._send({"method": "textDocument/didOpen", "params": {"textDocument": document}})
         waiting = self._ask("textDocument/documentSymbol", {"textDocument": document}) or []

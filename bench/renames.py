@@ -29,11 +29,13 @@ def having_the_name(root: Path, lines: Lines, name: str) -> Lines:
     return {it for it in lines if pattern.search((root / it[0]).read_text().split("\n")[it[1] - 1])}
 
 
-def references(server: Server, it: Definition) -> Lines:
+def references(server: Server, it: Definition) -> tuple[Lines, Lines]:
+    """All of them, and those that are not matches by name only."""
     place = f"{it.path}:{it.line}"
     text = server.call("symbols", query=it.name, path=place, view="references", head_limit=0)[1]
     first = re.search(r"\((\S+):(\d+)\):", text)
-    return lines_in(text) | ({(first[1], int(first[2]))} if first else set())
+    own = {(first[1], int(first[2]))} if first else set()
+    return own | lines_in(text), own | lines_in(re.sub(r".*\[by name only\]", "", text))
 
 
 def try_rename(server: Server, root: Path, it: Definition, check: str) -> str:
@@ -64,11 +66,13 @@ def main() -> None:
     root: Path = options.root.resolve()
     peer = LanguageServer(options.server, root)
     listed = [it for path in sorted(root.glob(options.sources)) for it in peer.definitions(path)]
+    # Some servers look only in the files that are open.
+    suffixes = {".ts": [".ts", ".js", ".mjs"], ".py": [".py"]}.get(Path(options.sources).suffix, [])
+    others = {it for suffix in suffixes for it in root.rglob(f"*{suffix}")}
+    others -= set(root.glob(options.sources))
+    known = listed + [it for path in sorted(others) for it in peer.definitions(path)]
     usual = [it for it in listed if not re.match("__|constructor$|[tT]est", it.name)]
     drawn = random.Random(options.seed).sample(usual, options.count)
-    expected = [having_the_name(root, peer.references(it), it.name) for it in drawn]
-    peer.close()
-
     counts, outcomes = Counter[str](), Counter[str]()
     if options.check:
         subprocess.run(options.check, shell=True, cwd=root, check=True, capture_output=True)
@@ -76,16 +80,24 @@ def main() -> None:
         tempfile.TemporaryDirectory() as scratch,
         Harness(options.binary, Path(scratch)).holdall(root) as server,
     ):
-        for it, theirs in zip(drawn, expected, strict=True):
-            ours = having_the_name(root, references(server, it), it.name)
+        for it in drawn:
+            ours, sure = (having_the_name(root, own, it.name) for own in references(server, it))
+            # Servers differ on whether overrides are one thing, so each is asked about.
+            overrides = {own for own in known if own.name == it.name and own[1:3] in sure}
+            theirs = set[tuple[str, int]]().union(*map(peer.references, overrides | {it}))
+            theirs = having_the_name(root, theirs, it.name)
             counts.update(ours=len(ours), theirs=len(theirs), both=len(ours & theirs))
+            counts.update(sure=len(sure), sure_and_right=len(sure & theirs))
             if ours != theirs:
-                extra, missed = sorted(ours - theirs), sorted(theirs - ours)
-                print(f"{it}: {len(extra)} extra {extra[:4]}, {len(missed)} missed {missed[:4]}")
-            if options.check:
-                outcomes[try_rename(server, root, it, options.check)] += 1
+                wrong, missed = sorted(sure - theirs), sorted(theirs - ours)
+                print(f"{it[:3]}: {len(ours - sure)} by name, wrong {wrong}, missed {missed}")
+        peer.close()
+        for it in drawn if options.check else []:
+            outcomes[try_rename(server, root, it, options.check)] += 1
     precision, recall = counts["both"] / counts["ours"], counts["both"] / counts["theirs"]
     print(f"{counts['theirs']} references: precision {precision:.3f}, recall {recall:.3f}")
+    precision, recall = (counts["sure_and_right"] / counts[it] for it in ("sure", "theirs"))
+    print(f"Without those by name only: precision {precision:.3f}, recall {recall:.3f}")
     print(f"Renames: {dict(outcomes)}")
 
 

@@ -240,6 +240,8 @@ fn plan_mode_refuses_every_change() {
             "glob",
             "grep",
             "search",
+            "symbols",
+            "rename",
             "read_segments",
             "edit_segments",
             "reads",

@@ -155,7 +155,7 @@ fn the_tools_keep_their_names_and_fields() {
 fn the_default_tools_are_listed_in_16_kib() {
     let tools: Value = Scratch::new().run(&["tools", "--json"]).parse().unwrap();
     let bytes = tools.to_string().len();
-    assert!(tools.as_array().unwrap().len() == 14 && bytes <= 16 << 10, "{bytes}");
+    assert!(tools.as_array().unwrap().len() == 16 && bytes <= 16 << 10, "{bytes}");
 }
 
 #[test]

@@ -67,6 +67,8 @@ fn tools_carry_their_annotations() {
         "glob: readOnly idempotent",
         "grep: readOnly idempotent",
         "search: readOnly idempotent",
+        "symbols: readOnly idempotent",
+        "rename: destructive",
         "read_segments: readOnly idempotent",
         "edit_segments: destructive",
         "reads: readOnly idempotent",

@@ -56,7 +56,7 @@ fn words_are_found_in_any_form_and_encoding() {
     }
     finds(&scratch, "CAFE", &["b.txt"]);
     finds(&scratch, "東京の天気", &["c.txt", "d.txt"]);
-    finds(&scratch, "\"天井\"", &["d.txt"]);
+    assert_eq!(paths(&scratch.ok("search", json!({"query": "\"天井\""})))[0], "d.txt");
     finds(&scratch, "runs", &["e.txt"]);
 }
 
@@ -68,7 +68,10 @@ fn titles_names_and_phrases_count() {
         .file("state.md", "# Notes\n\nthe state of the budget\n");
     finds(&scratch, "budget", &["b.md", "a.md", "state.md"]);
     finds(&scratch, "state", &["state.md", "a.md", "b.md"]);
-    finds(&scratch, "notes “budget of the state”", &["a.md"]);
+    finds(&scratch, "“budget of the state”", &["a.md", "state.md", "b.md"]);
+    let absent = scratch.ok("search", json!({"query": "\"state of the notes\""}));
+    assert_eq!(paths(&absent).len(), 3);
+    assert_has(&absent, "No file has the quoted words");
 }
 
 #[test]
@@ -85,7 +88,7 @@ fn no_question_is_a_syntax_error() {
         finds(&scratch, query, &["a"]);
     }
     scratch.fails("invalid-argument", "search", json!({"query": "?!"}));
-    scratch.fails("invalid-argument", "search", json!({"query": "word ".repeat(1000)}));
+    scratch.fails("invalid-argument", "search", json!({"query": "word ".repeat(14_000)}));
     assert_has(&scratch.ok("search", json!({"query": "absent"})), "Nothing matches in 1 file.");
 }
 
@@ -178,7 +181,7 @@ fn a_model_finds_what_shares_no_word() {
     finds(&scratch, "doctor gave medicine", &[]);
     succeeded(scratch.command(&["model", "pull"]).output().unwrap());
     finds(&scratch, "doctor gave medicine", &["a"]);
-    finds(&scratch, "doctor gave medicine \"flat tyre\"", &["b"]);
+    finds(&scratch, "doctor gave medicine \"flat tyre\"", &["b", "a"]);
     assert_has(&scratch.run(&["index", "--status"]), "2 of them by meaning too");
     // Each is several tokens, and once ended the model's thread.
     let mut client = Client::ready(&scratch);

@@ -231,3 +231,12 @@ fn what_surrounds_a_patch_is_passed_over() {
         assert_eq!(scratch.text("f"), "A\nb\n", "{patch}");
     }
 }
+
+#[test]
+fn added_lines_are_shifted_as_the_matched_ones_are() {
+    let (code, hunk) = ("def f():\n    for it in all:\n        show(it)\n    done()\n", "@@\n for it in all:\n-    show(it)\n+    log(it)");
+    assert_eq!(patched(code, hunk), code.replace("show", "log"));
+    assert_eq!(patched("all:\n\techo a\n", "@@\n all:\n-    echo a\n+    echo b"), "all:\n\techo b\n");
+    let refusal = new_scratch().file("a", "a\n  b\n").fails("no-match", "apply_patch", updating("@@\n a\n b\n+c"));
+    assert_has(&refusal, "no one shift");
+}

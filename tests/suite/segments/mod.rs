@@ -3,6 +3,7 @@
 mod checkers;
 mod editing;
 mod lossless;
+mod meant;
 mod reading;
 mod references;
 

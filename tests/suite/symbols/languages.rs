@@ -13,13 +13,20 @@ fn just_the_places_that_mean_the_definition_are_renamed() {
     for (heading, files) in CASES.split("=== ").skip(1).map(|it| it.split_once('\n').unwrap()) {
         let (old, path) = heading.split_once(' ').unwrap_or((heading, "."));
         let (scratch, word) = (Scratch::new(), old.rsplit('.').next().unwrap());
-        let (files, new): (Vec<_>, _) = (files.split("--- ").skip(1).map(|it| it.split_once('\n').unwrap()).collect(), format!("{word}2"));
-        files.iter().for_each(|(name, text)| _ = scratch.put(name, text.replace('§', word)));
-        let result = scratch.call("rename", json!({"old_name": old, "new_name": new, "path": path}));
+        let (files, new): (Vec<_>, _) = (
+            files.split("--- ").skip(1).map(|it| it.split_once('\n').unwrap()).collect(),
+            format!("{word}2"),
+        );
+        files.iter().for_each(|(name, text)| scratch.put(name, text.replace('§', word)));
+        let result =
+            scratch.call("rename", &json!({"old_name": old, "new_name": new, "path": path}));
         for (name, text) in files {
-            let now = String::from_utf8(scratch.bytes(name)).unwrap();
+            let now = scratch.text(name);
             if now != text.replace('§', &new) {
-                wrong.push(format!("{heading}: {name} is now\n{now}{}", format!("{result:?}").split("Updated").next().unwrap()));
+                wrong.push(format!(
+                    "{heading}: {name} is now\n{now}{}",
+                    format!("{result:?}").split("Updated").next().unwrap()
+                ));
             }
         }
     }

@@ -16,8 +16,14 @@ pub(super) fn project() -> Scratch {
 fn definitions_are_found_by_name_by_type_and_by_a_near_spelling() {
     let (scratch, own) = (project(), "store.py:2: method Store.save: def save(self, item)");
     assert_eq!(scratch.ok("symbols", json!({"query": "Store.save"})), own);
-    assert_eq!(scratch.ok("symbols", json!({"query": "save"})), format!("draft.py:2: method Draft.save: def save(self)\n{own}"));
-    assert_has(&scratch.ok("symbols", json!({"query": "Stoer"})), "These are near.]\nstore.py:1: class Store");
+    assert_eq!(
+        scratch.ok("symbols", json!({"query": "save"})),
+        format!("draft.py:2: method Draft.save: def save(self)\n{own}")
+    );
+    assert_has(
+        &scratch.ok("symbols", json!({"query": "Stoer"})),
+        "These are near.]\nstore.py:1: class Store",
+    );
     scratch.put("store.py", "\n\nclass Store: pass\n");
     assert_has(&scratch.ok("symbols", json!({"query": "Store"})), "store.py:3: class Store");
 }
@@ -31,7 +37,8 @@ fn the_map_starts_with_what_is_used_most() {
 
 #[test]
 fn references_tell_namesakes_apart_and_mark_matches_by_name() {
-    let references = |query: &str| project().ok("symbols", json!({"query": query, "view": "references"}));
+    let references =
+        |query: &str| project().ok("symbols", json!({"query": query, "view": "references"}));
     assert_eq!(
         references("Store.save"),
         "References to method Store.save (store.py:2):\napp.py:5: in main: store.save(1)  # save it\n\
@@ -46,17 +53,28 @@ fn a_denied_file_has_no_symbols() {
     let scratch = project();
     assert_has(&scratch.run(&["symbols", "--query", "save"]), "draft.py");
     for view in ["definitions", "references"] {
-        let found = scratch.run(&["--deny", "draft.py", "symbols", "--query", "save", "--view", view]);
+        let found =
+            scratch.run(&["--deny", "draft.py", "symbols", "--query", "save", "--view", view]);
         assert!(found.contains("store.py") && !found.contains("draft"), "{found}");
     }
 }
 
 #[test]
 fn search_puts_a_definition_before_its_tests_and_takes_a_whole_report() {
-    let (scratch, filler) = (project(), "It worked last week, and \"nothing has changed\" since.\n".repeat(600));
-    assert_has(&scratch.ok("search", json!({"query": "Store.save"})), "1. store.py:2 (method Store.save)");
-    assert_has(&scratch.ok("search", json!({"query": "tests of Store save"})), "1. tests/test_store.py:");
+    let (scratch, filler) =
+        (project(), "It worked last week, and \"nothing has changed\" since.\n".repeat(600));
+    assert_has(
+        &scratch.ok("search", json!({"query": "Store.save"})),
+        "1. store.py:2 (method Store.save)",
+    );
+    assert_has(
+        &scratch.ok("search", json!({"query": "tests of Store save"})),
+        "1. tests/test_store.py:",
+    );
     let report = format!("Crash on import\n{filler}ValueError: the shelf has no room left\n");
     assert_has(&scratch.ok("search", json!({"query": report})), "1. store.py:");
-    assert_has(&scratch.ok("search", json!({"query": "\"room shelf\""})), "so the quotes are ignored");
+    assert_has(
+        &scratch.ok("search", json!({"query": "\"room shelf\""})),
+        "so the quotes are ignored",
+    );
 }

@@ -406,12 +406,8 @@ impl Project {
             // Its own members do not say what it is.
             None if file.family.has_bare_members() && !name.is_empty() => {
                 let word = &file.text[word_after(&file.text, name.start)];
-                self.value_of(&self.bare(
-                    file,
-                    (file.scopes[scope].span.start as usize).saturating_sub(1),
-                    word,
-                    Usage::Qualifier,
-                ))
+                let outside = file.outward(Some(scope)).nth(1);
+                self.value_of(&self.deeper(|| self.bare_in(file, outside, name.start, word, Usage::Qualifier)))
             }
             None => self.type_in(file, name),
         }
