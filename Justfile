@@ -11,7 +11,7 @@ test *FILTER:
 
 # Run those, and the ones that need other programs
 test-all:
-    cd examples/typescript && npm ci --silent
+    for package in typescript examples/typescript; do (cd $package && npm ci --silent) || exit; done
     just with-servers cargo test --locked -- --include-ignored --skip stress_
 
 # Run a command beside a fresh PostgreSQL and S3 server
@@ -33,7 +33,7 @@ lint:
     ruff format --check .
     ruff check .
     mypy --strict bench python/holdall release
-    cd examples/typescript && npm ci --silent && npm run --silent check
+    for package in typescript examples/typescript; do (cd $package && npm ci --silent && npm run --silent check) || exit; done
     for plugin in examples/csv-summary host/front-doors/plugins/templates/python; do just _type-check $plugin; done
 
 # A plugin's `wit_world` module exists only once it has been generated from the WIT.
@@ -103,11 +103,11 @@ soak: _optimised
 limits *ONLY: _optimised
     python3 -m bench.limits {{ binary }} {{ ONLY }}
 
-# Build the release archive and the wheel, in dist/
+# Build the release archive, the wheel and the npm package, in dist/
 dist:
     release/build
 
-# Install from git, from the crates, from the archive and from the wheel, and run each
+# Install from git, from the crates, from the archive, from the wheel and from the npm package, and run each
 check-installs: dist check-bundle
     release/check
 

@@ -25,8 +25,12 @@ LOADERS = {
     ".xlsx": ("openpyxl", "load_workbook"),
 }
 NOT_TEXT = re.compile(r"<!--|\|-|\[|- (Comment|Link)|Merged cells|\|  \| [A-Z]+ ")
-OBJECTS = re.compile(r"\[[^\]]*\](\([^)]*\))?|\$.*\$|<[^>]*>|\((=|stored).*|^[-> ]*[\w ]+: |^\s*\S+ ")
-EDITED_PARTS = re.compile(r"(document|notes|header\d*|footer\d*|[sS]lide\d+|sheet\d+|workbook)\.xml")
+OBJECTS = re.compile(
+    r"\[[^\]]*\](\([^)]*\))?|\$.*\$|<[^>]*>|\((=|stored).*|^[-> ]*[\w ]+: |^\s*\S+ "
+)
+EDITED_PARTS = re.compile(
+    r"(document|notes|header\d*|footer\d*|[sS]lide\d+|sheet\d+|workbook)\.xml"
+)
 
 
 def random_edit(text: str, suffix: str, dice: random.Random) -> tuple[str, str] | None:

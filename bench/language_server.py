@@ -76,7 +76,7 @@ class LanguageServer:
         self._process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
         self._process.stdin.flush()
 
-    def _ask(self, method: str, params: object) -> Any:  # noqa: ANN401
+    def _ask(self, method: str, params: object) -> Any:
         assert self._process.stdout
         self._last_id += 1
         self._send({"id": self._last_id, "method": method, "params": params})

@@ -45,9 +45,9 @@ def try_rename(server: Server, root: Path, it: Definition, check: str) -> str:
     except RuntimeError as refusal:
         print(f"  {refusal}")
         return "refused"
-    has_passed = subprocess.run(check, shell=True, cwd=root, capture_output=True).returncode == 0
+    done = subprocess.run(check, shell=True, cwd=root, capture_output=True, check=False)
     server.call("undo")
-    if has_passed:
+    if done.returncode == 0:
         return "passed"
     print(f"  {it} fails:\n{text.split('Updated ')[0]}")
     return "failed, and had said what it left" if re.search("Unsure|Left in", text) else "silent"

@@ -13,12 +13,14 @@ env:
 
 jobs:
   linux:
-    runs-on: ubuntu-22.04
+    runs-on: ubuntu-24.04
     timeout-minutes: 180
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile default
+      # Ubuntu keeps user namespaces from bubblewrap otherwise.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
       # Only here, since it fetches a database.
       - run: eval "$(.ci/install)" && cargo deny --locked check advisories
@@ -29,7 +31,7 @@ jobs:
           path: dist
 
   macos:
-    runs-on: macos-14
+    runs-on: macos-26
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
@@ -42,7 +44,7 @@ jobs:
   # The host does not build on Windows. The bundle is what runs there.
   windows:
     needs: linux
-    runs-on: windows-2022
+    runs-on: windows-2025
     timeout-minutes: 20
     defaults:
       run:

@@ -5,9 +5,25 @@ with Session(["."]) as session:
     result = session.run("anthropic", tool_use_block)
 """
 
-from ._connection import HoldallError
+from ._errors import HoldallError
+from ._operator import Operator
 from ._providers import Provider
+from ._records import Changed, Entry, Finished, Found, GlobMatch, GrepMatch, Proposal
 from ._result import Attachment, Result
 from ._session import Session
 
-__all__ = ["Attachment", "HoldallError", "Provider", "Result", "Session"]
+__all__ = [
+    "Attachment",
+    "Changed",
+    "Entry",
+    "Finished",
+    "Found",
+    "GlobMatch",
+    "GrepMatch",
+    "HoldallError",
+    "Operator",
+    "Proposal",
+    "Provider",
+    "Result",
+    "Session",
+]

@@ -4,10 +4,10 @@ import json
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ._connection import encode
 from ._result import Attachment, Json, Result
+from ._transport import encode
 
-Provider = Literal["mcp", "anthropic", "openai", "openai-strict", "gemini"]
+Provider = Literal["mcp", "anthropic", "openai", "openai-strict", "openai-responses", "gemini"]
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,8 @@ def parse(provider: Provider, call: Any) -> Call:
             return Call(fields.get("id"), fields["name"], fields.get("args") or {})
         if provider == "mcp":
             return Call(None, fields["name"], fields.get("arguments") or {})
+        if provider == "openai-responses":
+            return Call(fields["call_id"], fields["name"], fields.get("arguments") or {})
         if provider in ("openai", "openai-strict"):
             function = fields["function"]
             return Call(fields["id"], function["name"], function.get("arguments") or {})
@@ -55,6 +57,9 @@ def answer(provider: Provider, call: Call, result: Result) -> Json:
         return {"functionResponse": _gemini_response(call, result)}
     if provider == "mcp":
         return {"content": list(map(_mcp_block, result.content)), "isError": result.is_error}
+    if provider == "openai-responses":
+        output = list(map(_responses_block, result.content)) if result.attachments else result.text
+        return {"type": "function_call_output", "call_id": call.id, "output": output}
     # A tool's message takes only text.
     text = "\n".join(part if isinstance(part, str) else _note(part) for part in result.content)
     return {"role": "tool", "tool_call_id": call.id, "content": text}
@@ -74,6 +79,17 @@ def _anthropic_block(part: str | Attachment) -> Json:
         "type": "image" if part.mime_type.startswith("image/") else "document",
         "source": source,
     }
+
+
+def _responses_block(part: str | Attachment) -> Json:
+    if isinstance(part, str):
+        return {"type": "input_text", "text": part}
+    if part.mime_type.startswith("audio/"):
+        return {"type": "input_text", "text": _note(part)}
+    url = f"data:{part.mime_type};base64,{part.base64}"
+    if part.mime_type.startswith("image/"):
+        return {"type": "input_image", "image_url": url}
+    return {"type": "input_file", "filename": "document.pdf", "file_data": url}
 
 
 def _gemini_response(call: Call, result: Result) -> Json:

@@ -11,6 +11,8 @@ pub struct Error {
     pub code: Code,
     /// The cause, then the next step.
     pub message: String,
+    /// What the system would call it, where that says more than the code. A program can raise its own error by it.
+    pub io_kind: Option<io::ErrorKind>,
 }
 
 macro_rules! codes {
@@ -65,7 +67,7 @@ codes! {
 
 impl Code {
     pub fn because(self, message: impl Into<String>) -> Error {
-        Error { code: self, message: message.into() }
+        Error { code: self, message: message.into(), io_kind: None }
     }
 }
 
@@ -81,7 +83,12 @@ impl Error {
             InvalidFilename => (Code::InvalidArgument, "Use a shorter name."),
             _ => (Code::Io, "Try again once that is put right."),
         };
-        code.because(format!("{subject}: {error}. {advice}"))
+        code.because(format!("{subject}: {error}. {advice}")).of_kind(error.kind())
+    }
+
+    #[must_use]
+    pub fn of_kind(self, kind: io::ErrorKind) -> Self {
+        Self { io_kind: Some(kind), ..self }
     }
 }
 

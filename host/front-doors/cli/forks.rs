@@ -1,8 +1,8 @@
 //! `holdall fork …`.
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use holdall::{Merged, Session};
-use serde_json::{Value, json};
+use holdall::{Changed, Session};
+use serde_json::json;
 
 use crate::Outcome;
 use crate::report::time;
@@ -46,13 +46,7 @@ pub(crate) fn run(action: &str, matches: &ArgMatches, session: &Session) -> Outc
             workspace.discard_fork(name())?;
             print(&format!("Discarded the fork {}.", name()))
         }
-        _ if matches.get_flag("json") => {
-            let forks = workspace
-                .forks()
-                .into_iter()
-                .map(|it| json!({"name": it.name, "created": time(it.created), "bytes": it.bytes}));
-            print(&forks.collect::<Value>().to_string())
-        }
+        _ if matches.get_flag("json") => print(&json!(workspace.forks()).to_string()),
         _ => {
             let lines: String = workspace
                 .forks()
@@ -64,14 +58,11 @@ pub(crate) fn run(action: &str, matches: &ArgMatches, session: &Session) -> Outc
     }
 }
 
-fn report(
-    verb: &str,
-    Merged { change, paths, notices, .. }: Merged,
-    matches: &ArgMatches,
-) -> Outcome {
+fn report(verb: &str, changed: Changed, matches: &ArgMatches) -> Outcome {
     if matches.get_flag("json") {
-        return print(&json!({"change": change, "paths": paths, "notices": notices}).to_string());
+        return print(&json!(changed).to_string());
     }
+    let Changed { change, paths, notices, .. } = changed;
     let plural = if paths.len() == 1 { "" } else { "s" };
     let head = change.map_or("No file had to change.".into(), |id| {
         format!("{verb} {} file{plural}, as change {id}.", paths.len())

@@ -178,6 +178,8 @@ fn options() -> impl Iterator<Item = Arg> {
             "Keep compiled code and conversions here [env: HOLDALL_CACHE_DIR]",
         ),
         option("tenant", "Act as this tenant of the configuration").value_name("NAME"),
+        option("workspace", "Work in this workspace, which the service has made for the tenant")
+            .value_name("NAME"),
         option("agent", "Act as this sub-agent of the session").value_name("NAME"),
         option("unattended", "Nobody is watching: no skills in the prompt, and --media none")
             .action(ArgAction::SetTrue),

@@ -3,6 +3,7 @@
 mod attachments;
 mod call;
 mod config;
+mod directory;
 mod doctor;
 mod feeds;
 mod forks;
@@ -25,7 +26,7 @@ use std::time::Duration;
 use std::{fs, io};
 
 use clap::ArgMatches;
-use holdall::{Access, Error, Host, Tool};
+use holdall::{Access, Code, Error, Host, Tool};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
@@ -101,7 +102,10 @@ fn run() -> Outcome {
         _ => {}
     }
     let is_built_in = built_in.iter().any(|tool| tool.name == name);
-    let plugins = if is_built_in { Vec::new() } else { plugin::load::all(&config, &built_in) };
+    // The HTTP service loads them for each tenant, and again at each reload.
+    let is_service = name == "serve" && own.contains_id("http");
+    let plugins =
+        if is_built_in || is_service { Vec::new() } else { plugin::load::all(&config, &built_in) };
     let host = Host::with_plugins(config.settings.clone(), plugins).map_err(Stop::Usage)?;
     if name == "serve" {
         return serve::run(own, host, config, source);
@@ -127,7 +131,12 @@ fn dispatch(matches: &ArgMatches, host: Host, config: Config) -> Outcome {
         "tools" => host.check_mcp(Duration::from_secs(2)),
         _ => {}
     }
-    if policy.roots.is_empty() {
+    if policy.roots.is_empty() && settings.tenant.is_some() {
+        return Err(Stop::Usage(
+            Code::InvalidArgument
+                .because("this tenant has no root of its own. Name its --workspace."),
+        ));
+    } else if policy.roots.is_empty() {
         policy = policy.grant(".", Access::ReadWrite);
     }
     if let ("rejoin", Ok(Some(earlier))) = (name, own.try_get_one::<PathBuf>("earlier")) {

@@ -25,7 +25,7 @@ pub(crate) fn command() -> Command {
 
 pub(crate) fn run(action: &str, matches: &ArgMatches, config: Config) -> Outcome {
     if action == "token" {
-        let token = format!("holdall_{}", holdall_tree::secret()?);
+        let token = holdall_service::new_token()?;
         return print(&format!(
             "{token}\ntoken_sha256 = \"{}\"",
             holdall_service::token_hash(&token)

@@ -27,7 +27,7 @@ pub(crate) fn log(workspace: &Workspace, session: Option<&str>, matches: &ArgMat
     let has_more = changes.len() > limit as usize;
     changes.truncate(limit as usize);
     if matches.get_flag("json") {
-        return print(&format!("{:#}", changes.iter().map(change_json).collect::<Value>()));
+        return print(&format!("{:#}", json!(changes)));
     }
     let mut text: String = changes.iter().map(change_text).collect();
     if has_more {
@@ -44,20 +44,6 @@ fn change_text(change: &ChangeSummary) -> String {
         change.files.iter().map(|file| format!("    {:8}  {}\n", effect(file.effect), file.path));
     let files: String = files.collect();
     format!("{id}  {}  {session}  {tool}{undid}{undone}\n{files}", time(change.at))
-}
-
-fn change_json(change: &ChangeSummary) -> Value {
-    let files =
-        change.files.iter().map(|file| json!({"path": file.path, "effect": effect(file.effect)}));
-    json!({
-        "id": change.id,
-        "at": time(change.at),
-        "session": change.session,
-        "tool": change.tool,
-        "reverts": change.reverts,
-        "reverted": change.reverted,
-        "files": files.collect::<Value>(),
-    })
 }
 
 pub(crate) fn status(host: &Host, workspace: &Workspace, as_json: bool) -> Outcome {

@@ -229,9 +229,10 @@ impl Journal {
         Ok(files + self.stored_bytes()? + blobs.iter().flatten().map(|it| it.bytes).sum::<u64>())
     }
 
-    /// Erases the history, the snapshots and the sessions.
-    pub fn purge(&self) -> Result<()> {
-        Ok(self.store()?.purge()?)
+    /// Erases all of its state. It is of no use afterwards.
+    pub fn erase(&self) -> Result<()> {
+        self.backend().iter().try_for_each(|(backend, key)| backend.remove(*key))?;
+        remove_folder(&self.own_dir).map_err(|error| self.state_failed(&error))
     }
 
     pub(crate) fn store(&self) -> Result<&dyn Store> {

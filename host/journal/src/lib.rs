@@ -6,11 +6,14 @@
 //!
 //! This crate knows no WebAssembly and no JSON.
 
+mod body;
 mod commit;
 mod component_state;
 mod fork;
 mod journal;
 mod keys;
+mod large_contents;
+mod operations;
 mod quotas;
 mod recorder;
 mod records;
@@ -20,11 +23,15 @@ mod session;
 mod trace;
 mod watched;
 
-pub use commit::{Author, Edit, News, Preview, Receipt, Refusal, Remount, Unseen, is_unchanged};
+pub use body::{Spool, Spooled};
+pub use commit::{
+    Author, Changed, Edit, News, Preview, Receipt, Refusal, Remount, Unseen, is_unchanged,
+};
 pub use component_state::{ComponentState, Hold};
-pub use fork::{ForkSummary, Merge, Merged};
+pub use fork::Merge;
 pub use holdall_store::version_of;
 pub use journal::Journal;
+pub use operations::{Condition, Member, Operation};
 pub use records::{ReadDocument, Records};
 pub use rewind::{FORK_POINT, NetStep, START, net_steps};
 pub use session::{SUBAGENT, Session, family_of};

@@ -29,6 +29,10 @@ impl Meter {
         self.quotas.stored_bytes
     }
 
+    pub(crate) fn writing_limit(&self) -> Option<u64> {
+        self.quotas.written_bytes_per_hour
+    }
+
     /// Refuses to store more than the quota leaves room for. `count` gives what is stored now.
     pub(crate) fn reserve(&self, bytes: u64, count: impl Fn() -> Result<u64>) -> Result<()> {
         let Some(limit) = self.quotas.stored_bytes else { return Ok(()) };

@@ -1,8 +1,8 @@
 //! Checking that no tenant can see what another can change.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::sync::Mutex;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use holdall_base::{Code, Error, Result, locked};
 use holdall_tree::{Access, Confinement, Policy, ProgramPolicy, Root, spellings};
@@ -12,7 +12,18 @@ use crate::tenant_folders::is_erased;
 
 /// What has been opened for tenants in this process, by the state folder that they share. A closed
 /// workspace stays, since its files are still its tenant's.
-static OPENED: Mutex<BTreeMap<PathBuf, Vec<(Folders, Reach)>>> = Mutex::new(BTreeMap::new());
+static OPENED: Mutex<BTreeMap<PathBuf, Claims>> = Mutex::new(BTreeMap::new());
+
+/// Folders that tenants can see, and those of them that they can change. They are in the order of their paths, so
+/// that a check looks only at those above and below a folder, however many there are.
+#[derive(Default)]
+struct Claims {
+    seen: Holders,
+    written: Holders,
+}
+
+/// By folder and tenant. The value tells whether that tenant has been erased.
+type Holders = BTreeMap<(PathBuf, String), Arc<Folders>>;
 
 /// Refuses a tenant's policy unless it keeps that tenant apart from all others.
 pub(crate) fn admit(tenant: &str, folders: &Folders, policy: &mut Policy) -> Result<()> {
@@ -29,16 +40,46 @@ pub(crate) fn admit(tenant: &str, folders: &Folders, policy: &mut Policy) -> Res
         _ => {}
     }
     let (reach, mut opened) = (Reach::of(tenant, policy), locked(&OPENED));
-    let state = spellings(&folders.top_state).into_iter().next().unwrap_or_default();
-    let others = opened.entry(state).or_default();
-    let check = |others: &[(Folders, Reach)]| reach.check_apart(others.iter().map(|(_, it)| it));
-    check(others).or_else(|_| {
-        others.retain(|(it, _)| !is_erased(&it.state, &it.cache));
-        check(others)
-    })?;
-    others.retain(|(_, it)| *it != reach);
-    others.push((folders.clone(), reach));
+    reach.check_apart([])?;
+    let Claims { seen, written } = opened.entry(real_state(folders)).or_default();
+    let with_seen = reach.written().filter_map(|it| Some((it, rival(seen, it, tenant)?)));
+    let mut clashes =
+        with_seen.chain(reach.seen().filter_map(|it| Some((it, rival(written, it, tenant)?))));
+    if let Some((folder, other)) = clashes.next() {
+        return Err(both_reach(tenant, other, folder));
+    }
+    drop(clashes);
+    let folders = Arc::new(folders.clone());
+    let claim = |folder: &Path| ((folder.to_owned(), tenant.to_owned()), Arc::clone(&folders));
+    seen.extend(reach.seen().map(claim));
+    written.extend(reach.written().map(claim));
     Ok(())
+}
+
+/// Forgets the first root of a workspace that has been erased.
+pub(crate) fn release(tenant: &str, folders: &Folders, policy: &Policy) {
+    let root = policy.roots.first().and_then(|it| spellings(&it.path).into_iter().next());
+    if let Some((Claims { seen, written }, root)) =
+        locked(&OPENED).get_mut(&real_state(folders)).zip(root)
+    {
+        let key = (root, tenant.to_owned());
+        seen.remove(&key);
+        written.remove(&key);
+    }
+}
+
+fn real_state(folders: &Folders) -> PathBuf {
+    spellings(&folders.top_state).into_iter().next().unwrap_or_default()
+}
+
+/// Another tenant that holds this folder, or one above or below it.
+fn rival<'a>(holders: &'a Holders, folder: &Path, tenant: &str) -> Option<&'a str> {
+    let from = |path: &Path| holders.range((path.to_owned(), String::new())..);
+    let above =
+        folder.ancestors().skip(1).flat_map(|path| from(path).take_while(move |it| it.0.0 == path));
+    let mut all = above.chain(from(folder).take_while(|it| it.0.0.starts_with(folder)));
+    all.find(|((_, other), its)| other != tenant && !is_erased(&its.state, &its.cache))
+        .map(|it| &*it.0.1)
 }
 
 /// A folder of the host's is hidden from a root that holds it, but not from one inside it.
@@ -127,27 +168,34 @@ impl Reach {
             if let Some(folder) =
                 self.written_and_seen_by(other).or_else(|| other.written_and_seen_by(self))
             {
-                return Err(wrong(format!(
-                    "the tenants {:?} and {:?} could both reach {}. Give each its own folder, outside the system's.",
-                    self.tenant,
-                    other.tenant,
-                    folder.display()
-                )));
+                return Err(both_reach(&self.tenant, &other.tenant, folder));
             }
         }
         Ok(())
     }
 
-    fn written_and_seen_by(&self, other: &Self) -> Option<&PathBuf> {
-        let system =
-            ProgramPolicy::SYSTEM_FOLDERS.iter().filter(|_| other.runs_programs).map(AsRef::as_ref);
-        let seen = other.folders.iter().map(|it| it.0.as_path()).chain(system);
-        let mut written =
-            self.folders.iter().filter(|it| it.1 == Access::ReadWrite).map(|it| &it.0);
-        written.find(|ours| {
-            seen.clone().any(|theirs| ours.starts_with(theirs) || theirs.starts_with(ours))
+    fn written_and_seen_by(&self, other: &Self) -> Option<&Path> {
+        self.written().find(|ours| {
+            other.seen().any(|theirs| ours.starts_with(theirs) || theirs.starts_with(ours))
         })
     }
+
+    fn written(&self) -> impl Iterator<Item = &Path> {
+        self.folders.iter().filter(|it| it.1 == Access::ReadWrite).map(|it| &*it.0)
+    }
+
+    fn seen(&self) -> impl Iterator<Item = &Path> {
+        let system =
+            ProgramPolicy::SYSTEM_FOLDERS.iter().filter(|_| self.runs_programs).map(AsRef::as_ref);
+        self.folders.iter().map(|it| &*it.0).chain(system)
+    }
+}
+
+fn both_reach(one: &str, other: &str, folder: &Path) -> Error {
+    wrong(format!(
+        "the tenants {one:?} and {other:?} could both reach {}. Give each its own folder, outside the system's.",
+        folder.display()
+    ))
 }
 
 fn wrong(message: String) -> Error {

@@ -3,7 +3,8 @@
 use std::io::Write;
 use std::time::{Duration, SystemTime};
 
-use holdall_processes::{Channel, Lease, Processes, Status};
+use holdall_base::Interrupt;
+use holdall_processes::{Channel, Lease, Process, Processes, Status};
 
 use crate::{Error, Result, Session, Workspace};
 
@@ -39,6 +40,13 @@ impl Workspace {
         Ok(Activity { last_active, leases: self.leases() })
     }
 
+    /// Ends every command, on any machine, and waits for that. Those of its forks go on.
+    pub(crate) fn end_commands(&self) {
+        let commands = self.capabilities.get::<Processes>().runner.commands(&|_| true);
+        commands.iter().for_each(Process::abort);
+        commands.iter().for_each(|it| _ = it.cancel(&|| Ok(())));
+    }
+
     /// The commands that are running, in its forks too. This does not ask the store.
     pub fn leases(&self) -> Vec<Lease> {
         let own = self.capabilities.get::<Processes>().runner.leases();
@@ -71,26 +79,43 @@ impl Session {
             .get::<Processes>()
             .shell()?
             .find(self.keeper.name(), process_id)?;
-        let mut streams: [(Channel, &mut dyn Write, u64); 2] =
-            [(Channel::Stdout, stdout, 0), (Channel::Stderr, stderr, 0)];
-        loop {
-            let state = process.wait(TICK, &|| Ok(()))?;
-            for (channel, sink, offset) in &mut streams {
-                while let bytes @ [_, ..] = &*process.output(*channel, *offset, CHUNK_BYTES)? {
-                    let written = sink.write_all(bytes).and_then(|()| sink.flush());
-                    written.map_err(|error| Error::io("cannot pass the output on", &error))?;
-                    *offset += bytes.len() as u64;
-                }
+        copy_output(&process, [stdout, stderr], &|| Ok(()))
+    }
+}
+
+pub(crate) fn copy_output(
+    process: &Process,
+    sinks: [&mut dyn Write; 2],
+    interrupt: Interrupt<'_>,
+) -> Result<Ending> {
+    let mut streams: Vec<_> = [Channel::Stdout, Channel::Stderr]
+        .into_iter()
+        .zip(sinks)
+        .map(|(channel, sink)| (channel, sink, 0))
+        .collect();
+    loop {
+        let state = process.wait(TICK, &|| Ok(()))?;
+        interrupt()?;
+        // A job in the background may never stop printing, so this takes only what was there by then.
+        for ((channel, sink, offset), end) in
+            streams.iter_mut().zip([state.stdout.bytes, state.stderr.bytes])
+        {
+            while let bytes @ [_, ..] =
+                &*process.output(*channel, *offset, CHUNK_BYTES.min(end.saturating_sub(*offset)))?
+            {
+                let written = sink.write_all(bytes).and_then(|()| sink.flush());
+                written.map_err(|error| Error::io("cannot pass the output on", &error))?;
+                *offset += bytes.len() as u64;
             }
-            let exit_code = match state.status {
-                Status::Running => continue,
-                Status::Exited(code) => Some(code),
-                Status::Cancelled => None,
-            };
-            return Ok(Ending {
-                exit_code,
-                dropped_bytes: state.stdout.dropped + state.stderr.dropped,
-            });
         }
+        let exit_code = match state.status {
+            Status::Running => continue,
+            Status::Exited(code) => Some(code),
+            Status::Cancelled => None,
+        };
+        return Ok(Ending {
+            exit_code,
+            dropped_bytes: state.stdout.dropped + state.stderr.dropped,
+        });
     }
 }

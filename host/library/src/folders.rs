@@ -1,6 +1,6 @@
 //! Where a host keeps things.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 use holdall_tree::{expand_home, spellings};
@@ -8,6 +8,8 @@ use holdall_tree::{expand_home, spellings};
 use crate::{Code, Result, Settings, tenant_folders};
 
 const TENANTS: &str = "tenants";
+const DOCUMENTS: &str = "documents";
+const INDEXES: &str = "indexes";
 
 #[derive(Clone)]
 pub(crate) struct Folders {
@@ -20,6 +22,12 @@ pub(crate) struct Folders {
 }
 
 impl Settings {
+    /// For what the HTTP service keeps. No tool can reach it.
+    #[doc(hidden)]
+    pub fn service_dir(&self) -> Result<PathBuf> {
+        Ok(Folders::top(self)?.service())
+    }
+
     /// The folder for installed plugins and signing keys. No tool can reach it.
     pub fn plugin_dir(&self) -> Result<PathBuf> {
         Ok(Folders::chosen(self)?.plugins())
@@ -76,11 +84,16 @@ impl Folders {
     }
 
     pub(crate) fn documents(&self) -> PathBuf {
-        self.cache.join("documents")
+        self.cache.join(DOCUMENTS)
+    }
+
+    /// The parts of a cache folder that have a folder for each workspace.
+    pub(crate) fn of_workspaces(cache: &Path) -> [PathBuf; 2] {
+        [DOCUMENTS, INDEXES].map(|it| cache.join(it))
     }
 
     pub(crate) fn indexes(&self) -> PathBuf {
-        self.cache.join("indexes")
+        self.cache.join(INDEXES)
     }
 
     pub(crate) fn built_in(&self) -> PathBuf {

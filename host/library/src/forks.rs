@@ -1,14 +1,27 @@
 //! Forks: private layers over a workspace, for sub-agents and experiments.
 
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use holdall_addresses::Addresses;
 use holdall_base::locked;
 use holdall_engine::Intent;
-use holdall_journal::{Author, FORK_POINT, ForkSummary, Merged};
-use holdall_processes::{Processes, find_fork_mount};
+use holdall_journal::{Author, Changed, FORK_POINT};
+use holdall_processes::find_fork_mount;
 
-use crate::{Proposal, Result, Session, Workspace};
+use serde::Serialize;
+
+use crate::{CancellationToken, Result, Session, Workspace};
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ForkSummary {
+    pub name: String,
+    #[serde(serialize_with = "crate::times::as_text")]
+    pub created: SystemTime,
+    /// Of its files and its history.
+    pub bytes: u64,
+}
 
 impl Workspace {
     /// Makes a fork, which starts as this workspace and copies nothing. It lasts until it is discarded.
@@ -42,7 +55,10 @@ impl Workspace {
 
     /// In the order of their names.
     pub fn forks(&self) -> Vec<ForkSummary> {
-        self.journal.forks()
+        self.journal
+            .forks()
+            .map(|(name, created, bytes)| ForkSummary { name, created, bytes })
+            .collect()
     }
 
     /// What a fork has changed and not merged yet, as a patch that `git apply` accepts.
@@ -54,9 +70,7 @@ impl Workspace {
     pub fn discard_fork(&self, name: &str) -> Result<()> {
         let fork = self.fork(name)?;
         self.journal.end_fork(name)?;
-        let commands = fork.capabilities.get::<Processes>().runner.commands(&|_| true);
-        commands.iter().for_each(|it| it.abort());
-        commands.iter().for_each(|it| _ = it.cancel(&|| Ok(())));
+        fork.end_commands();
         let purged = fork.capabilities.all().try_for_each(|capability| capability.purge());
         locked(&self.forks).remove(name);
         drop(fork);
@@ -71,21 +85,16 @@ impl Workspace {
 impl Session {
     /// Merges a fork into this session's workspace, as one change that it can undo. On a `conflict` nothing
     /// changes. The fork stays, and can be merged again. `approve_changes` is asked, with the tool `merge`.
-    pub fn merge_fork(&self, name: &str) -> Result<Merged> {
+    pub fn merge_fork(&self, name: &str) -> Result<Changed> {
         self.change_as("merge", |author| {
             let fork = self.workspace().fork(name)?;
             fork.recover(author.interrupt)?;
             self.workspace().journal.catch_up_with_commands(&|_| true, author.interrupt)?;
-            let (merge, hooks) = (
-                self.inner.plan_merge(&fork.journal, author)?,
-                &self.workspace().host.0.settings.hooks,
-            );
-            if hooks.has_approver() {
+            let merge = self.inner.plan_merge(&fork.journal, author)?;
+            if self.has_approver() {
                 let files = self.inner.rehearse_merge(&merge, author)?;
                 (!files.is_empty())
-                    .then(|| {
-                        hooks.approve(&Proposal { session: self, tool: author.tool, files: &files })
-                    })
+                    .then(|| self.approve(author.tool, &files, &CancellationToken::new()))
                     .transpose()?;
             }
             self.inner.merge(merge, author)
@@ -94,7 +103,7 @@ impl Session {
 
     /// Takes the workspace's side into a fork, at each file that both have changed, with markers around each
     /// conflict. It is a change of the session of this name in the fork.
-    pub fn update_fork(&self, name: &str) -> Result<Merged> {
+    pub fn update_fork(&self, name: &str) -> Result<Changed> {
         let inside = self.in_workspace(self.workspace().fork(name)?);
         inside.change_as("update", |author| {
             inside.workspace().journal.catch_up_with_commands(&|_| true, author.interrupt)?;
@@ -106,8 +115,8 @@ impl Session {
     fn change_as(
         &self,
         tool: &str,
-        change: impl FnOnce(Author<'_>) -> Result<Merged>,
-    ) -> Result<Merged> {
+        change: impl FnOnce(Author<'_>) -> Result<Changed>,
+    ) -> Result<Changed> {
         let (workspace, grants) = (self.workspace(), self.workspace().journal.grants());
         let remount = |grants: &_, change: &_| {
             workspace.capabilities.get::<Addresses>().remount(grants, change)

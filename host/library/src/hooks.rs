@@ -8,7 +8,7 @@ use std::sync::Arc;
 use holdall_journal::Preview;
 use holdall_text::{Diff, DiffLimits};
 
-use crate::{AuditEvent, Code, Result, Session};
+use crate::{AuditEvent, CancellationToken, Code, Result, Session};
 
 const WHOLE: DiffLimits = DiffLimits { bytes: usize::MAX / 2, line_chars: usize::MAX / 2 };
 
@@ -28,6 +28,8 @@ pub struct Proposal<'a> {
     pub session: &'a Session,
     pub tool: &'a str,
     pub files: &'a [Preview],
+    /// It is cancelled if nobody waits for the verdict any more.
+    pub cancellation: &'a CancellationToken,
 }
 
 #[derive(Clone, Debug)]
@@ -56,20 +58,48 @@ impl Hooks {
         self.listeners.push(Arc::new(hear));
     }
 
-    pub(crate) fn has_approver(&self) -> bool {
-        !self.approvers.is_empty()
+    pub(crate) fn tell(&self, event: &AuditEvent<'_>) {
+        self.listeners.iter().for_each(|hear| hear(event));
+    }
+}
+
+impl Session {
+    /// The same session, whose changes `decide` is asked about too, after [`Hooks::approve_changes`]. So are those of its sub-agents.
+    #[must_use]
+    pub fn with_approver(
+        &self,
+        decide: impl Fn(&Proposal<'_>) -> Verdict + Send + Sync + 'static,
+    ) -> Self {
+        let mut session = self.clone();
+        session.hooks.approve_changes(decide);
+        session
     }
 
-    pub(crate) fn approve(&self, proposal: &Proposal<'_>) -> Result<()> {
-        self.approvers.iter().try_for_each(|decide| match decide(proposal) {
+    pub(crate) fn has_approver(&self) -> bool {
+        self.approvers().next().is_some()
+    }
+
+    pub(crate) fn approve(
+        &self,
+        tool: &str,
+        files: &[Preview],
+        cancellation: &CancellationToken,
+    ) -> Result<()> {
+        // A fork's changes are asked about when they are merged. It has no layer over addresses.
+        if self.workspace().fork_name().is_some() && !files.iter().any(|it| it.path.contains("://"))
+        {
+            return Ok(());
+        }
+        let proposal = Proposal { session: self, tool, files, cancellation };
+        self.approvers().try_for_each(|decide| match decide(&proposal) {
             Verdict::Approve => Ok(()),
             Verdict::Refuse(reason) => Err(Code::Denied
                 .because(format!("the change was refused, and nothing has changed. {reason}"))),
         })
     }
 
-    pub(crate) fn tell(&self, event: &AuditEvent<'_>) {
-        self.listeners.iter().for_each(|hear| hear(event));
+    fn approvers(&self) -> impl Iterator<Item = &Arc<Approver>> {
+        self.workspace().host().settings().hooks.approvers.iter().chain(&self.hooks.approvers)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The tools on offer, and what runs them.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use holdall_engine::{Family, Runner, RunnerOptions, Turns};
@@ -46,14 +46,25 @@ impl Host {
     /// run at a low priority, except those of the file tools.
     pub fn for_tenant(
         &self,
-        mut settings: Settings,
+        settings: Settings,
         plugins: impl IntoIterator<Item = Plugin>,
     ) -> Result<Self> {
         if settings.tenant.is_none() {
             return Err(Code::InvalidArgument.because("the settings name no tenant. Set `tenant`."));
         }
-        settings.suppress_repeat_reads = self.0.settings.suppress_repeat_reads;
+        self.reconfigured(settings, plugins)
+    }
+
+    /// A host with other settings and plugins, which shares this one's engine and embedding model. What belongs to those, such as
+    /// the folder of compiled code, stays as it is.
+    pub fn reconfigured(
+        &self,
+        settings: Settings,
+        plugins: impl IntoIterator<Item = Plugin>,
+    ) -> Result<Self> {
         let built_in = self.0.families.iter().filter(|it| it.is_built_in()).cloned();
+        let settings =
+            Settings { suppress_repeat_reads: self.0.settings.suppress_repeat_reads, ..settings };
         Self::build(settings, built_in.chain(families(plugins)).collect(), Some(&self.0))
     }
 
@@ -92,7 +103,9 @@ impl Host {
             foreign: servers.tools(families.iter().flat_map(|it| &it.manifest().tools)),
             servers,
             runner,
-            turns: parent.map(|_| Turns::new(settings.max_concurrent_calls)),
+            turns: parent
+                .and(settings.tenant.as_ref())
+                .map(|_| Turns::new(settings.max_concurrent_calls)),
             audit: AuditLog::new(folders.audit(), settings.storage.is_some()),
             model,
             families,
@@ -122,12 +135,6 @@ impl Host {
     /// The file that records every call, as JSON Lines.
     pub fn audit_log(&self) -> &Path {
         self.0.audit.path()
-    }
-
-    /// For what the HTTP service keeps. No tool can reach it.
-    #[doc(hidden)]
-    pub fn service_dir(&self) -> PathBuf {
-        self.0.folders.service()
     }
 
     pub fn cache_dir(&self) -> &Path {

@@ -18,9 +18,11 @@
 //! with an [`Error`] whose text is meant for the model: a [`Code`], the cause and the next step.
 
 mod apart;
+pub mod api;
 mod audit;
 mod capabilities;
 mod commands;
+mod erasing;
 mod folders;
 mod foreign;
 mod forks;
@@ -40,20 +42,22 @@ mod settings;
 mod shared;
 mod storage;
 mod tenant_folders;
-mod tenants;
 mod timeline;
+mod times;
 mod workspace;
 
 pub use apart::Reach;
 pub use audit::AuditEvent;
 pub use cap_std;
 pub use commands::{Activity, Ending};
+pub use erasing::has_tenant;
 pub use foreign::McpReview;
+pub use forks::ForkSummary;
 pub use holdall_addresses::Providers;
 pub use holdall_base::{Code, Error, Result};
 pub use holdall_engine::json::{Format, count_json_values, input_schema};
 pub use holdall_engine::{CallOptions, Intent, Plugin, Progress, Touch};
-pub use holdall_journal::{ForkSummary, Merged, Preview};
+pub use holdall_journal::{Changed, Preview};
 pub use holdall_manifest::{Capabilities, Manifest, Tool, Traits};
 pub use holdall_processes::{Lease, Mechanism};
 pub use holdall_ranking::SearchIndexState;
@@ -77,7 +81,6 @@ pub use session::Session;
 pub use settings::{Media, Settings};
 pub use storage::Storage;
 pub use tenant_folders::tenant_folder_name;
-pub use tenants::has_tenant;
 pub use timeline::Checkpoint;
 pub use tokio_util::sync::CancellationToken;
 pub use workspace::{ChangeSummary, ChangedFile, Effect, Workspace};

@@ -28,6 +28,7 @@ impl Host {
             Code::InvalidArgument.because("there is nowhere to migrate to. Configure `[storage]`.")
         };
         let Storage(backend) = self.0.settings.storage.as_ref().ok_or_else(none)?;
+        backend.upgrade()?;
         let name = |path: &Path| {
             percent_decode_str(&path.file_name().unwrap_or_default().to_string_lossy())
                 .decode_utf8_lossy()

@@ -14,7 +14,8 @@ use serde_json::Value;
 use crate::audit::AuditEvent;
 use crate::media::Gate;
 use crate::{
-    CallOptions, Code, Error, Output, Proposal, Result, Tool, Workspace, output, priority,
+    CallOptions, CancellationToken, Code, Error, Hooks, Output, Result, Tool, Workspace, output,
+    priority,
 };
 
 /// No tool has a longer name, so no more of one is logged.
@@ -28,12 +29,19 @@ pub struct Session {
     pub(crate) inner: Arc<holdall_journal::Session>,
     /// Whose commands and buffers it uses. It is `inner`, except for a client that has no lasting name.
     pub(crate) keeper: Arc<holdall_journal::Session>,
+    /// Those that hold for this session alone.
+    pub(crate) hooks: Hooks,
 }
 
 impl Session {
     pub(crate) fn new(workspace: Workspace, name: String) -> Self {
         let inner = Arc::new(holdall_journal::Session::new(Arc::clone(&workspace.journal), name));
-        Self { workspace, keeper: Arc::clone(&inner), inner }
+        Self { workspace, keeper: Arc::clone(&inner), inner, hooks: Hooks::default() }
+    }
+
+    /// Another session, with this one's hooks.
+    fn related(&self, workspace: Workspace, name: String) -> Self {
+        Self { hooks: self.hooks.clone(), ..Self::new(workspace, name) }
     }
 
     pub fn name(&self) -> &str {
@@ -43,7 +51,7 @@ impl Session {
     /// A sub-agent's session. It has its own read record and undo order, and shares the addresses.
     pub fn subagent(&self, name: &str) -> Result<Self> {
         check_name(name, "an agent")?;
-        Ok(Self::new(self.workspace.clone(), format!("{}{SUBAGENT}{name}", self.family())))
+        Ok(self.related(self.workspace.clone(), format!("{}{SUBAGENT}{name}", self.family())))
     }
 
     /// For one of several clients that have all joined this session for want of a name. As a
@@ -52,7 +60,7 @@ impl Session {
     #[doc(hidden)]
     #[must_use]
     pub fn client(&self, id: &str, is_lasting: bool) -> Self {
-        let client = Self::new(self.workspace.clone(), format!("{}{SUBAGENT}{id}", self.name()));
+        let client = self.related(self.workspace.clone(), format!("{}{SUBAGENT}{id}", self.name()));
         if is_lasting { client } else { Self { keeper: Arc::clone(&self.keeper), ..client } }
     }
 
@@ -65,7 +73,7 @@ impl Session {
     /// The session of the same name in another workspace.
     #[must_use]
     pub fn in_workspace(&self, workspace: Workspace) -> Self {
-        Self::new(workspace, self.name().into())
+        self.related(workspace, self.name().into())
     }
 
     pub fn artifacts(&self) -> Artifacts<'_> {
@@ -206,7 +214,7 @@ impl Session {
         let parameters = json::parameters(tool, arguments)?;
         let timeout = host.settings.call_timeout.max(family.timeout());
         let mut call = Call::new(
-            self.as_caller(name, is_for_the_person),
+            self.as_caller(name, &cancel, is_for_the_person),
             name,
             timeout,
             options,
@@ -234,30 +242,18 @@ impl Session {
         }
     }
 
-    fn as_caller(&self, tool: &str, is_for_the_person: bool) -> Caller {
+    fn as_caller(&self, tool: &str, cancel: &CancellationToken, is_for_the_person: bool) -> Caller {
         let settings = &self.workspace.host.0.settings;
         let approver = || -> Approver {
-            let (session, tool) = (self.clone(), tool.to_owned());
-            Box::new(move |files| {
-                // A fork's changes are asked about when they are merged. It has no layer over addresses.
-                if session.workspace.fork_name().is_some()
-                    && !files.iter().any(|it| it.path.contains("://"))
-                {
-                    return Ok(());
-                }
-                session.workspace.host.0.settings.hooks.approve(&Proposal {
-                    session: &session,
-                    tool: &tool,
-                    files,
-                })
-            })
+            let (session, tool, cancel) = (self.clone(), tool.to_owned(), cancel.clone());
+            Box::new(move |files| session.approve(&tool, files, &cancel))
         };
         Caller {
             session: Arc::clone(&self.inner),
             keeper: Arc::clone(&self.keeper),
             result_bytes: if is_for_the_person { u32::MAX } else { settings.result_bytes() },
             is_for_the_person,
-            approver: settings.hooks.has_approver().then(approver),
+            approver: self.has_approver().then(approver),
         }
     }
 

@@ -70,7 +70,7 @@ pub struct Settings {
 pub struct Media {
     pub image: bool,
     pub pdf: bool,
-    /// Only plugins give audio.
+    /// Only plugins and other servers give audio.
     pub audio: bool,
 }
 

@@ -24,6 +24,11 @@ impl Storage {
         Ok(Self(Arc::new(holdall_store::Cluster::new(database, max_connections, bucket)?)))
     }
 
+    /// Brings all that an earlier release has stored to the present format. A workspace needs no such call to be opened.
+    pub fn upgrade(&self) -> Result<()> {
+        Ok(self.0.upgrade()?)
+    }
+
     /// Fails unless its servers answer.
     pub fn check(&self) -> Result<()> {
         Ok(self.0.check()?)

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::{CallOptions, Output, Result, Session};
 
 /// A named point in a session's history.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Checkpoint {
     pub name: String,

@@ -12,6 +12,7 @@ use holdall_journal::Journal;
 use holdall_processes::{Mechanism, Missing, Processes};
 use holdall_render::Rendering;
 use holdall_store::{Change, Query, SessionSummary};
+use serde::Serialize;
 
 use crate::{Access, Host, Policy, Result, Tool, capabilities};
 
@@ -31,10 +32,11 @@ pub struct Workspace {
 }
 
 /// One committed change.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct ChangeSummary {
     pub id: u64,
+    #[serde(serialize_with = "crate::times::as_text")]
     pub at: SystemTime,
     pub session: String,
     pub tool: String,
@@ -45,7 +47,7 @@ pub struct ChangeSummary {
     pub files: Vec<ChangedFile>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct ChangedFile {
     /// Relative to the first root, if it lies there. That of a folder ends in `/`.
@@ -53,7 +55,8 @@ pub struct ChangedFile {
     pub effect: Effect,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Effect {
     Created,

@@ -34,6 +34,9 @@ pub trait Backend: Debug + Send + Sync {
     /// Erases every workspace of a tenant.
     fn erase(&self, tenant: &str) -> Result<()>;
 
+    /// Brings every workspace to the present format, which opening one does only for that one.
+    fn upgrade(&self) -> Result<()>;
+
     /// Fails unless its servers answer.
     fn check(&self) -> Result<()>;
 }

@@ -64,6 +64,10 @@ impl Store for Rooted {
         Ok(self.loaded(self.store.changes_of_command(command)?))
     }
 
+    fn is_replaced(&self, version: &str) -> Result<bool> {
+        self.store.is_replaced(version)
+    }
+
     fn record(&self, reader: &str, reads: &[Read<'_>]) -> Result<()> {
         let mut reads = reads.to_vec();
         for seen in reads.iter_mut().map(|it| &mut it.reading.seen) {

@@ -49,6 +49,9 @@ pub trait Store: Send + Sync {
     /// The bytes of a version, unless they have expired.
     fn content(&self, version: &Version) -> Result<Option<Vec<u8>>>;
 
+    /// Whether a change that is still stored has replaced this version, so that undoing it needs the bytes.
+    fn is_replaced(&self, version: &str) -> Result<bool>;
+
     /// Records what a reader has read. A session is marked as active.
     fn record(&self, reader: &str, reads: &[Read<'_>]) -> Result<()>;
 

@@ -10,7 +10,7 @@ use holdall_base::{Error, Result};
 use holdall_store::Attributes;
 use rustix::fs::fstat;
 
-use crate::directory::{nameless_file, read_attributes};
+use crate::directory::{FilePart, nameless_file, read_attributes};
 use crate::folder::Folder;
 use crate::stat::Stat;
 
@@ -70,6 +70,11 @@ impl FileHandle {
     /// Its size at the time it was opened.
     pub fn size(&self) -> u64 {
         self.opened_as.size()
+    }
+
+    /// As many bytes as it had at the time it was opened.
+    pub fn content(&self) -> FilePart {
+        FilePart::new(Arc::clone(&self.file), 0..self.size())
     }
 
     /// As it was at the time it was opened.

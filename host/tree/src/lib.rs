@@ -35,10 +35,13 @@ mod rules;
 mod secret;
 mod stat;
 mod tree;
+mod worktree;
 
 pub use aliases::{AliasMap, Aliases};
 pub use description::Description;
-pub use directory::{Directory, Entry, NewFile, read_attributes, write_attributes};
+pub use directory::{
+    Content, Directory, Entry, FilePart, NewFile, nameless_file, read_attributes, write_attributes,
+};
 pub use file_times::{expose_mapped_writes, file_clock};
 pub use folder::Folder;
 pub use fork::{Base, BaseFile, FindMount, Layer, Settled};
@@ -51,7 +54,7 @@ pub use host_files::{
 pub use memory::MemoryTree;
 pub use mount::Mount;
 pub use mounting::IfMissing;
-pub use names::{SCRATCH_PREFIX, check_spelling, expand_home, spellings};
+pub use names::{SCRATCH_PREFIX, check_spelling, expand_home, spellings, without_dots};
 pub use policy::{Access, Policy, Quotas, Root, Sources};
 pub use programs::{Checker, Confinement, ProgramLimits, ProgramPolicy};
 pub use remade::is_remade;
@@ -60,3 +63,4 @@ pub use rule_cache::{RuleCache, Zone};
 pub use secret::secret;
 pub use stat::Stat;
 pub use tree::{Kind, Metadata, Rename, Tree};
+pub use worktree::outer_git_dir;

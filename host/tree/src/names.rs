@@ -1,7 +1,7 @@
 //! How paths are spelt.
 
 use std::ffi::OsStr;
-use std::path::{self, Path, PathBuf};
+use std::path::{self, Component, Path, PathBuf};
 use std::{env, fs};
 
 use holdall_base::{Code, Result};
@@ -53,4 +53,16 @@ pub fn check_spelling(path: &Path) -> Result<()> {
         return Ok(());
     };
     Err(Code::InvalidArgument.because(fault))
+}
+
+/// An absolute path without its `.` and `..`, by its names alone.
+pub fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => drop(plain.pop()),
+            other => plain.push(other),
+        }
+    }
+    plain
 }

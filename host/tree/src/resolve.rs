@@ -287,11 +287,13 @@ impl<'a> Walk<'a> {
                 self.at.push(&name);
                 Ok(Some(self.arrive(dir, vec![name], Some(found))))
             }
-            Ok(_) => Err(Code::NotFound.because(format!(
-                "{} is a file, so {} leads nowhere. Check the path.",
-                self.grants.shown(&self.at.join(name)),
-                self.grants.named(self.requested),
-            ))),
+            Ok(_) => Err(Code::NotFound
+                .because(format!(
+                    "{} is a file, so {} leads nowhere. Check the path.",
+                    self.grants.shown(&self.at.join(name)),
+                    self.grants.named(self.requested),
+                ))
+                .of_kind(ErrorKind::NotADirectory)),
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 self.end_missing(dir, name).map(Some)
             }

@@ -55,6 +55,20 @@ impl Stat {
         (self.inode, self.size(), self.modified)
     }
 
+    /// A text that differs once the file has changed, as an HTTP entity tag does.
+    pub fn tag(&self) -> String {
+        // A device has another number on each machine that mounts it.
+        let stamp = Stamp { identity: (0, self.stamp.identity.1), ..self.stamp };
+        stamp
+            .to_bytes()
+            .as_chunks()
+            .0
+            .iter()
+            .map(|it| format!("{:x}", u64::from_le_bytes(*it)))
+            .collect::<Vec<_>>()
+            .join("-")
+    }
+
     pub(crate) fn is_on_disk(&self) -> bool {
         self.inode.is_some()
     }

@@ -43,8 +43,7 @@ fn a_block_scalar_keeps_its_lines() {
         json!({"address": "job.run", "text": "run: |\n  a: 1\n  b: 2"}),
     );
     assert_eq!(saved("a.yml", text, "replace", request).1, text.replace("make", "a: 1\n    b: 2"));
-    let request =
-        json!({"after": "job.run", "text": "note: >\n  one\n  two"});
+    let request = json!({"after": "job.run", "text": "note: >\n  one\n  two"});
     assert_eq!(
         saved("a.yml", text, "insert", request).1,
         text.replace("make", "make\n  note: >\n    one\n    two")

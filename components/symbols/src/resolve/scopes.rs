@@ -17,7 +17,14 @@ impl Project {
         self.bare_in(file, file.scope_at(at), at, word, usage)
     }
 
-    pub(super) fn bare_in(&self, file: &Rc<File>, innermost: Option<usize>, at: usize, word: &str, usage: Usage) -> Meaning {
+    pub(super) fn bare_in(
+        &self,
+        file: &Rc<File>,
+        innermost: Option<usize>,
+        at: usize,
+        word: &str,
+        usage: Usage,
+    ) -> Meaning {
         for scope in file.outward(innermost) {
             let kind = file.scopes[scope].kind;
             if file.places(word).any(|it| it.role() == Role::Outer && it.home() == Some(scope)) {

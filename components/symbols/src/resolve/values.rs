@@ -407,7 +407,10 @@ impl Project {
             None if file.family.has_bare_members() && !name.is_empty() => {
                 let word = &file.text[word_after(&file.text, name.start)];
                 let outside = file.outward(Some(scope)).nth(1);
-                self.value_of(&self.deeper(|| self.bare_in(file, outside, name.start, word, Usage::Qualifier)))
+                self.value_of(
+                    &self
+                        .deeper(|| self.bare_in(file, outside, name.start, word, Usage::Qualifier)),
+                )
             }
             None => self.type_in(file, name),
         }

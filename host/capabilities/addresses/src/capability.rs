@@ -23,7 +23,7 @@ pub type Unpack = Box<dyn Fn(&File, &str, &str, Patience<'_>) -> Result<Vec<u8>>
 pub struct Addresses {
     pub schemes: Arc<Schemes>,
     /// The built-in ones, and those that were added.
-    providers: Providers,
+    pub(crate) providers: Providers,
     added: Providers,
     pub(crate) unpack: Unpack,
 }

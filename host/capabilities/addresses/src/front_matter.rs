@@ -8,8 +8,8 @@ pub(crate) const MAX_BYTES: u64 = 32 << 10;
 /// The loader recurses, and a stack overflow would end the host.
 const MAX_DEPTH: usize = 32;
 
-/// A mapping, or what is wrong with it.
-pub(crate) fn of(head: &[u8]) -> Result<Yaml, String> {
+/// A mapping and whether it had to be mended, or what is wrong with it.
+pub(crate) fn of(head: &[u8]) -> Result<(Yaml, bool), String> {
     let text = String::from_utf8_lossy(head);
     let mut lines = text.trim_start_matches('\u{FEFF}').lines();
     let end = lines
@@ -20,7 +20,25 @@ pub(crate) fn of(head: &[u8]) -> Result<Yaml, String> {
         .take(end.ok_or("it has no front matter between two lines of ---")?)
         .collect::<Vec<_>>()
         .join("\n");
-    let (mut events, mut depth) = (Parser::new_from_str(&yaml), 0_usize);
+    let mended = || load(&yaml.lines().map(with_value_quoted).collect::<Vec<_>>().join("\n"));
+    load(&yaml)
+        .map(|it| (it, false))
+        .or_else(|fault| mended().map(|it| (it, true)).map_err(|_| fault))
+}
+
+/// People write `description: Use when: …`, which YAML refuses for its second colon.
+fn with_value_quoted(line: &str) -> String {
+    let is_plain = |it: &str| it.starts_with(char::is_alphanumeric);
+    match line.split_once(": ").map(|(key, value)| (key, value.trim())) {
+        Some((key, value)) if is_plain(key) && is_plain(value) && value.contains(':') => {
+            format!("{key}: '{}'", value.replace('\'', "''"))
+        }
+        _ => line.into(),
+    }
+}
+
+fn load(yaml: &str) -> Result<Yaml, String> {
+    let (mut events, mut depth) = (Parser::new_from_str(yaml), 0_usize);
     // An error ends the loader at the same event, and is reported from there.
     while let Ok((event, _)) = events.next_token() {
         match event {
@@ -35,7 +53,7 @@ pub(crate) fn of(head: &[u8]) -> Result<Yaml, String> {
             return Err(format!("its front matter nests more than {MAX_DEPTH} levels"));
         }
     }
-    let first = YamlLoader::load_from_str(&yaml)
+    let first = YamlLoader::load_from_str(yaml)
         .map_err(|error| format!("its front matter is not YAML: {error}"))?
         .into_iter()
         .next();

@@ -96,7 +96,7 @@ impl Schemes {
         skills
     }
 
-    /// With a warning for each that is not valid.
+    /// With a warning for each that breaks the format.
     fn skills_where(
         &self,
         is_chosen: &dyn Fn(&str) -> bool,
@@ -110,7 +110,15 @@ impl Schemes {
                 .filter(|it| it.1 != Kind::File && !it.0.to_string_lossy().starts_with('.'))
             {
                 match load(&source, name, context) {
-                    Ok(skill) => skills.push(skill),
+                    Ok((skill, flaws)) => {
+                        skills.push(skill);
+                        warnings.extend(flaws.iter().map(|it| {
+                            format!(
+                                "Warning: {} is loaded, although {it}.",
+                                source.address_of(name)
+                            )
+                        }));
+                    }
                     Err(cause) => {
                         let warning = format!(
                             "Warning: {} is skipped, since {}.",
@@ -163,49 +171,64 @@ impl Schemes {
     }
 }
 
+/// With the ways in which it breaks the format and can be used all the same.
 fn load(
     source: &Mount,
     folder: &Path,
     context: &Context<'_>,
-) -> std::result::Result<Skill, String> {
+) -> std::result::Result<(Skill, Vec<String>), String> {
     let mut mount = source.clone();
     (mount.address, mount.folder) = (source.address_of(folder), source.folder.join(folder));
     let head =
         context.head(&mount, MAIN, front_matter::MAX_BYTES).map_err(|error| error.message)?;
-    let keys = front_matter::of(&head)?;
+    let (keys, was_mended) = front_matter::of(&head)?;
+    let mut flaws = Vec::from_iter(
+        was_mended.then(|| "a value in its front matter has a colon and no quotes".into()),
+    );
     let is_name = |name: &&str| {
         let is_word = |word: &str| {
             !word.is_empty() && word.chars().all(|it| it.is_alphanumeric() && !it.is_uppercase())
         };
         name.chars().count() <= MAX_NAME_CHARS && name.split('-').all(is_word)
     };
-    let name = keys["name"].as_str().filter(is_name).ok_or(format!(
-        "its `name` is not up to {MAX_NAME_CHARS} small letters, digits and hyphens"
-    ))?;
+    let folder_name = folder.to_string_lossy();
+    let name = keys["name"].as_str().filter(is_name).map_or_else(
+        || {
+            flaws.push(format!("its `name` is not up to {MAX_NAME_CHARS} small letters, digits and hyphens, so it is named after its folder"));
+            let words = folder_name.to_lowercase().split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty()).collect::<Vec<_>>().join("-");
+            Some(words.chars().take(MAX_NAME_CHARS).collect::<String>()).filter(|it| !it.is_empty())
+        },
+        |it| Some(it.into()),
+    );
+    let name = name.ok_or("it has no `name`")?;
     let description = keys["description"]
         .as_str()
         .unwrap_or_default()
         .split_whitespace()
         .collect::<Vec<_>>()
         .join(" ");
-    if !(1..=MAX_DESCRIPTION_CHARS).contains(&description.chars().count()) {
-        return Err(format!(
-            "its `description` is missing, or over {MAX_DESCRIPTION_CHARS} characters"
-        ));
-    }
+    let description = match description.char_indices().nth(MAX_DESCRIPTION_CHARS) {
+        _ if description.is_empty() => return Err("it has no `description`".into()),
+        Some((end, _)) => {
+            flaws.push(format!("its `description` is cut at {MAX_DESCRIPTION_CHARS} characters"));
+            format!("{}…", &description[..end])
+        }
+        None => description,
+    };
     // What is built in has no place of its own, and must keep its key from one release to the next.
     let location = if mount.is_own {
         PathBuf::from(&mount.address)
     } else {
         context.location(&mount).map_err(|error| error.message)?
     };
-    Ok(Skill {
-        name: name.into(),
+    let skill = Skill {
         description,
         address: format!("skill://{name}@{}", key_of(&location)),
         alias: format!("{}/{name}", source.address),
+        name,
         mount,
-    })
+    };
+    Ok((skill, flaws))
 }
 
 pub(crate) fn key_of(location: &Path) -> String {

@@ -1,7 +1,6 @@
 //! What the host needs to know of git: a root's repository, and which settings are harmless.
 
-use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 /// Settings that make git run no program, whatever their value. `*` stands for any subsection or name.
@@ -120,33 +119,4 @@ pub(crate) fn global_settings(git: &Path, folder: &Path) -> Vec<Setting> {
     let mut command = Command::new(git);
     command.args(["config", "--global", "--includes", "--list", "--null"]).current_dir(folder);
     command.stdin(Stdio::null()).output().map(|it| parse_settings(&it.stdout)).unwrap_or_default()
-}
-
-/// The repository that a linked worktree or a submodule belongs to. It must name the root in its turn, so
-/// that a `.git` file alone opens no folder.
-pub(crate) fn outer_git_dir(root: &Path) -> Option<PathBuf> {
-    let named_in = |file: PathBuf, prefix: &str| {
-        let text = file.is_file().then(|| fs::read_to_string(&file).ok())??;
-        let path = text.lines().find_map(|line| line.trim().strip_prefix(prefix))?;
-        file.with_file_name(path.trim()).canonicalize().ok()
-    };
-    let own = named_in(root.join(".git"), "gitdir:").filter(|it| !it.starts_with(root))?;
-    if named_in(own.join("gitdir"), "") == Some(root.join(".git")) {
-        named_in(own.join("commondir"), "")
-            .filter(|common| own.parent() == Some(&common.join("worktrees")))
-    } else {
-        (named_in(own.join("config"), "worktree =").as_deref() == Some(root)).then_some(own)
-    }
-}
-
-/// An absolute path without its `.` and `..`, by its names alone.
-pub(crate) fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => drop(plain.pop()),
-            other => plain.push(other),
-        }
-    }
-    plain
 }

@@ -43,6 +43,7 @@ mod process;
 mod programs;
 mod record;
 mod replica;
+mod request;
 mod runner;
 #[cfg(target_os = "linux")]
 mod seal;
@@ -69,6 +70,7 @@ pub use messages::Connection;
 pub use process::{Channel, Process, Recording, State};
 pub use programs::Missing;
 pub use record::Status;
+pub use request::{Effects, Request};
 pub use runner::{Runner, RunnerOptions};
 #[cfg(target_os = "linux")]
 pub use seal::{limit_memory, seal};

@@ -6,7 +6,7 @@ use std::{env, io};
 
 use holdall_base::{Code, Error, Result, locked};
 use holdall_journal::TraceOwner;
-use holdall_tree::Access;
+use holdall_tree::{Access, outer_git_dir};
 
 use crate::environment::{self, CERTIFICATES, CHOICES, Variables};
 use crate::git;
@@ -109,7 +109,7 @@ impl Runner {
         let first_root = grants.roots_on_disk().next();
         let outer_git_dir =
             first_root.filter(|_| !policy.hides_toolchains).and_then(|(root, access)| {
-                let folder = git::outer_git_dir(root).filter(|it| !grants.is_in_a_root(it))?;
+                let folder = outer_git_dir(root).filter(|it| !grants.is_in_a_root(it))?;
                 // A fork has no layer over it.
                 let may_change = access == Access::ReadWrite && self.journal.fork_name().is_none();
                 view.grant(&folder, if may_change { Rule::Guard } else { Rule::Read });

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use holdall_base::{Error, Patience, Result, Stamp};
+use holdall_base::{Error, Interrupt, Patience, Result, Stamp};
 use holdall_engine::{Call, Capability, Import, import};
 use holdall_matching::Coverage;
 use holdall_render::Renderer;
@@ -25,6 +25,16 @@ pub struct FinderOptions {
     pub index_bytes: u64,
     /// Listing this many entries makes a search start its root's index. None if it never does.
     pub index_from: Option<u64>,
+}
+
+/// Whom a search is for: a call, or a program.
+pub struct Seeker<'a> {
+    pub grants: &'a Grants,
+    /// Whether those are wider than the workspace's own.
+    pub has_mounted: bool,
+    pub interrupt: Interrupt<'a>,
+    /// Told now and then how many folders have been opened.
+    pub progress: &'a (dyn Fn(u64) + Sync),
 }
 
 pub struct Finder {
@@ -103,21 +113,37 @@ impl Finder {
         target: &Handle,
         run: impl for<'a> FnOnce(Search<'a>, &'a Grants) -> Result<Answer<T>>,
     ) -> Result<Answer<T>> {
+        let progress =
+            |folders| call.report(folders, None, || format!("{folders} folders searched"));
+        let seeker = Seeker {
+            grants: call.grants(),
+            has_mounted: call.has_mounted(),
+            interrupt: &call.interrupt(),
+            progress: &progress,
+        };
+        self.search_for(seeker, started, target, run)
+    }
+
+    /// Runs one search, with the root's index if it has one.
+    pub fn search_for<T>(
+        &self,
+        Seeker { grants, has_mounted, interrupt, progress }: Seeker<'_>,
+        started: Instant,
+        target: &Handle,
+        run: impl for<'a> FnOnce(Search<'a>, &'a Grants) -> Result<Answer<T>>,
+    ) -> Result<Answer<T>> {
         // An index knows its root under the workspace's own grants, which a mount adds to.
-        let is_indexable = matches!(target, Handle::Folder(_)) && !call.has_mounted();
-        let root = call.grants().root_of(target.path()).filter(|_| is_indexable);
+        let is_indexable = matches!(target, Handle::Folder(_)) && !has_mounted;
+        let root = grants.root_of(target.path()).filter(|_| is_indexable);
         let known = root.and_then(|root| self.index_of(root)?.current());
         let search = Search {
             time_limit: self
                 .time_limit()
                 .saturating_sub(Duration::from_secs(started.elapsed().as_secs())),
-            interrupt: &call.interrupt(),
-            progress: &|folders| {
-                call.report(folders, None, || format!("{folders} folders searched"))
-            },
+            interrupt,
+            progress,
             documents: &|file, name, time_left| {
-                let patience =
-                    Patience { deadline: Instant::now() + time_left, interrupt: &call.interrupt() };
+                let patience = Patience { deadline: Instant::now() + time_left, interrupt };
                 Some(
                     self.renderer
                         .open(file, name)
@@ -126,7 +152,7 @@ impl Finder {
             },
             known: known.as_ref(),
         };
-        let answer = run(search, call.grants())?;
+        let answer = run(search, grants)?;
         if let (Some(root), None) = (root, &known) {
             self.note_scan(root, answer.1.listed);
         }

@@ -10,8 +10,8 @@ mod parts;
 mod searched;
 mod wit;
 
-pub use capability::{Finder, FinderOptions, GrepIndexState};
-pub use holdall_matching::{Coverage, Query, Unit, Window};
+pub use capability::{Finder, FinderOptions, GrepIndexState, Seeker};
+pub use holdall_matching::{Coverage, FileMatches, Query, Unit, Window};
 pub use index::{Index, Tally};
 pub use parts::{Part, parts_of};
 pub use searched::{Node, Search, Searched};

@@ -36,7 +36,7 @@ impl Part {
     }
 }
 
-/// A union is its members, one after another. Anything else is itstate.
+/// A union is its members, one after another. Anything else is itself.
 pub fn parts_of(
     state: &mut State,
     descriptor: &Resource<Descriptor>,

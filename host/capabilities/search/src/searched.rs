@@ -11,7 +11,9 @@ use std::time::{Duration, Instant};
 
 use holdall_base::{Result, Stamp};
 use holdall_matching::{self as matching, indexed};
-use holdall_tree::{Entry, Folder, Follow, Grants, Handle, Kind};
+use holdall_tree::{Entry, Folder, Follow, Grants, Handle, Kind, outer_git_dir};
+
+const EXCLUDE: &str = ".git/info/exclude";
 
 /// A search of the tree.
 pub type Search<'a> = matching::Search<'a, Searched<'a>>;
@@ -32,6 +34,17 @@ pub struct Listed(Entry);
 impl<'a> Searched<'a> {
     pub fn new(grants: &'a Grants, folder: Folder) -> Self {
         Self { grants, folder }
+    }
+
+    /// In a linked worktree or a submodule `.git` is a file, and the rules are in the repository that it names.
+    fn outer_exclude(&self) -> Option<(File, u64)> {
+        let own = self.folder.path();
+        let path = self.grants.is_on_disk(own).then(|| outer_git_dir(own))??.join("info/exclude");
+        let is_plain = path.canonicalize().is_ok_and(|real| real == path)
+            && path.is_file()
+            && !self.grants.hides(&path);
+        let file = is_plain.then(|| File::open(path).ok())??;
+        file.metadata().ok().map(|it| (file, it.len()))
     }
 }
 
@@ -74,7 +87,10 @@ impl matching::Folder for Searched<'_> {
         let place = self.grants.locate_under(&self.folder, relative, Follow::Yes);
         // A link may lead out of this folder, and still stay within the roots.
         let place = place.or_else(|_| self.grants.locate(&self.path().join(relative), Follow::Yes));
-        match self.grants.open_place(&place.ok()?).ok()? {
+        let Ok(place) = place else {
+            return (relative == Path::new(EXCLUDE)).then(|| self.outer_exclude())?;
+        };
+        match self.grants.open_place(&place).ok()? {
             Handle::File(file) => Some((file.file().try_clone().ok()?, file.size())),
             Handle::Folder(_) => None,
         }

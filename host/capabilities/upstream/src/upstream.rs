@@ -126,7 +126,7 @@ impl Upstream {
                 match &mut *slot {
                     Some(open) => open.client.peer().clone(),
                     None => slot
-                        .insert(connection::open(&server).await.map_err(|it| failed(&it))?)
+                        .insert(connection::open(&name, &server).await.map_err(|it| failed(&it))?)
                         .client
                         .peer()
                         .clone(),
@@ -141,11 +141,10 @@ impl Upstream {
                         .because(format!("{name} says: {:.2000}", error.message)))
                 }
                 Err(error) => {
-                    slot.lock().await.take();
-                    Err(failed(
-                        &holdall_web::cause(&error)
-                            .replace(server.url.as_deref().unwrap_or("\0"), "its URL"),
-                    ))
+                    if let Some(Connection { last_words, .. }) = slot.lock().await.take() {
+                        last_words.log(&name).await;
+                    }
+                    Err(failed(&connection::cause_of(&error, &server)))
                 }
             }
         };

@@ -11,6 +11,6 @@ mod wasi_http;
 mod wit;
 
 pub use capability::Web;
-pub use client::{cause, client, use_ring};
+pub use client::{cause, client, client_within_one_origin, use_ring};
 pub use download::download;
 pub use service::{ResearchService, Response};

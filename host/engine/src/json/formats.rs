@@ -4,9 +4,13 @@ use std::str::FromStr;
 
 use holdall_base::{Code, Error, Result};
 use holdall_manifest::Tool;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::schema::input_schema;
+
+/// A schema may refer to itself, so the search for its properties is bounded.
+const MAX_DEPTH: usize = 3;
+const MAX_ALTERNATIVES: usize = 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -22,15 +26,21 @@ pub enum Format {
     OpenAiStrict,
     /// An item of `functionDeclarations`.
     Gemini,
+    /// An item of `tools` in the Responses API.
+    OpenAiResponses,
 }
 
 impl Format {
-    pub const NAMES: &[&str] = &["mcp", "anthropic", "openai", "openai-strict", "gemini"];
+    pub const NAMES: &[&str] =
+        &["mcp", "anthropic", "openai", "openai-strict", "gemini", "openai-responses"];
 
     pub fn definition(self, tool: &Tool) -> Value {
         let (Tool { name, description, traits, .. }, mut schema) =
             (tool, input_schema(tool).into());
         let is_ours = tool.schema.is_none();
+        if !is_ours && self != Self::Mcp {
+            flatten(&mut schema);
+        }
         let named = |key: &str, schema: Value| json!({"name": name, "description": description, key: schema});
         match self {
             Self::Mcp => {
@@ -53,6 +63,10 @@ impl Format {
             Self::OpenAi | Self::OpenAiStrict => {
                 json!({"type": "function", "function": named("parameters", schema)})
             }
+            // Left unsaid, `strict` would be on, and the model would fill in every optional field.
+            Self::OpenAiResponses => {
+                json!({"type": "function", "name": name, "description": description, "parameters": schema, "strict": false})
+            }
             Self::Gemini if !is_ours => named("parametersJsonSchema", schema),
             // It refuses an object with no properties.
             Self::Gemini if tool.fields.is_empty() => {
@@ -72,12 +86,74 @@ impl FromStr for Format {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let all = [Self::Mcp, Self::Anthropic, Self::OpenAi, Self::OpenAiStrict, Self::Gemini];
+        let all = [
+            Self::Mcp,
+            Self::Anthropic,
+            Self::OpenAi,
+            Self::OpenAiStrict,
+            Self::Gemini,
+            Self::OpenAiResponses,
+        ];
         let found = Self::NAMES.iter().copied().zip(all).find(|it| it.0 == name);
         found.map(|it| it.1).ok_or_else(|| {
             Code::InvalidArgument
                 .because(format!("the format must be one of {}.", Self::NAMES.join(", ")))
         })
+    }
+}
+
+/// Makes another server's schema a plain object with `properties`. Providers refuse a whole request for one tool that has
+/// alternatives at the top. The result admits more than the server does, which checks the arguments itself.
+fn flatten(schema: &mut Value) {
+    let original = schema.clone();
+    let Some(top) = schema.as_object_mut() else { return };
+    let (mut properties, mut required) = (Map::new(), Vec::new());
+    gather(&original, &original, true, 0, &mut properties, &mut required);
+    top.retain(|key, _| {
+        !["anyOf", "oneOf", "allOf", "not", "enum", "const", "$ref", "required"].contains(&&**key)
+    });
+    top.extend([("type".into(), "object".into()), ("properties".into(), properties.into())]);
+    top.extend((!required.is_empty()).then(|| ("required".into(), required.into())));
+}
+
+/// Collects the properties of `part` and of its alternatives. Only those of a part that `is_certain` can be required.
+fn gather(
+    part: &Value,
+    whole: &Value,
+    is_certain: bool,
+    depth: usize,
+    properties: &mut Map<String, Value>,
+    required: &mut Vec<Value>,
+) {
+    for (name, own) in part["properties"].as_object().into_iter().flatten() {
+        match properties.get_mut(name) {
+            None => drop(properties.insert(name.clone(), own.clone())),
+            Some(known) if known == own || is_certain => {}
+            Some(known) => match known
+                .as_object_mut()
+                .filter(|it| it.len() == 1)
+                .and_then(|it| it.get_mut("anyOf")?.as_array_mut())
+            {
+                Some(choices) => choices.push(own.clone()),
+                None => *known = json!({"anyOf": [known.take(), own]}),
+            },
+        }
+    }
+    let names = part["required"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter(|it| is_certain && !required.contains(it));
+    required.extend(names.cloned().collect::<Vec<_>>());
+    let referred = part["$ref"].as_str().and_then(|it| whole.pointer(it.strip_prefix('#')?));
+    let listed = |key: &str| part[key].as_array().into_iter().flatten();
+    let certain = referred.into_iter().chain(listed("allOf")).map(|it| (it, is_certain));
+    for (inner, is_certain) in certain
+        .chain(listed("anyOf").chain(listed("oneOf")).map(|it| (it, false)))
+        .filter(|_| depth < MAX_DEPTH)
+        .take(MAX_ALTERNATIVES)
+    {
+        gather(inner, whole, is_certain, depth + 1, properties, required);
     }
 }
 

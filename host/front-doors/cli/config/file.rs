@@ -63,6 +63,7 @@ pub(super) struct File {
     pub(super) max_written_bytes_per_hour: Option<u64>,
     pub(super) max_requests_per_second: Option<NonZeroU32>,
     pub(super) token_sha256: List<String>,
+    pub(super) workspaces_dir: Option<PathBuf>,
     pub(super) http: holdall_service::Options,
     pub(super) storage: Option<StorageTable>,
     pub(super) tenants: BTreeMap<String, File>,

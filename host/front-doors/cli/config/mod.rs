@@ -12,10 +12,11 @@ use std::time::Duration;
 use std::{env, fs};
 
 use clap::ArgMatches;
-use holdall::{Access, Error, Policy, PromptOptions, ResearchService, Result, Settings};
-use holdall_tree::expand_home;
+use holdall::{Access, Code, Error, Policy, PromptOptions, ResearchService, Result, Settings};
+use holdall_tree::{expand_home, without_dots};
 
 use self::file::{CheckerRow, File};
+use self::storage::StorageTable;
 pub(crate) use self::tenants::Tenancy;
 use crate::grammar::Options;
 use crate::plugin::load::Choices;
@@ -24,6 +25,7 @@ use crate::plugin::load::Choices;
 const CALLS_WITH_TENANTS: u32 = 256;
 
 /// The command line and the file's text, from which each tenant's configuration is made.
+#[derive(Clone)]
 pub(crate) struct Source {
     matches: [ArgMatches; 2],
     path: Option<PathBuf>,
@@ -51,12 +53,24 @@ impl Source {
         Ok(Self { matches: [before.clone(), after.clone()], path, text })
     }
 
+    pub(crate) fn read_again(&self) -> Result<Self> {
+        Self::read(&self.matches[0], &self.matches[1])
+    }
+
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+
     /// That of `--tenant`, if it is given.
     pub(crate) fn config(&self) -> Result<Config> {
         let file = self.file()?;
-        match self.options().last::<String>("tenant") {
-            Some(name) => self.tenancy()?.require(self, &name),
-            None => self.merge(file),
+        match ["tenant", "workspace"].map(|it| self.options().last::<String>(it)) {
+            [Some(name), workspace] => self.tenancy()?.require(self, &name, workspace.as_deref()),
+            [None, Some(_)] => {
+                Err(Code::InvalidArgument
+                    .because("--workspace needs the --tenant that it belongs to."))
+            }
+            [None, None] => self.merge(file),
         }
     }
 
@@ -66,6 +80,16 @@ impl Source {
 
     fn file(&self) -> Result<File> {
         File::parse(&self.text, self.path.as_deref().unwrap_or(Path::new("")))
+    }
+
+    /// For a path in the file.
+    fn absolute(&self, path: Option<PathBuf>) -> Option<PathBuf> {
+        let (path, base) =
+            (path?, self.path.as_ref().map(|it| it.with_file_name("")).unwrap_or_default());
+        Some(without_dots(&locate(
+            &Path::new(".").join(base).canonicalize().unwrap_or_default(),
+            path,
+        )))
     }
 
     fn merge(&self, file: File) -> Result<Config> {
@@ -99,8 +123,7 @@ impl Source {
         set(&mut policy.retention.max_age, file.history_max_days.map(days));
 
         policy.programs.holdall = this_program();
-        let real_base = Path::new(".").join(&base).canonicalize().unwrap_or_default();
-        let absolute = |path: Option<PathBuf>| Some(without_dots(&locate(&real_base, path?)));
+        let absolute = |path| self.absolute(path);
         policy.sources.home = env::home_dir().filter(|home| home.is_absolute());
         policy.sources.managed_skills = absolute(file.managed_skills_dir);
         (policy.sources.shared, policy.sources.journal) =
@@ -140,12 +163,17 @@ impl Source {
         set(&mut settings.grep_index_bytes, file.grep_index_bytes);
         settings.embedding_model = absolute(file.embedding_model);
         set(&mut settings.ocr_languages, file.ocr_languages);
-        let with_tenants = (!file.tenants.is_empty()).then_some(CALLS_WITH_TENANTS);
+        let with_tenants = (!file.tenants.is_empty() || file.workspaces_dir.is_some())
+            .then_some(CALLS_WITH_TENANTS);
         set(&mut settings.max_concurrent_calls, file.max_concurrent_calls.or(with_tenants));
         set(&mut settings.call_timeout, file.call_timeout_ms.map(Duration::from_millis));
         set(&mut settings.search_timeout, file.search_timeout_ms.map(Duration::from_millis));
         set(&mut settings.compile_timeout, file.compile_timeout_ms.map(Duration::from_millis));
-        settings.storage = file.storage.map(storage::StorageTable::open).transpose()?;
+        settings.storage = file
+            .storage
+            .or_else(StorageTable::from_environment)
+            .map(StorageTable::open)
+            .transpose()?;
         let service = variable("AWR_BASE_URL")
             .or(file.awr_base_url)
             .zip(variable("AWR_API_KEY").or(file.awr_api_key));
@@ -184,17 +212,6 @@ fn set<T>(setting: &mut T, chosen: Option<T>) {
     if let Some(chosen) = chosen {
         *setting = chosen;
     }
-}
-
-/// Whether a folder lies in a root is told from its spelling.
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for name in path {
-        if name != ".." || !plain.pop() {
-            plain.push(name);
-        }
-    }
-    plain
 }
 
 /// On Linux it is the running program, even if a tool has since replaced the file that it came from.

@@ -3,7 +3,9 @@
 use holdall::{Code, Result, Storage};
 use serde::Deserialize;
 
-#[derive(Deserialize)]
+const URL_VARIABLE: &str = "HOLDALL_DATABASE_URL";
+
+#[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[cfg_attr(not(feature = "cluster"), expect(dead_code, reason = "it is read only to be refused"))]
 pub(super) struct StorageTable {
@@ -15,9 +17,14 @@ pub(super) struct StorageTable {
 }
 
 impl StorageTable {
+    /// The variable needs no table. Replicas that were meant to share a database must never each fall back to SQLite.
+    pub(super) fn from_environment() -> Option<Self> {
+        super::variable(URL_VARIABLE).map(|_| Self::default())
+    }
+
     #[cfg(feature = "cluster")]
     pub(super) fn open(self) -> Result<Storage> {
-        let Some(database) = super::variable("HOLDALL_DATABASE_URL").or(self.database_url) else {
+        let Some(database) = super::variable(URL_VARIABLE).or(self.database_url) else {
             return Err(Code::InvalidArgument
                 .because("[storage] needs a `database_url`, or HOLDALL_DATABASE_URL."));
         };

@@ -5,7 +5,8 @@ use std::fs;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-use holdall::{Access, Code, Confinement, Error, Reach, Result, tenant_folder_name};
+use holdall::{Access, Code, Confinement, Error, Policy, Reach, Result, tenant_folder_name};
+use holdall_service::{Limits, Roster, with_root};
 use toml::{Table, Value};
 
 use super::{Config, Source};
@@ -23,6 +24,7 @@ const THE_HOSTS: &[&str] = &[
     "http",
     "storage",
     "tenants",
+    "workspaces_dir",
     "embedding_model",
     "compile_timeout_ms",
     "suppress_repeat_reads",
@@ -37,6 +39,7 @@ const NOT_INHERITED: &[&str] = &[
     "mcp_servers",
     "token_sha256",
     "tenants",
+    "workspaces_dir",
 ];
 
 pub(crate) struct Tenancy {
@@ -44,6 +47,7 @@ pub(crate) struct Tenancy {
     tables: BTreeMap<String, Table>,
     /// Each hash, with its tenant.
     pub(crate) tokens: Vec<(String, String)>,
+    pub(crate) workspaces_dir: Option<PathBuf>,
 }
 
 impl Source {
@@ -77,38 +81,63 @@ impl Source {
         inherited.retain(|key, _| !NOT_INHERITED.contains(&key));
         inherited.insert("max_concurrent_calls".into(), USUAL_CALLS.into());
         inherited.get_mut("shell").and_then(Value::as_table_mut).map(|shell| shell.remove("write"));
-        Ok(Tenancy { inherited, tables, tokens: tokens.collect() })
+        Ok(Tenancy {
+            inherited,
+            tables,
+            tokens: tokens.collect(),
+            workspaces_dir: self.absolute(file.workspaces_dir),
+        })
     }
 }
 
 impl Tenancy {
-    pub(crate) fn is_empty(&self) -> bool {
-        self.tables.is_empty()
+    pub(crate) fn has_tenants(&self) -> bool {
+        !self.tables.is_empty() || self.workspaces_dir.is_some()
     }
 
-    pub(super) fn require(&self, source: &Source, name: &str) -> Result<Config> {
-        let config = self.config(source, name)?;
-        let config = config.ok_or_else(|| {
-            Code::NotFound
-                .because(format!("there is no tenant {name}. Give the --config that has it."))
-        })?;
-        self.make_roots(&config).map(|()| config)
+    /// Those that have a table of their own.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.tables.keys().map(String::as_str).filter(|it| *it != ANY)
     }
 
-    /// None if there is no such tenant.
-    pub(crate) fn config(&self, source: &Source, name: &str) -> Result<Option<Config>> {
-        let (Some(own), Ok(folder)) =
-            (self.tables.get(name).or(self.tables.get(ANY)), tenant_folder_name(name))
+    /// For a command that acts as a tenant, perhaps in a workspace that was made at run time.
+    pub(super) fn require(
+        &self,
+        source: &Source,
+        name: &str,
+        workspace: Option<&str>,
+    ) -> Result<Config> {
+        let missing = |what: String| {
+            Code::NotFound.because(format!("there is no {what}. Give the --config that has it."))
+        };
+        let roster = Roster::new(&source.merge(source.file()?)?.settings.service_dir()?);
+        let table = self.table(name, roster.limits(name)?.as_ref())?;
+        let mut config =
+            self.config(source, name, table.ok_or_else(|| missing(format!("tenant {name}")))?)?;
+        self.make_roots(&config)?;
+        if let Some(workspace) = workspace {
+            let record = roster.workspace(name, workspace)?.filter(|it| !it.has_expired());
+            config.policy = with_root(
+                config.policy,
+                &record.ok_or_else(|| missing(format!("workspace {workspace}")))?.root,
+            );
+        }
+        Ok(config)
+    }
+
+    /// All the keys that hold for a tenant. None if there is no such tenant.
+    pub(crate) fn table(&self, name: &str, limits: Option<&Limits>) -> Result<Option<Table>> {
+        let limits =
+            limits.map(|it| serde_json::from_value::<Table>(it.clone().into())).transpose();
+        let limits = limits.map_err(|error| wrong(format!("in the limits, {error}.")))?;
+        let own = self.tables.get(name).or(self.tables.get(ANY));
+        let Some(folder) =
+            tenant_folder_name(name).ok().filter(|_| own.is_some() || limits.is_some())
         else {
             return Ok(None);
         };
-        if ["root", "root-ro"].iter().any(|it| source.options().last::<PathBuf>(it).is_some()) {
-            return Err(wrong(
-                "--root would be every tenant's. Set `root` under each [tenants.NAME].".into(),
-            ));
-        }
         let mut merged = self.inherited.clone();
-        for (key, value) in own {
+        for (key, value) in own.into_iter().chain(&limits).flatten() {
             let joined = match (&**key, merged.remove(key), filled(value.clone(), &folder)) {
                 ("deny", Some(all), own) => {
                     [all, own].into_iter().flat_map(as_list).collect::<Vec<_>>().into()
@@ -120,6 +149,15 @@ impl Tenancy {
             };
             merged.insert(key.clone(), joined);
         }
+        Ok(Some(merged))
+    }
+
+    pub(crate) fn config(&self, source: &Source, name: &str, merged: Table) -> Result<Config> {
+        if ["root", "root-ro"].iter().any(|it| source.options().last::<PathBuf>(it).is_some()) {
+            return Err(wrong(
+                "--root would be every tenant's. Set `root` under each [tenants.NAME].".into(),
+            ));
+        }
         let in_table = |cause: &str| wrong(format!("in [tenants.{name:?}], {cause}"));
         let mut config = source.merge(
             merged.try_into().map_err(|error: toml::de::Error| in_table(error.message()))?,
@@ -128,7 +166,9 @@ impl Tenancy {
         (settings.tenant, policy.sources.home) = (Some(name.into()), None);
         *requests_per_second = requests_per_second.or(USUAL_REQUESTS_PER_SECOND);
         match policy.programs.confinement {
-            _ if policy.roots.is_empty() => return Err(in_table("there is no `root`. Add one.")),
+            _ if policy.roots.is_empty() && self.workspaces_dir.is_none() => {
+                return Err(in_table("there is no `root`. Add one."));
+            }
             Confinement::None => {
                 return Err(in_table(
                     "`shell.confinement` is none, which would show it every other tenant.",
@@ -136,7 +176,7 @@ impl Tenancy {
             }
             _ => {}
         }
-        Ok(Some(config))
+        Ok(config)
     }
 
     /// A tenant that has no table of its own gets its writable roots when it first comes.
@@ -153,31 +193,34 @@ impl Tenancy {
         })
     }
 
-    /// Checks every table, and gives what each tenant can reach. Two stand in for those of `*`. The
-    /// warnings say what will keep a tenant from working.
-    pub(crate) fn check_all(&self, source: &Source) -> Result<(Vec<Reach>, Vec<String>)> {
-        let (mut all, mut warnings) = (Vec::new(), Vec::new());
-        for name in self
-            .tables
-            .keys()
-            .map(String::as_str)
-            .chain(self.tables.contains_key(ANY).then_some("any other *"))
-        {
-            if let Some(config) = self.config(source, name)? {
-                let reach = Reach::of(name, &config.policy);
-                reach.check_apart(&all)?;
-                all.push(reach);
-                let missing = config.policy.roots.iter().find(|it| !it.path.is_dir());
-                let missing = missing.filter(|_| name != ANY && self.tables.contains_key(name));
-                warnings.extend(missing.map(|root| {
-                    format!(
-                        "the tenant {name} cannot work until its root {} exists",
-                        root.path.display()
-                    )
-                }));
+    /// Checks every table, and gives what each tenant can reach. Two names stand in for all others. It warns of what will keep a
+    /// tenant from working.
+    pub(crate) fn check_all(&self, source: &Source) -> Result<Vec<Reach>> {
+        let made_at_run_time =
+            self.workspaces_dir.iter().map(|it| Policy::default().grant(it, Access::ReadWrite));
+        let mut all: Vec<_> =
+            made_at_run_time.map(|it| Reach::of("(any in `workspaces_dir`)", &it)).collect();
+        let limits = self.workspaces_dir.as_ref().map(|_| Limits::new());
+        for name in self.names().chain([ANY, "any other *"]) {
+            let Some(table) = self.table(name, limits.as_ref())? else { continue };
+            let config = self.config(source, name, table)?;
+            let reach = Reach::of(name, &config.policy);
+            reach.check_apart(&all)?;
+            all.push(reach);
+            if let Some(root) = config
+                .policy
+                .roots
+                .iter()
+                .find(|it| !it.path.is_dir())
+                .filter(|_| self.names().any(|it| it == name))
+            {
+                tracing::warn!(
+                    "the tenant {name} cannot work until its root {} exists",
+                    root.path.display()
+                );
             }
         }
-        Ok((all, warnings))
+        Ok(all)
     }
 }
 

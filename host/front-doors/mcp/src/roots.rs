@@ -80,7 +80,7 @@ impl Grant {
     }
 }
 
-/// A server can ask its client only in the revisions that have `initialize`.
+/// From 2026-07-28 on, roots are deprecated, and asking for them would turn each call into two. Such a client needs `--root`.
 fn has_roots(context: &RequestContext<RoleServer>) -> bool {
     let can_ask =
         |version: ProtocolVersion| version.as_str() < ProtocolVersion::V_2026_07_28.as_str();

@@ -1,97 +1,173 @@
-//! Letting a request in: whose it is, whether that tenant has room for it, and its session.
+//! Letting a request in: whose it is, whether that tenant has room for it, and its workspace and session.
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::extract::{FromRequestParts, MatchedPath};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
-use holdall::{Code, Session};
+use holdall::{CancellationToken, Code, Error, Session};
 use holdall_mcp::Caller;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::auth::token_hash;
+use crate::mailbox::Mailbox;
 use crate::metrics::{Busy, Metrics};
+use crate::open_tenant::OpenTenant;
 use crate::refusal::Refusal;
+use crate::sessions::{Client, SessionKey, Sessions};
+use crate::setup::Setup;
 use crate::state::{State, blocking};
-use crate::tenants::{Client, Open, SessionKey};
+use crate::token::token_hash;
 
+const WORKSPACE: &str = "Holdall-Workspace";
 const SESSION: &str = "Holdall-Session";
 const AGENT: &str = "Holdall-Agent";
 const FORK: &str = "Holdall-Fork";
+const APPROVER: &str = "Holdall-Approver";
 const CLIENT: &str = "Mcp-Session-Id";
 
 /// A request that has been let in.
 pub(crate) struct Admitted {
-    open: Arc<Open>,
     session: Arc<Session>,
+    pub(crate) sessions: Arc<Sessions>,
+    pub(crate) tenant: Arc<OpenTenant>,
+    /// Its method and route, for the metrics.
+    pub(crate) label: String,
+    /// It is cancelled when the service runs out of time to stop.
+    pub(crate) cancel: CancellationToken,
     metrics: Metrics,
-    _place: OwnedSemaphorePermit,
-    _busy: Busy,
+    place: Arc<(OwnedSemaphorePermit, Busy)>,
 }
 
 impl Admitted {
-    /// `open` is from [`tenant_of`].
-    pub(crate) fn new(
-        state: &State,
-        open: Arc<Open>,
+    /// `body_bytes` is how much of its body will be in memory at once.
+    pub(crate) async fn new(
+        state: &Arc<State>,
         head: &Parts,
         body_bytes: usize,
     ) -> Result<Self, Refusal> {
-        let place = open.admit(body_bytes)?;
-        let session = open.session(session_key(head)?);
+        let setup = state.setup();
+        let tenant = tenant_of(state, &setup, head).await?;
+        if body_bytes > setup.options().max_body_bytes {
+            return Err(Refusal::too_large(setup.options().max_body_bytes));
+        }
+        let place = tenant.admit(body_bytes)?;
+        let sessions = workspace_of(&setup, &tenant, header(&head.headers, WORKSPACE)?).await?;
+        let wrong = |error: Error| Refusal::new(StatusCode::BAD_REQUEST, error.code, error.message);
+        let mut session = sessions.join(session_key(head, &tenant)?).map_err(wrong)?;
+        if let Some(name) = header(&head.headers, APPROVER)? {
+            let mailbox = Mailbox::new(&sessions.workspace, name).map_err(wrong)?;
+            session = session.with_approver(move |proposal| mailbox.ask(proposal)).into();
+        }
+        let route = head.extensions.get::<MatchedPath>().map_or("", |it| it.as_str());
         Ok(Self {
-            session: session.map_err(|error| {
-                Refusal::new(StatusCode::BAD_REQUEST, error.code, error.message)
-            })?,
+            session,
+            sessions,
+            tenant,
+            label: format!("{} {route}", head.method),
+            cancel: state.out_of_time.child_token(),
             metrics: state.metrics.clone(),
-            _place: place,
-            _busy: state.metrics.busy(),
-            open,
+            place: Arc::new((place, state.metrics.busy())),
         })
+    }
+
+    /// While this is kept, the request counts as under way.
+    pub(crate) fn hold(&self) -> impl Send + use<> {
+        Arc::clone(&self.place)
     }
 }
 
-pub(crate) async fn tenant_of(state: &Arc<State>, head: &Parts) -> Result<Arc<Open>, Refusal> {
-    let tenant = state.auth.tenant(&head.headers).await?;
-    if let Some(open) = state.tenants.if_open(&tenant) {
+/// For a request whose body is absent or streamed.
+impl FromRequestParts<Arc<State>> for Admitted {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(head: &mut Parts, state: &Arc<State>) -> Result<Self, Refusal> {
+        Self::new(state, head, 0).await
+    }
+}
+
+async fn tenant_of(
+    state: &Arc<State>,
+    setup: &Arc<Setup>,
+    head: &Parts,
+) -> Result<Arc<OpenTenant>, Refusal> {
+    let name = setup.auth.tenant(&head.headers).await?;
+    if let Some(open) = state.tenants.if_open(setup, &name) {
         return Ok(open);
     }
-    let state = Arc::clone(state);
-    let opened = blocking(move || {
-        state.tenants.open(&tenant).map_err(|it| {
-            it.code.because(format!(
-                "for the tenant {:?}, {}",
-                tenant.unwrap_or_default(),
-                it.message
-            ))
-        })
-    })
-    .await;
-    opened.map_err(|error| Refusal::for_the_operator(&error))?.ok_or_else(|| {
-        Refusal::new(
-            StatusCode::FORBIDDEN,
-            Code::Denied,
-            "the token names no tenant of this service. Ask its operator to add it.",
-        )
-    })
+    let (state, setup, own_name) = (Arc::clone(state), Arc::clone(setup), name.clone());
+    let opened = blocking(move || state.tenants.open(&setup, &own_name)).await;
+    opened.map_err(|error| cannot_open(name.as_deref().unwrap_or_default(), &error))?.ok_or_else(
+        || {
+            Refusal::new(
+                StatusCode::FORBIDDEN,
+                Code::Denied,
+                "the token names no tenant of this service. Ask its operator to add it.",
+            )
+        },
+    )
 }
 
-fn session_key(head: &Parts) -> Result<SessionKey, Refusal> {
+async fn workspace_of(
+    setup: &Setup,
+    tenant: &Arc<OpenTenant>,
+    name: Option<&str>,
+) -> Result<Arc<Sessions>, Refusal> {
+    let record = match name {
+        None if tenant.terms.policy.roots.is_empty() && setup.roster().is_some() => {
+            return Err(Code::InvalidArgument
+                .because(format!("name a workspace, in the header {WORKSPACE}."))
+                .into());
+        }
+        None => None,
+        Some(name) => {
+            let found = setup.roster().map_or(Ok(None), |it| it.workspace(tenant.name(), name));
+            let found = found.map_err(|it| {
+                if it.code == Code::InvalidArgument {
+                    it.into()
+                } else {
+                    cannot_open(tenant.name(), &it)
+                }
+            })?;
+            let cause = || {
+                format!(
+                    "there is no workspace {name:?}, or it has expired. Ask the operator for one."
+                )
+            };
+            Some(
+                found
+                    .filter(|it| !it.has_expired())
+                    .ok_or_else(|| Refusal::new(StatusCode::GONE, Code::NotFound, cause()))?,
+            )
+        }
+    };
+    if let Some(open) = tenant.if_open(record.as_ref()) {
+        return Ok(open);
+    }
+    let own = Arc::clone(tenant);
+    blocking(move || own.open(record)).await.map_err(|error| cannot_open(tenant.name(), &error))
+}
+
+fn cannot_open(tenant: &str, error: &Error) -> Refusal {
+    Refusal::for_the_operator(
+        &error.code.because(format!("for the tenant {tenant:?}, {}", error.message)),
+    )
+}
+
+fn session_key(head: &Parts, tenant: &OpenTenant) -> Result<SessionKey, Refusal> {
     let named = |name| header(&head.headers, name).map(|it| it.map(String::from));
     // The id is the client's to keep, and a session's name is shown in the log.
     let identified = named(CLIENT)?.map(|id| Client::Identified(token_hash(&id)[..16].into()));
-    let client = identified.or_else(|| head.extensions.get().cloned());
-    Ok(SessionKey { name: named(SESSION)?, agent: named(AGENT)?, fork: named(FORK)?, client })
+    Ok(SessionKey {
+        name: named(SESSION)?.or_else(|| tenant.terms.session.clone()),
+        agent: named(AGENT)?.or_else(|| tenant.terms.agent.clone()),
+        fork: named(FORK)?,
+        client: identified.or_else(|| head.extensions.get().cloned()),
+    })
 }
 
-fn header<'a>(headers: &'a HeaderMap, name: &str) -> Result<Option<&'a str>, Refusal> {
-    let wrong = |_| {
-        Refusal::new(
-            StatusCode::BAD_REQUEST,
-            Code::InvalidArgument,
-            format!("{name} must be UTF-8."),
-        )
-    };
+pub(crate) fn header<'a>(headers: &'a HeaderMap, name: &str) -> Result<Option<&'a str>, Refusal> {
+    let wrong = |_| Code::InvalidArgument.because(format!("{name} must be UTF-8.")).into();
     headers.get(name).map(|it| str::from_utf8(it.as_bytes()).map_err(wrong)).transpose()
 }
 
@@ -101,10 +177,10 @@ impl Caller for Admitted {
     }
 
     fn turns(&self) -> &Semaphore {
-        &self.open.turns
+        &self.tenant.turns
     }
 
     fn note(&self, tool: &str, failure: Option<Code>, duration: Duration) {
-        self.metrics.note_call(self.open.name(), tool, failure, duration);
+        self.metrics.note_call(self.tenant.name(), tool, failure, duration);
     }
 }

@@ -1,18 +1,17 @@
 //! Whose a request is.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
+use axum::Json;
 use axum::http::header::{AUTHORIZATION, WWW_AUTHENTICATE};
 use axum::http::{HeaderMap, StatusCode};
-use axum::{Json, extract};
 use holdall::Code;
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use crate::jwt::{Rejection, Verifier};
 use crate::refusal::Refusal;
-use crate::{Admission, Directory, Options};
+use crate::token::token_hash;
+use crate::{Admission, Directory, Options, Roster};
 
 pub(crate) const METADATA: &str = "/.well-known/oauth-protected-resource";
 
@@ -23,17 +22,16 @@ pub(crate) struct Auth {
     user: Option<String>,
     operator: Option<String>,
     jwt: Option<Verifier>,
+    /// Set if tenants can be made at run time.
+    roster: Option<Roster>,
     /// What every challenge says after `Bearer`.
     parameters: String,
 }
 
-/// What the configuration holds in place of a token.
-pub fn token_hash(token: &str) -> String {
-    Sha256::digest(token).iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
 impl Auth {
-    pub(crate) fn new(options: &Options, directory: &dyn Directory) -> holdall::Result<Self> {
+    pub(crate) fn new(directory: &dyn Directory, roster: &Roster) -> holdall::Result<Self> {
+        let (options, roster) =
+            (directory.options(), directory.workspaces_dir().map(|_| roster.clone()));
         let wrong = |message: &str| Err(Code::InvalidArgument.because(message));
         let (tokens, mut by_hash) = (directory.tokens(), HashMap::new());
         let operator = options.operator_token_sha256.as_ref().map(|it| it.to_ascii_lowercase());
@@ -60,7 +58,12 @@ impl Auth {
                     "[http.jwt] needs tenants. Add [tenants.NAME], or [tenants.\"*\"] for any.",
                 );
             }
-            (Some(_), None) if by_hash.is_empty() => {
+            _ if roster.is_some() && operator.is_none() => {
+                return wrong(
+                    "`workspaces_dir` needs `operator_token_sha256` in [http]. `holdall tenant token` makes one.",
+                );
+            }
+            (Some(_), None) if by_hash.is_empty() && roster.is_none() => {
                 return wrong(
                     "no tenant could sign in. Give one a `token_sha256`, or add [http.jwt].",
                 );
@@ -84,7 +87,14 @@ impl Auth {
             .as_ref()
             .zip(options.public_url.as_deref())
             .map(|(jwt, url)| Verifier::new(jwt.clone(), url));
-        Ok(Self { tenants_by_hash: tokens.map(|_| by_hash), user, operator, jwt, parameters })
+        Ok(Self {
+            tenants_by_hash: tokens.map(|_| by_hash),
+            user,
+            operator,
+            jwt,
+            roster,
+            parameters,
+        })
     }
 
     pub(crate) fn is_open(&self) -> bool {
@@ -97,8 +107,15 @@ impl Auth {
             return self.check_user(headers).map(|()| None);
         };
         let token = self.bearer(headers)?;
-        let verified = match (known.get(&token_hash(token)), &self.jwt) {
-            (Some(tenant), _) => Ok(tenant.clone()),
+        let hash = token_hash(token);
+        let holder = match (known.get(&hash), &self.roster) {
+            (None, Some(roster)) => {
+                roster.holder_of(&hash).map_err(|it| Refusal::for_the_operator(&it))?
+            }
+            (configured, _) => configured.cloned(),
+        };
+        let verified = match (holder, &self.jwt) {
+            (Some(tenant), _) => Ok(tenant),
             (None, Some(jwt)) => jwt.tenant_of(token).await,
             (None, None) => Err(Rejection::Invalid("it is not known")),
         };
@@ -159,9 +176,7 @@ impl Auth {
 }
 
 /// RFC 9728, which tells a client where to get a token.
-pub(crate) async fn metadata(
-    options: extract::State<Arc<Options>>,
-) -> Result<Json<Value>, StatusCode> {
+pub(crate) fn metadata(options: &Options) -> Result<Json<Value>, StatusCode> {
     let jwt = options.jwt.as_ref().ok_or(StatusCode::NOT_FOUND)?;
     let mut metadata = json!({
         "resource": options.public_url,

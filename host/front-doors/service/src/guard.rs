@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::extract::{self, Request};
-use axum::http::header::{HOST, ORIGIN, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::header::{ETAG, HOST, ORIGIN, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderName, HeaderValue, Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
@@ -13,17 +13,20 @@ use url::{Host, Url};
 
 use crate::options::Options;
 use crate::refusal::Refusal;
+use crate::state::State;
 
 /// Refuses a request that a page on another site could have made a browser send. [`cors`] alone would
 /// only keep the answer from that page, once the call had run.
 pub(crate) async fn check(
-    options: extract::State<Arc<Options>>,
+    state: extract::State<Arc<State>>,
     request: Request,
     next: Next,
 ) -> Result<Response, Refusal> {
+    let setup = state.setup();
+    let options = setup.options();
     let refuse = |message| Err(Refusal::new(StatusCode::FORBIDDEN, Code::Denied, message));
     let host = request.headers().get(HOST).and_then(|it| it.to_str().ok());
-    let Some(host) = host.filter(|it| answers_to(&options, it)) else {
+    let Some(host) = host.filter(|it| answers_to(options, it)) else {
         return refuse(
             "the service does not answer to this Host. Add it to `allowed_hosts` in [http].",
         );
@@ -41,15 +44,19 @@ pub(crate) async fn check(
 }
 
 /// Lets the pages of the allowed origins read their answers.
-pub(crate) fn cors(options: &Options) -> CorsLayer {
-    let allowed = options.allowed_origins.clone();
+pub(crate) fn cors(state: Arc<State>) -> CorsLayer {
     CorsLayer::new()
         .allow_origin(AllowOrigin::predicate(move |origin, _| {
-            allowed.iter().any(|it| it == origin)
+            state.setup().options().allowed_origins.iter().any(|it| it == origin)
         }))
-        .allow_methods([Method::GET, Method::POST, Method::PUT, Method::DELETE])
+        .allow_methods([Method::GET, Method::POST, Method::PUT, Method::PATCH, Method::DELETE])
         .allow_headers(AllowHeaders::mirror_request())
-        .expose_headers([WWW_AUTHENTICATE, RETRY_AFTER, HeaderName::from_static("mcp-session-id")])
+        .expose_headers([
+            WWW_AUTHENTICATE,
+            RETRY_AFTER,
+            ETAG,
+            HeaderName::from_static("mcp-session-id"),
+        ])
 }
 
 /// A site whose name is made to lead here still sends that name, so an IP address is always safe.

@@ -67,7 +67,12 @@ impl Verifier {
 
     async fn key(&self, id: &str) -> Result<Arc<DecodingKey>, Rejection> {
         let known = || {
-            locked(&self.keys).as_ref().filter(|it| it.0.elapsed() < MAX_AGE)?.1.get(id).cloned()
+            let keys = locked(&self.keys);
+            let (_, keys) = keys.as_ref().filter(|it| it.0.elapsed() < MAX_AGE)?;
+            // A token need not name its key, if there is only one.
+            keys.get(id)
+                .or(keys.values().next().filter(|_| id.is_empty() && keys.len() == 1))
+                .cloned()
         };
         if let Some(key) = known() {
             return Ok(key);

@@ -1,43 +1,56 @@
-//! Holdall as an HTTP service: MCP at `/mcp`, for one user or for many tenants.
+//! Holdall as an HTTP service, for one user or for many tenants.
 //!
-//! A request passes `guard` (where it comes from), `auth` (whose it is) and `tenants` (that
-//! tenant's limits and session), and `holdall-mcp` answers it. `history` has the routes for checkpoints
-//! and forks, and `operations` those that a platform watches.
+//! A request passes `guard` (where it comes from), `auth` (whose it is) and `admission` (that tenant's limits, its workspace
+//! and its session). Then `mcp` answers it for a model, or `api` for a program. `operator` has the routes that make tenants and
+//! workspaces, which the `roster` stores, and `watching` those that a platform watches.
 
 mod admission;
+mod api;
 mod auth;
+mod bodies;
+mod directory;
 mod guard;
-mod history;
 mod jwt;
 mod listen;
+mod mailbox;
 mod mcp;
 mod metrics;
-mod operations;
+mod open_tenant;
+mod operator;
 mod options;
 mod refusal;
+mod roster;
+mod sessions;
+mod setup;
 mod state;
+mod streaming;
 mod tenants;
 mod token;
+mod watching;
 
 use std::net::{SocketAddr, TcpListener};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use axum::http::header::CONTENT_TYPE;
 use axum::routing::{any, get};
-use axum::{Router, middleware};
+use axum::{Router, extract, middleware};
 use holdall::{CancellationToken, Code, Error, Host, Result};
 use holdall_mcp::Endpoint;
 
-use self::auth::Auth;
-pub use self::auth::token_hash;
+pub use self::directory::{Directory, Tenant};
 use self::metrics::Metrics;
+pub use self::open_tenant::with_root;
+use self::operator::Operator;
 pub use self::options::{JwtOptions, Options};
-use self::state::{Readiness, State, blocking};
+pub use self::roster::{Limits, Roster, WorkspaceRecord};
+use self::setup::Setup;
+use self::state::{State, blocking};
 use self::tenants::Tenants;
-pub use self::tenants::{Directory, Tenant};
-pub use self::token::Admission;
+pub use self::token::{Admission, new_token, token_hash};
 
-/// How often idle sessions, idle tenants and erased tenants' caches are let go.
+const OPENAPI: &str = include_str!("../openapi.yaml");
+/// How often idle sessions and tenants, expired workspaces and erased ones' caches are let go.
 const TIDY_EVERY: Duration = Duration::from_secs(10);
 /// Every running call has one, besides those that open tenants.
 const SPARE_THREADS: usize = 512;
@@ -49,16 +62,15 @@ pub struct Service {
 }
 
 impl Service {
-    /// `host` is the one from which the directory makes each tenant's.
+    /// `host` is the one from which the directory makes each tenant's. `load` reads the configuration, now and at each SIGHUP.
     pub fn bind(
         address: SocketAddr,
         host: Host,
-        options: Options,
-        directory: impl Directory + 'static,
+        load: impl Fn() -> Result<Box<dyn Directory>> + Send + Sync + 'static,
     ) -> Result<Self> {
-        options.check()?;
-        let auth = Auth::new(&options, &directory)?;
-        if auth.is_open() && !address.ip().is_loopback() {
+        let roster = Roster::new(&host.settings().service_dir()?);
+        let setup = Setup::new(load()?, &roster)?;
+        if setup.auth.is_open() && !address.ip().is_loopback() {
             return Err(Code::InvalidArgument.because(format!(
                 "{address} can be reached from other machines, so it needs a token. Drop --no-auth, or listen on 127.0.0.1."
             )));
@@ -69,17 +81,23 @@ impl Service {
         })?;
         let out_of_time = CancellationToken::new();
         let state = State {
-            tenants: Tenants::new(Box::new(directory), options.max_body_bytes),
+            load: Box::new(load),
+            setup: Mutex::new(setup.into()),
+            tenants: Tenants::default(),
             endpoint: Endpoint::new(out_of_time.clone()),
             metrics: Metrics::new(),
-            readiness: Readiness::default(),
+            readiness: None.into(),
             closing: CancellationToken::new(),
             out_of_time,
+            roster,
             host,
-            options,
-            auth,
         };
         Ok(Self { listener, state: state.into() })
+    }
+
+    /// Cancelling it stops the service, as SIGTERM does.
+    pub fn stopper(&self) -> CancellationToken {
+        self.state.closing.clone()
     }
 
     pub fn address(&self) -> Result<SocketAddr> {
@@ -96,6 +114,11 @@ impl Service {
             .enable_all()
             .build()
             .map_err(failed)?;
+        if let Some(storage) = state.host.settings().storage.clone() {
+            runtime.spawn_blocking(move || {
+                storage.upgrade().inspect_err(|error| tracing::warn!("{error}"))
+            });
+        }
         runtime.spawn(tidy(Arc::clone(&state)));
         let served = runtime.block_on(listen::serve(listener, routes(&state), &state, on_ready));
         // Only a call that is compiling does not notice its cancellation.
@@ -106,20 +129,22 @@ impl Service {
 }
 
 fn routes(state: &Arc<State>) -> Router {
-    let options = Arc::new(state.options.clone());
-    let metadata = get(auth::metadata).with_state(Arc::clone(&options));
+    let metadata =
+        get(async |state: extract::State<Arc<State>>| auth::metadata(state.setup().options()));
     Router::new()
         .route("/mcp", any(mcp::answer))
         .route(auth::METADATA, metadata.clone())
         .route(&format!("{}/mcp", auth::METADATA), metadata)
-        .route("/metrics", get(operations::metrics))
-        .route("/activity", get(operations::activity))
-        .merge(history::routes())
-        .layer(guard::cors(&state.options))
-        .layer(middleware::from_fn_with_state(options, guard::check))
+        .route("/metrics", get(watching::metrics))
+        .route("/activity", get(watching::activity))
+        .route("/openapi.yaml", get(async || ([(CONTENT_TYPE, "application/yaml")], OPENAPI)))
+        .merge(api::routes())
+        .merge(operator::routes())
+        .layer(guard::cors(Arc::clone(state)))
+        .layer(middleware::from_fn_with_state(Arc::clone(state), guard::check))
         // These tell nothing, and a platform asks them under any name.
         .route("/healthz", get(async || "ok\n"))
-        .route("/readyz", get(operations::ready))
+        .route("/readyz", get(watching::ready))
         .with_state(Arc::clone(state))
 }
 
@@ -127,7 +152,8 @@ async fn tidy(state: Arc<State>) {
     loop {
         let state = Arc::clone(&state);
         let tidied = blocking(move || {
-            state.tenants.tidy();
+            Operator::of(&state).erase_expired();
+            state.tenants.tidy(&state.setup());
             state.host.drop_erased_caches()
         });
         if let Err(error) = tidied.await {

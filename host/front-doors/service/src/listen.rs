@@ -2,6 +2,7 @@
 
 use std::io;
 use std::pin::pin;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
@@ -14,11 +15,11 @@ use hyper_util::service::TowerToHyperService;
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::task::JoinSet;
+use tokio::task::{JoinHandle, JoinSet, spawn_blocking};
 use tokio::time::{sleep, timeout};
 
+use crate::sessions::Client;
 use crate::state::State;
-use crate::tenants::Client;
 
 /// For a request's head. An idle connection is closed after this too, and it is longer than the
 /// minute that proxies keep theirs for.
@@ -33,18 +34,19 @@ const MAX_CONNECTIONS: usize = 10_000;
 pub(crate) async fn serve(
     listener: std::net::TcpListener,
     routes: Router,
-    state: &State,
+    state: &Arc<State>,
     on_ready: impl FnOnce(),
 ) -> io::Result<()> {
     listener.set_nonblocking(true)?;
     let (listener, mut connections) = (TcpListener::from_std(listener)?, JoinSet::new());
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let mut hangup = signal(SignalKind::hangup())?;
+    let (mut hangup, mut reloading) = (signal(SignalKind::hangup())?, None);
     on_ready();
     loop {
         tokio::select! {
-            _ = hangup.recv() => tracing::info!("going on after SIGHUP"),
+            _ = hangup.recv() => reloading = Some(reload_after(reloading.take(), Arc::clone(state))),
+            () = state.closing.cancelled() => break,
             _ = terminate.recv() => break,
             _ = interrupt.recv() => break,
             Some(_) = connections.join_next() => {}
@@ -61,13 +63,23 @@ pub(crate) async fn serve(
     drop(listener);
     tracing::info!("stopping");
     state.closing.cancel();
-    let patience = Duration::from_millis(state.options.shutdown_timeout_ms);
+    let patience = Duration::from_millis(state.setup().options().shutdown_timeout_ms);
     tokio::select! {
         _ = timeout(patience, async { while connections.join_next().await.is_some() {} }) => {}
         _ = interrupt.recv() => {}
     }
     state.out_of_time.cancel();
     Ok(())
+}
+
+/// One at a time, so that the last to read the file is the last to take effect.
+fn reload_after(earlier: Option<JoinHandle<()>>, state: Arc<State>) -> JoinHandle<()> {
+    tokio::spawn(async move {
+        if let Some(earlier) = earlier {
+            let _ = earlier.await;
+        }
+        let _ = spawn_blocking(move || state.reload()).await;
+    })
 }
 
 async fn converse(mut stream: TcpStream, routes: Router, closing: CancellationToken) {

@@ -12,7 +12,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
-use crate::tenants::Open;
+use crate::open_tenant::OpenTenant;
 
 type Labels<const N: usize> = [(&'static str, String); N];
 
@@ -71,7 +71,7 @@ impl Metrics {
     }
 
     /// In the OpenMetrics format.
-    pub(crate) fn text(&self, tenants: &[Arc<Open>]) -> String {
+    pub(crate) fn text(&self, tenants: &[Arc<OpenTenant>]) -> String {
         let mut registry = Registry::with_prefix("holdall");
         registry.register("responses", "Answers at /mcp, by HTTP status", self.responses.clone());
         registry.register("calls", "Tool calls that have ended", self.calls.clone());

@@ -18,7 +18,7 @@ pub struct Options {
     pub allowed_origins: Vec<String>,
     pub max_body_bytes: usize,
     pub shutdown_timeout_ms: u64,
-    /// With tenants, `/metrics` and `/activity` need the token with this hash.
+    /// With tenants, `/tenants`, `/metrics` and `/activity` need the token with this hash.
     pub operator_token_sha256: Option<String>,
     pub jwt: Option<JwtOptions>,
 }

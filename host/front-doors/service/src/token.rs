@@ -1,4 +1,4 @@
-//! Who may call a service that has no tenants.
+//! Tokens, and who may call a service that has no tenants.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use holdall::{Code, Error, Result};
 use holdall_tree::{create_private_folder, secret};
+use sha2::{Digest, Sha256};
 
 /// It holds the token and a line break. The number is the version of that format.
 const FILE: &str = "token-1";
@@ -16,6 +17,15 @@ pub enum Admission {
     Token(String),
     /// Nothing. It is allowed on loopback only.
     Anyone,
+}
+
+pub fn new_token() -> Result<String> {
+    Ok(format!("holdall_{}", secret()?))
+}
+
+/// What is stored in place of a token.
+pub fn token_hash(token: &str) -> String {
+    Sha256::digest(token).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 impl Admission {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use holdall_base::{Code, Error, Result};
 use holdall_store::{Change, FileState};
-use holdall_tree::{Directory, Grants, NewFile, Rename, Stat, fault};
+use holdall_tree::{Content, Directory, Grants, NewFile, Rename, Stat, fault};
 
 use super::lock::CommitLock;
 use super::plan::Planned;
@@ -167,13 +167,13 @@ pub(super) fn create(
     dir: &dyn Directory,
     name: &OsStr,
     state: &FileState,
-    content: &[u8],
+    content: &dyn Content,
     executable: bool,
     is_durable: bool,
 ) -> io::Result<()> {
     fault::point()?;
     match state.is_link() {
-        true => dir.create_link(name, content),
+        true => dir.create_link(name, &content.whole()?),
         false => dir.create_file(
             name,
             NewFile { content, attributes: state.attributes.as_ref(), executable, is_durable },

@@ -67,6 +67,7 @@ impl CommitLock {
                 tracing::warn!("change {} is left for the next call to settle: {error}", change.id)
             }
         }
+        let _ = journal.sweep_large(change.at);
         dropped.unwrap_or_default()
     }
 

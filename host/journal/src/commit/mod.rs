@@ -27,17 +27,19 @@ mod scratch;
 mod settle;
 mod stale;
 
+use std::path::Path;
+
 use holdall_base::{Code, Result};
 use holdall_store::{Change, ChangeId, Content, Dropped, Origin, Query};
 use holdall_tree::Grants;
 
-pub(crate) use self::cursor::Cursor;
+pub(crate) use self::cursor::{Cursor, Present};
 pub(crate) use self::lock::CommitLock;
 use self::lock::FolderLocks;
 use self::plan::Planned;
 pub use self::plan::is_unchanged;
 pub(crate) use self::plan::same_content;
-pub use self::request::{Author, Edit, Preview, Receipt, Remount};
+pub use self::request::{Author, Changed, Edit, Preview, Receipt, Remount};
 pub use self::stale::{News, Refusal, Unseen};
 use crate::journal::Journal;
 use crate::session::Session;
@@ -163,26 +165,32 @@ impl Session {
 
     /// Refuses what the store cannot hold, and counts the rest against the quotas.
     fn charge(&self, grants: &Grants, steps: &[Planned]) -> Result<()> {
-        if !steps.iter().all(|it| self.journal.can_store(it.place.path())) {
+        let size = |content: Option<Content<'_>>| content.map_or(0, |it| it.bytes.len() as u64);
+        let sizes =
+            steps.iter().map(|it| (it.place.path(), size(it.replaced()), size(it.written())));
+        self.charge_sizes(grants, &sizes.collect::<Vec<_>>())
+    }
+
+    /// As [`Session::charge`], for paths with their sizes before and after.
+    pub(crate) fn charge_sizes(&self, grants: &Grants, sizes: &[(&Path, u64, u64)]) -> Result<()> {
+        if !sizes.iter().all(|it| self.journal.can_store(it.0)) {
             let most = Journal::MAX_SHARED_PATH_BYTES;
             return Err(Code::TooLarge.because(format!(
                 "a path may have {most} bytes here, with its root. Use a shorter one."
             )));
         }
-        let size = |content: Option<Content<'_>>| content.map_or(0, |it| it.bytes.len() as u64);
-        let is_stored = |step: &&Planned| {
-            let path = step.place.path();
+        let is_stored = |path| {
             grants.mount_holding(path).is_some_and(|(mount, _)| mount.is_own)
                 || grants.layer_of(path).is_some()
         };
-        let growth = |step: &Planned| size(step.written()).saturating_sub(size(step.replaced()));
-        if let bytes @ 1.. = steps.iter().filter(is_stored).map(growth).sum() {
+        let growth = sizes
+            .iter()
+            .filter(|it| is_stored(it.0))
+            .map(|(_, before, after)| after.saturating_sub(*before));
+        if let bytes @ 1.. = growth.sum() {
             self.journal.reserve_storage(bytes)?;
         }
-        self.journal
-            .workspace()
-            .meter
-            .spend_writing(steps.iter().map(|step| size(step.written())).sum())
+        self.journal.workspace().meter.spend_writing(sizes.iter().map(|it| it.2).sum())
     }
 }
 

@@ -1,5 +1,7 @@
 //! Settling the changes of processes that died.
 
+use std::time::SystemTime;
+
 use holdall_base::{Interrupt, Result};
 use holdall_store::{Change, Origin};
 use holdall_tree::{Follow, Grants};
@@ -17,6 +19,13 @@ impl Journal {
             self.lock_and_recover(self.grants(), remount, interrupt)?;
         }
         self.record_commands(interrupt)
+    }
+
+    /// Erases the history, the snapshots and the sessions.
+    pub fn purge(&self) -> Result<()> {
+        let _lock = CommitLock::acquire(self, &|| Ok(()))?;
+        self.store()?.purge()?;
+        self.sweep_large(SystemTime::now())
     }
 
     pub(crate) fn lock_and_recover(

@@ -82,7 +82,19 @@ impl Receipt {
     }
 }
 
-/// What a commit would do to one path. None means that nothing is there.
+/// How a change went that was no tool's, such as a merge or an upload.
+#[derive(Debug, Default, serde::Serialize)]
+#[non_exhaustive]
+pub struct Changed {
+    /// Its id. None if there was nothing to change.
+    pub change: Option<u64>,
+    /// The files that it changed.
+    pub paths: Vec<String>,
+    /// What it left out or left to resolve, and what it means for `undo`.
+    pub notices: Vec<String>,
+}
+
+/// What a commit would do to one path. A file over `max_file_bytes` has a line with its size in place of its bytes. None means that nothing is there.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Preview {

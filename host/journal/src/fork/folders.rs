@@ -26,15 +26,6 @@ const DATA: &str = "data";
 const MAX_FORKS: usize = 256;
 const MAX_NAME_BYTES: usize = 100;
 
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct ForkSummary {
-    pub name: String,
-    pub created: SystemTime,
-    /// Of its files and its history.
-    pub bytes: u64,
-}
-
 impl Journal {
     /// The folders of the forks' own journals, given that of their workspace.
     pub fn fork_states(workspace: &Path) -> impl Iterator<Item = PathBuf> + use<> {
@@ -76,14 +67,15 @@ impl Journal {
         all
     }
 
-    pub fn forks(&self) -> Vec<ForkSummary> {
+    /// Each with the time at which it was made, and its size.
+    pub fn forks(&self) -> impl Iterator<Item = (String, SystemTime, u64)> {
         let summary = |name: String| {
             let folder = self.fork_folder(&name).ok()?;
             let created =
                 folder.join(Layer::SIGN_OF_LIFE).metadata().and_then(|it| it.modified()).ok()?;
-            Some(ForkSummary { name, created, bytes: folder_size(&folder) })
+            Some((name, created, folder_size(&folder)))
         };
-        self.fork_names().into_iter().filter_map(summary).collect()
+        self.fork_names().into_iter().filter_map(summary)
     }
 
     pub fn open_fork(self: &Arc<Self>, name: &str, find_mount: FindMount) -> Result<Self> {

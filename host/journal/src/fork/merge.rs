@@ -1,5 +1,7 @@
 //! Carrying a fork's changes into its workspace, and the workspace's into the fork.
 
+use crate::body::Body;
+use crate::commit::Changed;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -26,18 +28,6 @@ pub struct Merge<'a> {
     /// What the fork had, at each path that the workspace will then have its side of.
     taken: BTreeMap<PathBuf, Option<(String, Option<u32>)>>,
     left_out: LeftOut,
-}
-
-/// How a merge or an update went.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Merged {
-    /// None if there was nothing to change.
-    pub change: Option<u64>,
-    /// The files that it changed.
-    pub paths: Vec<String>,
-    /// What stays in the fork, what is left to resolve there, and what it means for `undo`.
-    pub notices: Vec<String>,
 }
 
 /// What a path is to have, once both sides are taken into account.
@@ -99,7 +89,7 @@ impl Session {
         let mut comparer = Comparer::new(merge.fork);
         self.rehearse_restore_from(
             merge.steps.clone(),
-            &mut |path, state| joined_content(&mut comparer, path, state),
+            &mut |path, state| joined_content(&mut comparer, path, state).map(Body::Bytes),
             author,
         )
     }
@@ -109,7 +99,7 @@ impl Session {
         &self,
         Merge { fork, steps, taken, left_out }: Merge<'_>,
         author: Author<'_>,
-    ) -> Result<Merged> {
+    ) -> Result<Changed> {
         let lock =
             self.journal.lock_and_recover(author.grants, author.remount, author.interrupt)?;
         let replaced: BTreeMap<_, _> = steps
@@ -122,7 +112,7 @@ impl Session {
         let receipt = self.restore_from(
             &lock,
             steps,
-            &mut |path, state| joined_content(&mut comparer, path, state),
+            &mut |path, state| joined_content(&mut comparer, path, state).map(Body::Bytes),
             author,
         )?;
         // A base that stays behind can only make a later merge see a needless conflict.
@@ -131,7 +121,7 @@ impl Session {
             {
                 let earlier = replaced
                     .get(&path)
-                    .map(|it| (Settled::Merged(it.clone()), sides.base.as_base()));
+                    .map(|it| (Settled::Changed(it.clone()), sides.base.as_base()));
                 let _ = sides.layer.set_base(
                     &path,
                     &Base { file: sides.fork.as_base(), is_unknown: false, earlier },
@@ -145,7 +135,7 @@ impl Session {
     }
 
     /// Takes the workspace's side into this session's fork, at each file that both have changed.
-    pub fn update_fork(&self, author: Author<'_>) -> Result<Merged> {
+    pub fn update_fork(&self, author: Author<'_>) -> Result<Changed> {
         let (fork, mut steps, mut bases, mut notices) =
             (&*self.journal, Vec::new(), Vec::new(), Vec::new());
         let lock = fork.lock_and_recover(author.grants, author.remount, author.interrupt)?;
@@ -176,7 +166,7 @@ impl Session {
         let receipt = self.restore_from(
             &lock,
             steps,
-            &mut |path, state| joined_content(&mut comparer, path, state),
+            &mut |path, state| joined_content(&mut comparer, path, state).map(Body::Bytes),
             author,
         )?;
         for (path, identity) in bases {
@@ -274,9 +264,9 @@ fn named_files(steps: &[Step], author: Author<'_>) -> Vec<String> {
     steps.iter().filter(|it| !it.is_of_a_folder()).map(|it| author.grants.shown(&it.path)).collect()
 }
 
-fn merged(receipt: Option<Receipt>, paths: Vec<String>, mut notices: Vec<String>) -> Merged {
+fn merged(receipt: Option<Receipt>, paths: Vec<String>, mut notices: Vec<String>) -> Changed {
     notices.extend(receipt.iter().flat_map(Receipt::warnings));
-    Merged { change: receipt.map(|it| it.id), paths, notices }
+    Changed { change: receipt.map(|it| it.id), paths, notices }
 }
 
 fn listed(paths: &[String]) -> String {

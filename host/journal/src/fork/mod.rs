@@ -8,5 +8,4 @@ mod merge;
 mod sides;
 mod three_way;
 
-pub use self::folders::ForkSummary;
-pub use self::merge::{Merge, Merged};
+pub use self::merge::Merge;

@@ -144,7 +144,7 @@ impl<'a> Comparer<'a> {
             return Err(Code::TooLarge.because("its base was too large to keep."));
         }
         let is_taken_back = match &earlier {
-            Some((Settled::Merged(replaced), _)) => *replaced == workspace.identity(),
+            Some((Settled::Changed(replaced), _)) => *replaced == workspace.identity(),
             Some((Settled::Updated(id), _)) => self.is_taken_back(*id, path)?,
             None => false,
         };

@@ -111,10 +111,14 @@ impl Foreign {
         let result = self.server.call(&self.definition, arguments, gate.patience)?;
         let mut blocks: Vec<_> =
             result["content"].as_array().into_iter().flatten().map(|it| self.block(it)).collect();
-        if blocks.is_empty() {
-            blocks.push(Block::Text(
-                result.get("structuredContent").map_or("Done.".into(), Value::to_string).into(),
-            ));
+        // A server should repeat its structured data as text, and need not.
+        let has_it = |data: &Value| {
+            blocks.iter().any(|it| matches!(it, Block::Text(text) if repeats(text, data)))
+        };
+        match result.get("structuredContent").filter(|it| !it.is_null() && !has_it(it)) {
+            Some(data) => blocks.push(Block::Text(data.to_string().into())),
+            None if blocks.is_empty() => blocks.push(Block::Text("Done.".into())),
+            None => {}
         }
         let content = gate.admit_all(blocks);
         Ok(if result["isError"] == true {
@@ -137,6 +141,13 @@ impl Foreign {
         match text(&block["type"]) {
             "text" => Block::Text(text(&block["text"]).into()),
             "image" => Block::Image(text(&block["data"])),
+            "audio" => Block::Audio(text(&block["data"])),
+            "resource"
+                if text(&resource["mimeType"]).starts_with("audio/")
+                    && resource["blob"].is_string() =>
+            {
+                Block::Audio(text(&resource["blob"]))
+            }
             "resource" if resource["text"].is_string() => {
                 Block::Text(text(&resource["text"]).into())
             }
@@ -151,6 +162,13 @@ impl Foreign {
             other => Block::Text(format!("[Not sent: content of the kind {other}.]").into()),
         }
     }
+}
+
+/// Whether a text says all that structured data does. Some SDKs wrap a plain result in an object with one field.
+fn repeats(text: &str, data: &Value) -> bool {
+    let is_same =
+        |it: &Value| it == text || text.parse::<Value>().is_ok_and(|parsed| parsed == *it);
+    is_same(data) || data.as_object().is_some_and(|it| it.len() == 1 && it.values().all(is_same))
 }
 
 impl Provider for Servers {

@@ -12,9 +12,9 @@ use tokio::task::AbortHandle;
 use tokio_postgres::config::SslMode;
 use tokio_postgres::error::SqlState;
 use tokio_postgres::types::{IsNull, ToSql, Type, to_sql_checked};
-use tokio_postgres::{Client, Config, NoTls, Statement};
-use tokio_postgres_rustls::MakeRustlsConnect;
+use tokio_postgres::{Client, Statement};
 
+use super::tls::Address;
 use super::waiting::{unavailable, wait};
 use crate::error::{Error, Result};
 use crate::sql::{Parameters, Row, Value};
@@ -34,20 +34,21 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    pub(super) fn open(config: &Config) -> Result<Self> {
-        // `prefer` could be talked out of TLS by anyone on the way, so it is not tried.
+    pub(super) fn open(address: &Address) -> Result<Self> {
         let (client, driver) = within(CONNECT_PATIENCE, async {
-            if config.get_ssl_mode() != SslMode::Require {
-                let (client, driver) = config.connect(NoTls).await?;
-                return Ok((client, tokio::spawn(driver).abort_handle()));
-            }
-            let none = |_| {
-                Error::Misconfigured(
-                    "this machine has no certificates to check the database's by".into(),
-                )
+            let (client, driver) = match address.config.connect(address.tls()?).await {
+                // As libpq does: the handshake may have failed, or the server may admit this user only without TLS.
+                Err(error) if address.config.get_ssl_mode() == SslMode::Prefer => {
+                    let plain = address
+                        .config
+                        .clone()
+                        .ssl_mode(SslMode::Disable)
+                        .connect(address.tls()?)
+                        .await;
+                    plain.map_err(|_| error)?
+                }
+                connected => connected?,
             };
-            let (client, driver) =
-                config.connect(MakeRustlsConnect::with_native_certs().map_err(none)?.0).await?;
             Ok((client, tokio::spawn(driver).abort_handle()))
         })?;
         let connection =
@@ -67,6 +68,22 @@ impl Connection {
 
     pub(super) fn batch(&self, sql: &str) -> Result<()> {
         self.run(self.client.batch_execute(sql))
+    }
+
+    /// For a migration, which takes as long as there is data.
+    pub(super) fn batch_of_any_length(&self, sql: &str) -> Result<()> {
+        wait(async { Ok(self.client.batch_execute(sql).await?) })
+    }
+
+    /// The first value of the first row.
+    pub(super) fn number(
+        &self,
+        sql: &'static str,
+        parameters: Parameters<'_>,
+    ) -> Result<Option<u64>> {
+        let first =
+            self.query(sql, parameters)?.first().map(|it| it.try_get::<_, i64>(0)).transpose()?;
+        Ok(first.map(i64::cast_unsigned))
     }
 
     pub(super) fn execute(&self, sql: &'static str, parameters: Parameters<'_>) -> Result<u64> {
@@ -89,7 +106,9 @@ impl Connection {
         if let Some(known) = statements.get(sql) {
             return Ok(known.clone());
         }
-        let statement = self.run(self.client.prepare(sql))?;
+        // Every unique key has the workspace in it, which SQLite's statements know nothing of.
+        let statement = self
+            .run(self.client.prepare(&sql.replace("ON CONFLICT (", "ON CONFLICT (workspace, ")))?;
         Ok(statements.entry(sql).or_insert(statement).clone())
     }
 

@@ -35,12 +35,6 @@ const TABLES: &[(&str, &str, usize)] = &[
     ("SELECT name FROM switches", "INSERT INTO switches VALUES ($1) ON CONFLICT DO NOTHING", 1),
 ];
 
-const CONTINUE_IDS: &str = "SELECT
-    setval('changes_id_seq', (SELECT greatest(max(id), $1) + 1 FROM changes), false),
-    setval('file_states_id_seq', (SELECT coalesce(max(id), 0) + 1 FROM file_states), false),
-    setval('sightings_id_seq', (SELECT coalesce(max(id), 0) + 1 FROM sightings), false),
-    setval('readings_id_seq', (SELECT coalesce(max(id), 0) + 1 FROM readings), false)";
-
 pub(super) fn copy(source: &Sqlite, target: &Tables) -> Result<MigrationOutcome> {
     source.transact(Mode::Read, |from| {
         target.transact(Mode::DurableWrite, |to| unless_used(from, to))
@@ -68,5 +62,6 @@ fn unless_used(from: &dyn Db, to: &dyn Db) -> Result<MigrationOutcome> {
     // The id of an expired change is never used again.
     let last =
         from.optional::<u64>("SELECT seq FROM sqlite_sequence WHERE name = 'changes'", &[])?;
-    to.each(CONTINUE_IDS, &[&last.unwrap_or(0)], &mut |_| Ok(())).map(|()| MigrationOutcome::Copied)
+    let sql = "UPDATE about SET last_change = greatest((SELECT max(id) FROM changes), $1)";
+    to.execute(sql, &[&last.unwrap_or(0)]).map(|_| MigrationOutcome::Copied)
 }

@@ -1,7 +1,7 @@
 //! PostgreSQL, with an S3 bucket if there is one.
 //!
-//! Each workspace has a schema of its own. So the statements are those that SQLite runs, none of
-//! them can reach another tenant's rows, and erasing is one `DROP`.
+//! All workspaces share one set of tables. A transaction chooses a workspace, and then works on views that show only its rows.
+//! So the statements are those that SQLite runs, and none of them can reach another tenant's rows.
 
 mod bucket;
 mod connection;
@@ -9,7 +9,9 @@ mod import;
 mod locks;
 mod pool;
 mod tables;
+mod tls;
 mod waiting;
+mod workspaces;
 
 use std::fmt;
 use std::path::Path;
@@ -50,7 +52,7 @@ impl Cluster {
     }
 
     fn tables(&self, key: Key<'_>) -> Result<Tables> {
-        Tables::open(Arc::clone(&self.pool), schema_of(key), self.folder(key, "contents"))
+        Tables::open(Arc::clone(&self.pool), hashed(key), self.folder(key, "contents"))
     }
 
     fn folder(&self, key: Key<'_>, name: &str) -> Option<Bucket> {
@@ -77,25 +79,19 @@ impl Backend for Cluster {
     }
 
     fn remove(&self, key: Key<'_>) -> Result<()> {
-        self.pool
-            .take("")?
-            .batch(&format!(r#"DROP SCHEMA IF EXISTS "{}" CASCADE"#, schema_of(key)))?;
+        workspaces::erase(&self.pool, &hashed(key))?;
         self.bucket
             .iter()
             .try_for_each(|bucket| bucket.folder(&digest(key.tenant)).clear(&digest(key.workspace)))
     }
 
     fn erase(&self, tenant: &str) -> Result<()> {
-        let connection = self.pool.take("")?;
-        let sql = "SELECT nspname::text FROM pg_namespace WHERE starts_with(nspname, $1)";
-        for row in connection.query(sql, &[&format!("holdall_{}_", digest(tenant))])? {
-            let schema: String = row.try_get(0)?;
-            connection.batch(&format!(
-                r#"DROP SCHEMA IF EXISTS "{}" CASCADE"#,
-                schema.replace('"', r#""""#)
-            ))?;
-        }
+        workspaces::erase(&self.pool, &digest(tenant))?;
         self.bucket.iter().try_for_each(|bucket| bucket.clear(&digest(tenant)))
+    }
+
+    fn upgrade(&self) -> Result<()> {
+        workspaces::take_in_all_schemas(&self.pool)
     }
 
     fn check(&self) -> Result<()> {
@@ -104,8 +100,8 @@ impl Backend for Cluster {
     }
 }
 
-fn schema_of(key: Key<'_>) -> String {
-    format!("holdall_{}_{}", digest(key.tenant), digest(key.workspace))
+fn hashed(key: Key<'_>) -> String {
+    format!("{}_{}", digest(key.tenant), digest(key.workspace))
 }
 
 /// Its addresses hold passwords.
@@ -115,7 +111,6 @@ impl fmt::Debug for Cluster {
     }
 }
 
-/// A schema's name may have 63 bytes, and holds two of these.
 fn digest(name: &str) -> String {
     blake3::hash(name.as_bytes()).to_hex()[..26].into()
 }

@@ -6,9 +6,9 @@ use std::time::Duration;
 use deadpool::managed::{
     self, Manager, Metrics, Object, PoolError, QueueMode, RecycleError, RecycleResult,
 };
-use tokio_postgres::Config;
 
 use super::connection::Connection;
+use super::tls::Address;
 use super::waiting::wait;
 use crate::error::{Error, Result};
 
@@ -18,7 +18,7 @@ pub(super) struct Pool(managed::Pool<Connector>);
 
 pub(super) struct Borrowed(Object<Connector>);
 
-struct Connector(Config);
+struct Connector(Address);
 
 impl Manager for Connector {
     type Type = Connection;
@@ -35,23 +35,26 @@ impl Manager for Connector {
 
 impl Pool {
     pub(super) fn new(url: &str, size: usize) -> Result<Self> {
-        // The error could quote a password.
-        let wrong = |_| {
-            Error::Misconfigured("the database's address must be like postgresql://USER:PASSWORD@HOST/NAME?sslmode=require".into())
-        };
-        // `require` checks the certificate and its name here.
-        let url = url
-            .replace("sslmode=verify-full", "sslmode=require")
-            .replace("sslmode=verify-ca", "sslmode=require");
-        let mut config: Config = url.parse().map_err(wrong)?;
-        config.application_name("holdall");
-        let builder = managed::Pool::builder(Connector(config)).queue_mode(QueueMode::Lifo);
+        let builder =
+            managed::Pool::builder(Connector(Address::parse(url)?)).queue_mode(QueueMode::Lifo);
         builder.max_size(size.max(1)).build().map(Self).map_err(|it| Error::Io(it.to_string()))
     }
 
     /// One of its own, for the caller to keep.
     pub(super) fn connect(&self) -> Result<Connection> {
         Connection::open(&self.0.manager().0)
+    }
+
+    /// `opening` begins the transaction. It is rolled back if `work` fails.
+    pub(super) fn transact<T>(
+        &self,
+        opening: &str,
+        work: impl FnOnce(&Connection) -> Result<T>,
+    ) -> Result<T> {
+        let connection = self.take(opening)?;
+        let outcome = work(&connection);
+        let ended = connection.batch(if outcome.is_ok() { "COMMIT" } else { "ROLLBACK" });
+        outcome.and_then(|value| ended.map(|()| value))
     }
 
     /// A connection that has run `opening`. An old one that fails at that is dropped for another.

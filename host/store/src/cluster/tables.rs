@@ -1,4 +1,4 @@
-//! One workspace's schema, and its part of the bucket.
+//! One workspace's rows, and its part of the bucket.
 
 use std::cell::Cell;
 use std::sync::{Arc, Mutex};
@@ -7,20 +7,17 @@ use holdall_base::locked;
 
 use super::bucket::Bucket;
 use super::connection::Connection;
-use super::locks::lock_id;
 use super::pool::Pool;
+use super::workspaces;
 use crate::backend::Blobs;
 use crate::error::{Error, Result};
 use crate::records::Content;
 use crate::sql::{Database, Db, Mode, Parameters, Visit};
 
-/// Entry `n` leads from version `n` to version `n + 1`. A released entry never changes.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
-
 pub(super) struct Tables {
     pool: Arc<Pool>,
-    /// Letters, digits and `_`.
-    schema: String,
+    key: String,
+    number: u64,
     bucket: Option<Bucket>,
     /// A workspace takes one connection at a time, so it cannot drain the pool.
     turn: Mutex<()>,
@@ -33,26 +30,33 @@ struct Transaction<'a> {
 }
 
 impl Tables {
-    pub(super) fn open(pool: Arc<Pool>, schema: String, bucket: Option<Bucket>) -> Result<Self> {
-        let tables = Self { pool, schema, bucket, turn: Mutex::default() };
-        tables.run(Mode::DurableWrite, |it| it.migrate(&tables.schema)).map(|()| tables)
+    pub(super) fn open(pool: Arc<Pool>, key: String, bucket: Option<Bucket>) -> Result<Self> {
+        Ok(Self {
+            number: workspaces::number_of(&pool, &key)?,
+            pool,
+            key,
+            bucket,
+            turn: Mutex::default(),
+        })
     }
 
     fn run<T>(&self, mode: Mode, work: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
-        let schema = &self.schema;
         let begin = match mode {
             Mode::Read => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY".into(),
-            _ => format!(
-                "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({})",
-                lock_id(schema)
-            ),
+            _ => workspaces::begin_writing(&self.key),
         };
+        let opening = format!(
+            "{begin}; SET LOCAL search_path = holdall_views; SET LOCAL holdall.workspace = {}",
+            self.number
+        );
         let _turn = locked(&self.turn);
-        let connection = self.pool.take(&format!("{begin}; SET LOCAL search_path = {schema}"))?;
-        let (bucket, has_dropped_content) = (self.bucket.as_ref(), Cell::new(false));
-        let outcome = work(&Transaction { connection: &connection, bucket, has_dropped_content });
-        let ended = connection.batch(if outcome.is_ok() { "COMMIT" } else { "ROLLBACK" });
-        outcome.and_then(|value| ended.map(|()| value))
+        self.pool.transact(&opening, |connection| {
+            work(&Transaction {
+                connection,
+                bucket: self.bucket.as_ref(),
+                has_dropped_content: Cell::new(false),
+            })
+        })
     }
 }
 
@@ -74,22 +78,6 @@ impl Database for Tables {
                 row.get(0)
             })?)
         })
-    }
-}
-
-impl Transaction<'_> {
-    fn migrate(&self, schema: &str) -> Result<()> {
-        let (db, known): (&dyn Db, _) = (self, MIGRATIONS.len() as u32);
-        let found = match db
-            .number("SELECT count(*) FROM pg_namespace WHERE nspname::text = $1", &[&schema])?
-        {
-            0 => self.connection.batch(&format!("CREATE SCHEMA {schema}")).map(|()| 0)?,
-            _ => db.optional("SELECT format FROM about", &[])?.unwrap_or(u32::MAX),
-        };
-        for migration in MIGRATIONS.get(found as usize..).ok_or(Error::TooNew { found, known })? {
-            self.connection.batch(migration)?;
-        }
-        db.execute("UPDATE about SET format = $1 WHERE format != $1", &[&known]).map(drop)
     }
 }
 

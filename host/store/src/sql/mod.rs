@@ -114,6 +114,11 @@ impl<D: Database> Store for SqlStore<D> {
         self.read(|db| db.content(version))
     }
 
+    fn is_replaced(&self, version: &str) -> Result<bool> {
+        let sql = "SELECT count(*) FROM file_states WHERE version = $1 AND NOT is_after";
+        self.read(|db| Ok(db.number(sql, &[&version])? > 0))
+    }
+
     fn record(&self, reader: &str, reads: &[Read<'_>]) -> Result<()> {
         self.write(|db| {
             if reader != PERSON {

@@ -102,7 +102,7 @@ impl Directory for InTree {
     fn create_file(&self, name: &OsStr, new: NewFile<'_>) -> io::Result<()> {
         let usual = if new.executable { 0o755 } else { 0o644 };
         let mode = new.attributes.map_or(usual, |it| it.mode);
-        self.tree.create(&self.path_of(name), Kind::File, mode, new.content)
+        self.tree.create(&self.path_of(name), Kind::File, mode, &new.content.whole()?)
     }
 
     fn create_link(&self, name: &OsStr, target: &[u8]) -> io::Result<()> {
@@ -155,11 +155,11 @@ fn hash(path: &Path) -> u64 {
 }
 
 #[cfg(target_os = "linux")]
-pub(crate) fn nameless_file() -> io::Result<File> {
+pub fn nameless_file() -> io::Result<File> {
     Ok(rustix::fs::memfd_create("holdall", rustix::fs::MemfdFlags::CLOEXEC)?.into())
 }
 
 #[cfg(not(target_os = "linux"))]
-pub(crate) fn nameless_file() -> io::Result<File> {
+pub fn nameless_file() -> io::Result<File> {
     tempfile::tempfile()
 }

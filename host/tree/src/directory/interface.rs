@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use holdall_store::Attributes;
 
+use super::content::Content;
 use crate::stat::Stat;
 use crate::tree::{Kind, Rename};
 
@@ -65,6 +66,11 @@ pub trait Directory: Send + Sync {
     /// Sets the permission bits of a folder in it.
     fn set_folder_mode(&self, name: &OsStr, mode: u32) -> io::Result<()>;
 
+    /// Sets the permission bits of a file in it, if it is plainly on a disk.
+    fn set_file_mode(&self, _name: &OsStr, _mode: u32) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
     /// A new handle by which other processes can be locked out, if there can be one.
     fn open_to_lock(&self) -> Option<File>;
 
@@ -85,7 +91,7 @@ pub struct Entry {
 
 #[derive(Clone, Copy)]
 pub struct NewFile<'a> {
-    pub content: &'a [u8],
+    pub content: &'a dyn Content,
     /// Those of the file that it replaces. With none, it gets what any new file would.
     pub attributes: Option<&'a Attributes>,
     /// It counts only without attributes.

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -28,6 +28,21 @@ impl OnDisk {
     /// The one place where a mount is opened by its path on the host.
     pub(crate) fn open(path: &Path) -> io::Result<Arc<dyn Directory>> {
         Ok(Arc::new(Self(Dir::open_ambient_dir(path, ambient_authority())?)))
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn set_mode(&self, name: &OsStr, mode: u32, _: OFlags) -> io::Result<()> {
+        self.0.set_symlink_permissions(name, cap_std::fs::PermissionsExt::from_mode(mode))
+    }
+
+    /// Linux has no `chmod` that refuses links, and `fchmod` would need the right to read the entry.
+    #[cfg(target_os = "linux")]
+    fn set_mode(&self, name: &OsStr, mode: u32, kind: OFlags) -> io::Result<()> {
+        use std::os::fd::AsRawFd;
+        let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC | kind;
+        let entry = openat(&self.0, name, flags, Mode::empty())?;
+        let by_proc = format!("/proc/self/fd/{}", entry.as_raw_fd());
+        Ok(rustix::fs::chmod(by_proc, Mode::from_raw_mode(mode))?)
     }
 
     /// Our own handle may be a mere path handle, which can be neither listed nor synced.
@@ -91,7 +106,7 @@ impl Directory for OnDisk {
         let mut file =
             self.0.open_with(name, options.write(true).create_new(true).mode(mode))?.into_std();
         fault::point()?;
-        file.write_all(new.content)?;
+        new.content.copy_to(&mut file)?;
         if let Some(kept) = new.attributes {
             attributes::write(&file, kept)?;
         }
@@ -146,19 +161,12 @@ impl Directory for OnDisk {
         Ok(())
     }
 
-    #[cfg(not(target_os = "linux"))]
     fn set_folder_mode(&self, name: &OsStr, mode: u32) -> io::Result<()> {
-        self.0.set_symlink_permissions(name, cap_std::fs::PermissionsExt::from_mode(mode))
+        self.set_mode(name, mode, OFlags::DIRECTORY)
     }
 
-    /// Linux has no `chmod` that refuses links, and `fchmod` would need the right to read the folder.
-    #[cfg(target_os = "linux")]
-    fn set_folder_mode(&self, name: &OsStr, mode: u32) -> io::Result<()> {
-        use std::os::fd::AsRawFd;
-        let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-        let folder = openat(&self.0, name, flags, Mode::empty())?;
-        let by_proc = format!("/proc/self/fd/{}", folder.as_raw_fd());
-        Ok(rustix::fs::chmod(by_proc, Mode::from_raw_mode(mode))?)
+    fn set_file_mode(&self, name: &OsStr, mode: u32) -> io::Result<()> {
+        self.set_mode(name, mode, OFlags::empty())
     }
 
     fn open_to_lock(&self) -> Option<File> {

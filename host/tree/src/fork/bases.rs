@@ -30,7 +30,7 @@ pub struct BaseFile {
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Settled {
     /// With the version and the mode that the workspace had before.
-    Merged(Option<(String, Option<u32>)>),
+    Changed(Option<(String, Option<u32>)>),
     /// With the id of the fork's change that took the workspace's side in.
     Updated(u64),
 }

@@ -7,9 +7,13 @@ use holdall_sdk::Result;
 use super::between::Between;
 use super::{Action, Hunk, Line, Section, Sign, UNSIGNED, malformed};
 
+const END: &str = "*** End Patch";
+
 pub(super) fn parse(patch: &str) -> Result<Vec<Section<'_>>> {
     let (mut parser, mut outside) = (Parser::default(), Between::default());
     let (mut is_open, mut last) = (false, 0);
+    // Of lines that have only space around this marker, all but the last may be context.
+    let last_end = (1..).zip(patch.lines()).filter(|it| it.1.trim() == END).last().map(|it| it.0);
     for (number, line) in (1..).zip(patch.lines()) {
         last = number;
         if !is_open {
@@ -17,7 +21,9 @@ pub(super) fn parse(patch: &str) -> Result<Vec<Section<'_>>> {
             if !is_open {
                 outside.pass(number, line)?;
             }
-        } else if line.trim_end() == "*** End Patch" {
+        } else if line.trim_end() == END
+            || line.trim() == END && (Some(number) == last_end || !parser.takes_as_context(line))
+        {
             is_open = false;
             parser.close_section().map_err(|fault| malformed(number, fault))?;
         } else {
@@ -46,7 +52,8 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn take(&mut self, line: &'a str) -> Step {
-        if let Some(directive) = line.strip_prefix("*** ") {
+        let marker = if self.takes_as_context(line) { line } else { line.trim_start() };
+        if let Some(directive) = marker.strip_prefix("*** ") {
             return self.directive(directive.trim_end());
         } else if line.is_empty() {
             self.blanks += 1;
@@ -78,6 +85,15 @@ impl<'a> Parser<'a> {
                 Ok(())
             }
         }
+    }
+
+    /// A marker may be indented, except where that would make it a line of the file.
+    fn takes_as_context(&self, line: &str) -> bool {
+        let is_in_an_update = self
+            .section
+            .as_ref()
+            .is_some_and(|it| !matches!(it.action, Action::Add | Action::Delete));
+        is_in_an_update && line.starts_with(' ')
     }
 
     /// Models that know unified diffs too slip in lines that say nothing here.

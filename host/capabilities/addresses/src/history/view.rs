@@ -7,7 +7,8 @@ use holdall_base::{Interrupt, Result};
 use serde_json::Value;
 
 const HIDING_FLAGS: [&str; 4] = ["hidden", "internal", "isMeta", "is_meta"];
-const HIDING_TAGS: [&str; 3] = ["system-reminder", "thinking", "think"];
+const HIDING_TAGS: [&str; 5] =
+    ["system-reminder", "thinking", "think", "environment_context", "user_instructions"];
 
 pub(super) fn of(source: &[u8], interrupt: Interrupt<'_>) -> Result<String> {
     let mut text = String::new();
@@ -24,7 +25,11 @@ pub(super) fn of(source: &[u8], interrupt: Interrupt<'_>) -> Result<String> {
 
 fn message(entry: &Value) -> Option<String> {
     // A transcript may wrap each message in a record of its own.
-    let message = entry.get("message").filter(|it| it.is_object()).unwrap_or(entry);
+    let message = entry.get("message").filter(|it| it.is_object());
+    // Codex's other records repeat what its items say, or are its own.
+    let message = message
+        .or(entry.get("payload").filter(|_| entry["type"] == "response_item"))
+        .unwrap_or(entry);
     if is_hidden(entry) || is_hidden(message) || message["channel"] == "analysis" {
         return None;
     }
@@ -40,9 +45,21 @@ fn message(entry: &Value) -> Option<String> {
             let said = [&message["content"], &message["refusal"]].map(blocks).concat();
             ("Assistant", said + &calls.filter(|it| it.is_object()).map(call).collect::<String>())
         }
+        "gemini" => (
+            "Assistant",
+            blocks(&message["content"])
+                + &message["toolCalls"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .map(gemini_call)
+                    .collect::<String>(),
+        ),
         "tool" | "function" => ("Tool result", blocks(&message["content"])),
-        "function_call" => ("Assistant", call(message)),
-        "function_call_output" => ("Tool result", blocks(&message["output"])),
+        "function_call" | "custom_tool_call" => ("Assistant", call(message)),
+        "function_call_output" | "custom_tool_call_output" => {
+            ("Tool result", blocks(&message["output"]))
+        }
         _ => return None,
     };
     (!body.is_empty()).then(|| format!("## {title}\n\n{body}"))
@@ -51,7 +68,20 @@ fn message(entry: &Value) -> Option<String> {
 fn blocks(content: &Value) -> String {
     let block = |block: &Value| match block["type"].as_str() {
         _ if is_hidden(block) => String::new(),
-        None => paragraph(block.as_str().unwrap_or_default()),
+        // Gemini's parts have no type.
+        None if block["thought"] == true => String::new(),
+        None if block["functionCall"].is_object() => call(&block["functionCall"]),
+        None if block["functionResponse"].is_object() => {
+            let response = &block["functionResponse"]["response"];
+            format!(
+                "**Tool result:**\n\n{}",
+                paragraph(
+                    &response["output"].as_str().map_or_else(|| response.to_string(), Into::into)
+                )
+            )
+        }
+        None if block["inlineData"].is_object() => "[Attachment]\n\n".into(),
+        None => paragraph(block.as_str().or(block["text"].as_str()).unwrap_or_default()),
         Some("text" | "input_text" | "output_text") => {
             paragraph(block["text"].as_str().unwrap_or_default())
         }
@@ -69,9 +99,14 @@ fn blocks(content: &Value) -> String {
 }
 
 fn call(call: &Value) -> String {
-    let arguments = call.get("input").unwrap_or(&call["arguments"]);
+    let arguments = call.get("input").or(call.get("args")).unwrap_or(&call["arguments"]);
     let arguments = arguments.as_str().map_or_else(|| arguments.to_string(), Into::into);
     format!("**Tool call:** {} {arguments}\n\n", call["name"].as_str().unwrap_or_default())
+}
+
+/// Gemini CLI keeps a call's result with it.
+fn gemini_call(entry: &Value) -> String {
+    call(entry) + &blocks(&entry["result"])
 }
 
 fn paragraph(text: &str) -> String {

@@ -6,9 +6,8 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use holdall_tree::children;
+use holdall_tree::{children, without_dots};
 
-use crate::git::without_dots;
 use crate::programs::runs;
 use crate::view::{Rule, View};
 

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use holdall_base::locked;
+use holdall_tree::without_dots;
 use rustix::fs::FileType;
 use rustix::io::Errno;
 
@@ -18,7 +19,6 @@ use super::listener::Result;
 use super::namespace::Target;
 use super::snapshot::stat_at;
 use super::state::Mediator;
-use crate::git::without_dots;
 use crate::syscalls::Named;
 use crate::view::Rule;
 

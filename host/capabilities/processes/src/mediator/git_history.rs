@@ -8,10 +8,9 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use holdall_tree::{Grants, replace_file};
+use holdall_tree::{Grants, replace_file, without_dots};
 
 use super::git_program::Git;
-use crate::git::without_dots;
 
 /// In the workspace's folder: for each repository and set of rules, the commits whose history is known to be clean.
 const CLEAN_TIPS: &str = "clean-commits-1";

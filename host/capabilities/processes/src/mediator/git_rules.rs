@@ -10,12 +10,12 @@ use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
-use holdall_tree::{Grants, children};
+use holdall_tree::{Grants, children, without_dots};
 use rustix::fs::{FileType, OFlags, fstat};
 
 use super::git_program::Git;
 use super::namespace::{kind_of, on_host};
-use crate::git::{Setting, is_harmless, parse_settings, without_dots};
+use crate::git::{Setting, is_harmless, parse_settings};
 
 const CONFIGS: [&str; 2] = ["config", "config.worktree"];
 const MAX_VETTED_BYTES: u64 = 1 << 20;

@@ -6,9 +6,9 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::git::without_dots;
 use crate::messages::{Network, Setup, Wall};
 use crate::view::{Rule, TMP};
+use holdall_tree::without_dots;
 
 const MAX_NOTICES: usize = 3;
 const NOT_THERE: &[&str] =

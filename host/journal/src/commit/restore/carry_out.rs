@@ -12,6 +12,7 @@ use holdall_store::{Change, FileState, Step};
 use holdall_tree::{Directory, Grants, fault};
 
 use super::plan::{Planned, is_folder};
+use crate::body::Body;
 use crate::commit::apply::{Swap, create};
 use crate::commit::cursor::Cursor;
 use crate::commit::scratch::Scratch;
@@ -66,7 +67,7 @@ pub(super) fn carry_out(
         });
         let read = move || {
             files.try_for_each(|(path, state)| {
-                sender.send(journal.stored_content(grants, path, state)).map_err(drop)
+                sender.send(stored_body(journal, grants, path, state)).map_err(drop)
             })
         };
         thread::Builder::new()
@@ -88,6 +89,19 @@ pub(super) fn carry_out(
         synced.map_err(|error| Error::io("nothing was changed; cannot sync the files", &error))?;
     }
     Ok(())
+}
+
+/// The content of a state that `path` is to get, whatever its size.
+pub(super) fn stored_body(
+    journal: &Journal,
+    grants: &Grants,
+    path: &Path,
+    state: &FileState,
+) -> Result<Body> {
+    let small = journal.stored_content(grants, path, state);
+    small
+        .map(Body::Bytes)
+        .or_else(|error| journal.large_content(&state.version).map(Body::Part).ok_or(error))
 }
 
 /// Removes what an interrupted restore has left beside its targets.
@@ -119,7 +133,7 @@ impl Work<'_> {
         &mut self,
         Planned { step, found }: &Planned,
         scratch: &Scratch,
-        contents: &mut impl Iterator<Item = Result<Vec<u8>>>,
+        contents: &mut impl Iterator<Item = Result<Body>>,
     ) -> Result<()> {
         let (found, is_durable) =
             (found.as_ref().filter(|_| !is_removed_first(step)), self.is_small);

@@ -1,6 +1,6 @@
 //! Setting any number of files, links and folders to stored states, all or nothing.
 //!
-//! This undoes a command, rewinds a session and merges a fork. Unlike a commit, it stages nothing beside its targets, since
+//! This undoes a command, rewinds a session, merges a fork and carries out a program's operations. Unlike a commit, it stages nothing beside its targets, since
 //! the store has both sides of every step. It:
 //!
 //! 1. checks that each path holds what is expected ([`plan`]);
@@ -15,21 +15,22 @@ mod plan;
 use std::path::Path;
 
 use holdall_base::{Code, Result};
-use holdall_store::{Change, ChangeId, FileState, Origin, Step};
+use holdall_store::{Change, ChangeId, FileState, Origin, Step, Version};
 use holdall_tree::Grants;
 
-use self::carry_out::{carry_out, remove_scratch_files};
+use self::carry_out::{carry_out, remove_scratch_files, stored_body};
 use self::plan::{Plan, Planned, Strictness};
 use super::contents::ContentBatches;
 use super::cursor::Cursor;
 use super::lock::{CommitLock, FolderLocks};
 use super::plan::is_unchanged;
 use super::request::{Author, Preview, Receipt};
+use crate::body::Body;
 use crate::journal::Journal;
 use crate::session::Session;
 
 /// Gives the content of a state that a path is to get.
-type Source<'a> = &'a mut dyn FnMut(&Path, &FileState) -> Result<Vec<u8>>;
+type Source<'a> = &'a mut dyn FnMut(&Path, &FileState) -> Result<Body>;
 
 impl Session {
     /// Each of the `wanted` steps leads from what must be there now to what is to be. None if all is so already.
@@ -92,7 +93,7 @@ impl Session {
     ) -> Result<Vec<Preview>> {
         self.rehearse_restore_from(
             wanted,
-            &mut |path, state| self.journal.stored_content(author.grants, path, state),
+            &mut |path, state| stored_body(&self.journal, author.grants, path, state),
             author,
         )
     }
@@ -105,7 +106,8 @@ impl Session {
     ) -> Result<Vec<Preview>> {
         plan::check_policy(&self.journal, &wanted, author)?;
         let Plan(steps) = Plan::of(author.grants, wanted, Strictness::All, author.interrupt)?;
-        let (mut cursor, mut previews) = (Cursor::new(author.grants), Vec::new());
+        let (mut cursor, mut previews) = (Cursor::of_any_size(author.grants), Vec::new());
+        let limit = author.grants.max_file_bytes();
         for Planned { step, .. } in steps {
             let [before, after] =
                 [&step.before, &step.after].map(|it| it.as_ref().filter(|it| !it.is_folder()));
@@ -117,9 +119,12 @@ impl Session {
                     path: author.grants.shown(&step.path),
                     before: cursor
                         .look(&step.path)?
-                        .filter(|_| before.is_some())
-                        .map(|it| it.bytes),
-                    after: after.map(|it| source(&step.path, it)).transpose()?,
+                        .zip(before)
+                        .map(|(it, state)| it.into_body().into_preview(&state.version, limit))
+                        .transpose()?,
+                    after: after
+                        .map(|it| source(&step.path, it)?.into_preview(&it.version, limit))
+                        .transpose()?,
                     executable: (after.is_some() && runs(before) != runs(after))
                         .then(|| runs(after)),
                 });
@@ -131,7 +136,7 @@ impl Session {
 
 /// Settles a restore whose process died.
 pub(super) fn recover(journal: &Journal, grants: &Grants, change: &Change) -> Result<()> {
-    let mut cursor = Cursor::new(grants);
+    let mut cursor = Cursor::of_any_size(grants);
     let is_done = |step: &Step| {
         cursor
             .look(&step.path)
@@ -171,12 +176,19 @@ fn keep_contents(
     steps: &[Planned],
     mut source: Option<Source<'_>>,
 ) -> Result<()> {
-    let (mut cursor, mut batches) = (Cursor::new(grants), ContentBatches::new(journal.store()?));
+    let (mut cursor, mut batches) =
+        (Cursor::of_any_size(grants), ContentBatches::new(journal.store()?));
+    let mut keep = |version: &Version, body| match body {
+        Body::Part(part) if part.size() > grants.max_file_bytes() => {
+            journal.keep_large(version, part)
+        }
+        small => batches.add(version, small.into_bytes()?),
+    };
     for Planned { step: Step { path, before, after, .. }, .. } in steps {
         if let (Some(source), Some(after)) =
             (&mut source, after.as_ref().filter(|it| !it.is_folder()))
         {
-            batches.add(&after.version, source(path, after)?)?;
+            keep(&after.version, source(path, after)?)?;
         }
         let Some(before) = before.as_ref().filter(|it| !it.is_folder()) else { continue };
         let present = cursor
@@ -188,7 +200,7 @@ fn keep_contents(
                     grants.shown(path)
                 ))
             })?;
-        batches.add(&before.version, present.bytes)?;
+        keep(&before.version, present.into_body())?;
     }
     batches.flush(true)
 }

@@ -71,7 +71,7 @@ impl Plan {
         interrupt: Interrupt<'_>,
     ) -> Result<Self> {
         let mut planner = Planner {
-            cursor: Cursor::new(grants),
+            cursor: Cursor::of_any_size(grants),
             strictness,
             steps: BTreeMap::new(),
             conflicts: Vec::new(),
@@ -104,10 +104,8 @@ impl Planner<'_> {
     ) -> Result<()> {
         let (found, present) = match self.cursor.look(&path) {
             Ok(present) => present.map(|Present { stat, state, .. }| (stat, state)).unzip(),
-            // It has become a FIFO, has outgrown the limit, or is being written.
-            Err(error)
-                if matches!(error.code, Code::Unsupported | Code::TooLarge | Code::Stale) =>
-            {
+            // It has become a FIFO, or is being written.
+            Err(error) if matches!(error.code, Code::Unsupported | Code::Stale) => {
                 self.conflicts.push(path);
                 return Ok(());
             }

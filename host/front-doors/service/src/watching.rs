@@ -19,7 +19,7 @@ const FRESH: Duration = Duration::from_secs(1);
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 pub(crate) async fn ready(state: extract::State<Arc<State>>) -> (StatusCode, &'static str) {
-    let mut last = state.readiness.0.lock().await;
+    let mut last = state.readiness.lock().await;
     if last.is_none_or(|(at, _)| at.elapsed() > FRESH) {
         let storage = state.host.settings().storage.clone();
         let checked = blocking(move || storage.iter().try_for_each(Storage::check)).await;
@@ -70,6 +70,6 @@ async fn for_operator<T: Send + 'static>(
     headers: &HeaderMap,
     tell: fn(&State) -> T,
 ) -> Result<T, Refusal> {
-    state.auth.check_operator(headers)?;
+    state.setup().auth.check_operator(headers)?;
     blocking(move || Ok(tell(&state))).await.map_err(|error| Refusal::for_the_operator(&error))
 }
