@@ -5,7 +5,19 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import documents, files, indexed, plugins, reads, search, segments, service, shell, undo
+from . import (
+    documents,
+    files,
+    indexed,
+    plugins,
+    reads,
+    search,
+    segments,
+    service,
+    shell,
+    undo,
+    workspaces,
+)
 from .harness import Harness, Row
 
 
@@ -20,6 +32,7 @@ def main() -> None:
         help="the archive that Debian's linux-source package installs",
     )
     parser.add_argument("--corpus", type=Path, help="the folder that `just corpus` scores")
+    parser.add_argument("--database", help="the URL of an empty PostgreSQL database")
     options = parser.parse_args()
     groups: dict[str, Callable[[Harness], Iterator[Row]]] = {
         "start": files.start_up,
@@ -38,21 +51,27 @@ def main() -> None:
         "library": service.library,
         "sessions": service.sessions,
         "neighbours": service.neighbours,
+        "workspace": workspaces.first_command,
+        "transfer": workspaces.transfer,
+        "postgres": lambda harness: workspaces.postgres(harness, options.database),
         "plugins": plugins.starting,
         "bundle": plugins.bundle,
         "small": search.small_tree,
         "linux": lambda harness: search.linux(harness, options.linux),
         "indexed": lambda harness: indexed.linux(harness, options.linux),
+        "symbols": lambda harness: indexed.symbols(harness, options.linux),
         "undo": lambda harness: undo.linux(harness, options.linux),
         "recoll": indexed.recoll,
     }
     chosen = options.only or list(groups)
     if not set(chosen) <= set(groups):
         parser.error(f"the groups are: {', '.join(groups)}")
-    if {"linux", "indexed", "undo"} & set(chosen) and options.linux is None:
+    if {"linux", "indexed", "symbols", "undo"} & set(chosen) and options.linux is None:
         parser.error("install Debian's linux-source, give --linux, or choose groups with --only")
     if "corpus" in chosen and options.corpus is None:
         parser.error("give --corpus, or choose groups with --only")
+    if "postgres" in chosen and options.database is None:
+        parser.error("give --database, or choose groups with --only")
 
     print("| Measure | Holdall | Peer | Ratio |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:

@@ -34,6 +34,7 @@ LINES = [
 LINES_IN_ANY_CASE = ["pm_resume", "sched_clock_stable", "fixme.*race", "björn"]
 COUNTS = ["copy_from_user", "rcu_read_lock", "TODO", "kobject", "qp"]
 GLOBS = ["*sched*.c", "*.rs", "Kconfig.debug", "drivers/net/**/*_main.c", "*.{awk,pl}"]
+NAMES = ["tcp_v4_connect", "kmem_cache_create", "sched_clock_stable", "vfs_read", "usb_submit_urb"]
 
 
 def grep_cases() -> Iterator[Case]:
@@ -75,6 +76,30 @@ def linux(harness: Harness, archive: Path) -> Iterator[Row]:
                 yield Row(f"Linux, indexed: {tool}, the {name} of {len(rows)}", row.ours, row.peer)
         heap = server.resident_bytes(field="RssAnon")
         yield Row("Linux, indexed: the server's heap, beside the text", heap, text, "bytes")
+
+
+def symbols(harness: Harness, archive: Path) -> Iterator[Row]:
+    root = linux_tree(harness, archive)
+    folders = [f"--state-dir={harness.folder()}", f"--cache-dir={harness.scratch / 'cache'}"]
+    ours = timed([str(harness.binary), f"--root={root}", *folders, "index", "--only", "search"])
+    peer = timed(["ctags", "-R", "-f", str(harness.scratch / "tags")], root)
+    yield Row("Linux: the index of `search` and `symbols`, beside ctags", ours, peer)
+
+    with harness.holdall(root) as server:
+
+        def definition(name: str) -> float:
+            seconds, text = server.call("symbols", query=name)
+            assert f"{name}(" in text and "Partial" not in text, text
+            return seconds
+
+        # The first call compares the index with the tree.
+        server.call("symbols", query="start_kernel")
+        rows = [
+            compare(it, partial(definition, it), partial(timed, [*RIPGREP, "-nw", it], root), 5)
+            for it in NAMES
+        ]
+    mine, theirs = median(row.ours for row in rows), median(row.peer for row in rows)
+    yield Row("Linux: a definition, beside ripgrep for the name", mine, theirs)
 
 
 def recoll(harness: Harness) -> Iterator[Row]:

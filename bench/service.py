@@ -43,9 +43,10 @@ class Caller:
 
 
 @contextmanager
-def service(harness: Harness, tenants: int) -> Iterator[tuple[str, int, Path]]:
+def service(harness: Harness, tenants: int, config: str = "") -> Iterator[tuple[str, int, Path]]:
     """Its address, its process id, and the folder in which tenant `tN` has the root `tN`."""
-    folder, config = harness.folder(), "grep_index_bytes = 0\nmax_requests_per_second = 100_000\n"
+    folder = harness.folder()
+    config += "grep_index_bytes = 0\nmax_requests_per_second = 100_000\n"
     for name in (f"t{number}" for number in range(tenants)):
         (folder / name).mkdir()
         (folder / name / "page.py").write_text(PAGE)
@@ -75,20 +76,21 @@ def library(harness: Harness) -> Iterator[Row]:
 
 
 def sessions(harness: Harness) -> Iterator[Row]:
-    with service(harness, 100) as (address, pid, _):
-        callers = [Caller(address, f"t{number % 100}", f"s{number}") for number in range(1000)]
+    with service(harness, 1000) as (address, pid, _):
 
-        def work(caller: Caller) -> None:
+        def work(number: int) -> None:
+            caller = Caller(address, f"t{number % 1000}", f"s{number}")
             caller.call("read", file_path="page.py")
             caller.call("grep", pattern="value_7 ")
             caller.call("write", file_path="work://notes.md", content=PAGE)
+            caller.connection.close()
 
-        work(callers[0])
+        work(0)
         one = resident_bytes(pid)
         with ThreadPoolExecutor(32) as pool:
-            list(pool.map(work, callers * 2))
+            list(pool.map(work, range(10_000)))
         peak = resident_bytes(pid, "VmHWM")
-        yield Row("Peak memory of 1,000 sessions of 100 tenants, beside one", peak, one, "bytes")
+        yield Row("Peak memory of 10,000 sessions of 1,000 tenants, beside one", peak, one, "bytes")
 
 
 def neighbours(harness: Harness) -> Iterator[Row]:

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import os
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,6 +11,7 @@ from pathlib import Path
 import anthropic.types as claude
 import jsonschema
 import openai.types.chat as gpt
+import openai.types.responses as responses
 from google.genai import types as gemini
 from holdall import HoldallError, Session
 from PIL import Image
@@ -48,7 +51,7 @@ with Session(".", deny="*.key", allow_shell=True, config="../shell.toml") as ses
         conforms(gpt.ChatCompletionFunctionToolParam, tool)
         jsonschema.Draft202012Validator.check_schema(tool["function"]["parameters"])
     assert (
-        len(gemini.Tool(function_declarations=session.tools("gemini")).function_declarations) == 17
+        len(gemini.Tool(function_declarations=session.tools("gemini")).function_declarations) == 19
     )
 
     for path, kinds, is_error in [("red.png", {"image"}, False), ("x.key", {"text"}, True)]:
@@ -65,6 +68,15 @@ with Session(".", deny="*.key", allow_shell=True, config="../shell.toml") as ses
         conforms(gpt.ChatCompletionToolMessageParam, result)
         assert result["content"].startswith(start) and result["tool_call_id"] == "c"
 
+    for tool in session.tools("openai-responses"):
+        conforms(responses.FunctionToolParam, tool)
+    call = responses.ResponseFunctionToolCall(
+        type="function_call", call_id="c", name="read", arguments='{"file_path": "red.png"}'
+    )
+    result = session.run("openai-responses", call)
+    conforms(responses.response_input_param.FunctionCallOutput, result)
+    assert result["output"][-1]["image_url"].startswith("data:image/png;base64,")
+
     part = gemini.Part.from_function_call(name="read", args={"file_path": "red.png"})
     response = gemini.Part.model_validate(session.run("gemini", part)).function_response
     assert response.parts[0].inline_data.data.startswith(b"\x89PNG")
@@ -77,14 +89,13 @@ with Session(".", deny="*.key", allow_shell=True, config="../shell.toml") as ses
         assert all(it.is_error and str(n) in it.text for n, it in enumerate(results))
     assert asyncio.run(cancelled(session))["content"] == [{"type": "text", "text": "1|x"}]
     deadline = time.monotonic() + 40
-    while json.loads(session._output("status", "--json"))["leases"]:
+    status = [os.environ["HOLDALL_BINARY"], "status", "--json"]
+    while json.loads(subprocess.check_output(status))["leases"]:
         assert time.monotonic() < deadline
     session.call("write", file_path="work://note", content="kept")
 
 raises(HoldallError, "closed", lambda: session.call("list"))
 raises(HoldallError, "cannot grant nowhere", lambda: Session("nowhere"))
-manual = (Path(__file__).parents[2] / "docs/embedding.md").read_text()
-exec(manual.split("```python")[1].split("```")[0], {})  # noqa: S102
 with Session(".", name=session.name) as again:
     assert again.call("read", file_path="work://note").text == "1|kept"
 

@@ -63,3 +63,47 @@ fn the_typescript_example_works_over_stdio_and_http() {
         );
     }
 }
+
+/// As a plain user, since root may read any file, and some of the frameworks' tests skip for that.
+#[cfg(target_os = "linux")]
+fn pytest(file: &str) -> String {
+    let (scratch, checkout) = (Scratch::new(), env!("CARGO_MANIFEST_DIR"));
+    let is_root = rustix::process::getuid().is_root();
+    let mut python = scratch.program(if is_root { "unshare" } else { "env" });
+    python.args(["--map-user=1000", "--map-group=1000"].iter().filter(|_| is_root));
+    python.env("PYTHONPATH", format!("{checkout}/python")).env("HOLDALL_BINARY", SERVER[0]).env("TMPDIR", &scratch.root);
+    // Pydantic AI's suite runs its tests through anyio instead.
+    let mode = if file.contains("pydantic") { "strict" } else { "auto" };
+    python.args(["python3", "-m", "pytest", "--quiet", "--asyncio-mode", mode, &format!("{checkout}/tests/clients/{file}")]);
+    let output = python.output().unwrap();
+    let report = crate::support::text_of(&output.stdout);
+    assert!(output.status.success() && !report.contains(" skipped"), "{report}");
+    report
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs bubblewrap, and the agent frameworks from PyPI"]
+fn the_adapters_pass_their_frameworks_suites() {
+    // Each has the manual's example besides.
+    assert_has(&pytest("test_pydantic_ai.py"), "49 passed");
+    assert_has(&pytest("test_deepagents.py"), "82 passed, 7 xfailed");
+    pytest("test_openai_agents.py");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs bubblewrap, and pytest and openapi-spec-validator from PyPI"]
+fn the_api_works_over_http_as_it_is_described() {
+    pytest("test_service.py");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs bubblewrap, Node 22, and `npm ci` in typescript"]
+fn the_npm_package_works_when_it_is_installed() {
+    let scratch = Scratch::new();
+    let mut run = scratch.program(concat!(env!("CARGO_MANIFEST_DIR"), "/typescript/test/run"));
+    let output = run.env("HOLDALL_BINARY", SERVER[0]).output().unwrap();
+    assert!(output.status.success(), "{}", crate::support::text_of(&[output.stdout, output.stderr].concat()));
+}

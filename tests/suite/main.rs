@@ -3,6 +3,7 @@
 #![expect(clippy::unwrap_used, reason = "helpers fail a test by panicking")]
 
 mod addresses;
+mod api;
 mod audit;
 mod authoring;
 mod bundle;

@@ -16,6 +16,7 @@ const RUN_ELSEWHERE: &[(&str, &str, &str)] = &[
     ("model pull", "tests/suite/search.rs", "\"pull\""),
     ("holdall reader", "tests/suite/reader.rs", "\"reader\""),
     ("serve --http", "tests/suite/service/mod.rs", "--http"),
+    ("curl -H", "tests/clients/test_service.py", "/files?path="),
     ("tenant erase", "tests/suite/service/cluster.rs", "\"erase\""),
     ("web_search", "tests/suite/web.rs", "\"web_search\""),
     ("mcp status", "tests/suite/addresses/servers.rs", "\"status\""),

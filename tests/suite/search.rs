@@ -206,3 +206,39 @@ fn a_phrase_is_found_wherever_it_lies_and_inches_are_no_quotes() {
     }
     finds(&scratch, r#"a 27" or 32" screen"#, &["tv.md"]);
 }
+
+#[test]
+fn in_code_a_definition_comes_first_and_tests_last_unless_they_are_asked_for() {
+    let scratch = Scratch::new()
+        .file("app/billing.py", "class Invoice:\n    def settle_debt(self):\n        return 0\n")
+        .file("app/jobs.py", "def nightly(it):\n    it.settle_debt()\n    it.settle_debt()\n")
+        .file(
+            "tests/test_a.py",
+            "def test_settle_debt(it):\n    it.settle_debt(it.settle_debt())\n",
+        );
+    finds(&scratch, "settle_debt", &["app/billing.py", "app/jobs.py", "tests/test_a.py"]);
+    assert_has(&scratch.ok("search", json!({"query": "settle_debt"})), "Invoice");
+    let asked = scratch.ok("search", json!({"query": "tests of settle_debt"}));
+    assert_eq!(paths(&asked)[0], "tests/test_a.py");
+}
+
+#[test]
+fn a_report_leads_to_the_file_of_its_last_frame_or_of_its_message() {
+    let scratch = Scratch::new()
+        .file("lib/cli.py", "def main(order):\n    return run(order)\n")
+        .file(
+            "lib/stock.py",
+            "def take(order):\n    raise ValueError('no shelf holds that item')\n",
+        )
+        .file(
+            "lib/orders.py",
+            "def run(order):\n    # An order, an order, an order.\n    return order\n",
+        );
+    let first = |report: &str| paths(&scratch.ok("search", json!({"query": report})))[0].to_owned();
+    let trace = "It crashes, \"as ever\"\nTraceback:\n  File \"/x/lib/cli.py\", line 2, in main\n  File \"/x/lib/stock.py\", line 2, in take\n";
+    assert_eq!(first(trace), "lib/stock.py");
+    assert_eq!(
+        first("It crashes\nMy order gives ValueError: no shelf holds that item"),
+        "lib/stock.py"
+    );
+}

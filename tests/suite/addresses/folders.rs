@@ -192,3 +192,17 @@ fn a_whiteboard_reads_as_its_cards_and_arrows() {
     );
     scratch.fails("damaged", "read", json!({"file_path": "shared://bad"}));
 }
+
+#[test]
+fn a_skill_with_small_faults_is_loaded_with_a_warning() {
+    let long = format!("---\nname: long\ndescription: {}\n---\n", "word ".repeat(300));
+    let scratch = Scratch::new()
+        .file(".agents/skills/colon/SKILL.md", "---\nname: colon\ndescription: Use when: it's late\n---\n")
+        .file(".agents/skills/No Name/SKILL.md", "---\ndescription: Nameless\n---\n")
+        .file(".agents/skills/long/SKILL.md", long);
+    let listed = scratch.run(&["read", "skill://local-agents"]);
+    for part in ["colon: Use when: it's late", "no-name: Nameless", "long: word word"] {
+        assert_has(&listed, part);
+    }
+    assert_eq!(listed.matches("is loaded, although").count(), 3, "{listed}");
+}

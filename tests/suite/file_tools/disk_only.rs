@@ -157,3 +157,18 @@ fn a_damaged_store_stops_changes_and_not_reads() {
     fs::remove_dir_all(folder).unwrap();
     scratch.run(&["write", "a", "y"]);
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_linked_worktree_has_the_excludes_of_its_repository() {
+    let mut scratch = Scratch::new().file("kept", "x");
+    let script = "git init -q && git add . && git -c user.name=a -c user.email=a@b commit -qm a && git worktree add -q ../linked
+        echo '*.log' > .git/info/exclude && echo x > ../linked/a.log";
+    crate::support::succeeded(scratch.program("sh").args(["-ec", script]).output().unwrap());
+    scratch.root = scratch.base.join("linked");
+    let search = || scratch.ok("grep", json!({"pattern": "^x$"}));
+    assert!(search().contains("kept") && !search().contains("a.log"), "{}", search());
+    // A `.git` file alone opens no folder.
+    scratch.put("../root/.git/worktrees/linked/gitdir", "/elsewhere/.git");
+    assert!(search().contains("a.log"));
+}

@@ -240,3 +240,11 @@ fn added_lines_are_shifted_as_the_matched_ones_are() {
     let refusal = new_scratch().file("a", "a\n  b\n").fails("no-match", "apply_patch", updating("@@\n a\n b\n+c"));
     assert_has(&refusal, "no one shift");
 }
+
+#[test]
+fn a_marker_may_be_indented_where_it_cannot_be_context() {
+    let scratch = new_scratch().file("a", "*** End Patch\none\n");
+    let patch = "  *** Begin Patch\n *** Add File: b\n+new\n  *** Update File: a  \n@@\n *** End Patch\n-one\n+two\n *** End Patch \n";
+    scratch.ok("apply_patch", json!({"patch": patch}));
+    assert_eq!([scratch.text("a"), scratch.text("b")], ["*** End Patch\ntwo\n", "new\n"]);
+}

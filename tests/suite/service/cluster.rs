@@ -265,3 +265,34 @@ fn a_fork_is_the_same_on_every_replica() {
     super::check_forks_and_checkpoints(&one, &other);
     assert_eq!(cluster.text("a"), "1\n");
 }
+
+#[test]
+#[ignore = "needs the servers of `just with-servers`"]
+fn workspaces_made_at_run_time_are_the_same_on_every_replica() {
+    let (_running, name) = (DATABASE.read(), format!("t{}", fastrand::u64(..)));
+    let storage = format!("[storage]\ndatabase_url = '{}'", env::var("TEST_DATABASE").unwrap());
+    super::run_time::check_life_cycle(&Scratch::new().configured(&(super::run_time::configuration() + &storage)), &name);
+}
+
+#[test]
+#[ignore = "needs the servers of `just with-servers`"]
+fn the_database_is_reached_by_tls_and_by_the_variable_alone() {
+    let (_running, scratch) = (DATABASE.read(), Scratch::new());
+    let [url, authority] = ["TEST_DATABASE", "TEST_DATABASE_AUTHORITY"].map(|it| env::var(it).unwrap());
+    // The server admits this user only by TLS.
+    let url = url.replace("holdall@", "guarded@").rsplit_once('/').unwrap().0.to_owned() + "/guarded";
+    let write = |query: &str| {
+        let mut command = scratch.command(&["write", "a", query]);
+        let output = command.env("HOLDALL_DATABASE_URL", format!("{url}{query}")).output().unwrap();
+        String::from_utf8(output.stderr).unwrap()
+    };
+    for query in ["", "?sslmode=prefer", &format!("?sslmode=verify-full&sslrootcert={authority}")] {
+        write(query);
+        assert_eq!(scratch.text("a"), query);
+    }
+    assert!(!files_under(&scratch.state_dir()).iter().any(|it| it.ends_with("store.sqlite")));
+    assert_has(&write("?sslmode=require"), "UnknownIssuer");
+    assert_has(&write("?sslmode=disable"), "no encryption");
+    assert_has(&write("?sslrootcert=absent.pem"), "`sslrootcert` names absent.pem");
+    assert_has(&write("?sslkey=a"), "unknown option `sslkey`");
+}

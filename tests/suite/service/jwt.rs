@@ -41,7 +41,7 @@ fn sign(algorithm: Algorithm, id: &str, key: &EncodingKey, changes: Value) -> St
     claims.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
     claims.as_object_mut().unwrap().retain(|_, it| !it.is_null());
     let mut header = Header::new(algorithm);
-    header.kid = Some(id.into());
+    header.kid = (!id.is_empty()).then(|| id.into());
     jsonwebtoken::encode(&header, &claims, key).unwrap()
 }
 
@@ -98,4 +98,8 @@ fn a_token_must_be_signed_current_and_meant_for_this_service() {
     *keys.lock().unwrap() = json!({"keys": [next.public()]});
     eventually(|| service.bearer(&next.token(json!({}))).list().status == 200);
     assert_eq!(service.bearer(&issuer.token(json!({}))).list().status, 401);
+    // A token need not say which key signed it.
+    for (secret, status) in [(2, 200), (1, 401)] {
+        assert_eq!(service.bearer(&Issuer::new("", secret).token(json!({}))).list().status, status);
+    }
 }

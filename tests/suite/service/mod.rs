@@ -5,6 +5,7 @@ mod cluster;
 mod conformance;
 mod http;
 mod jwt;
+mod run_time;
 mod tenants;
 
 use std::io::{BufRead, BufReader};

@@ -7,8 +7,8 @@ use holdall_text::lines::count_endings;
 
 use crate::definitions::Definition;
 use crate::fault::Fault;
+use crate::order::Ranked;
 use crate::question::Question;
-use crate::rank::Ranked;
 use crate::view::Chosen;
 use crate::words;
 

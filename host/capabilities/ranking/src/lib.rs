@@ -16,7 +16,9 @@ mod fault;
 mod hits;
 mod import;
 mod meaning;
+mod mentions;
 mod model_slot;
+mod order;
 mod passages;
 mod paths;
 mod question;
@@ -27,6 +29,7 @@ mod searching;
 mod symbols;
 mod update;
 mod view;
+mod weights;
 mod wit;
 mod words;
 

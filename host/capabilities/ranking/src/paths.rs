@@ -11,12 +11,14 @@ pub(crate) enum Aside {
     Generated,
     /// Kept for those who use an older version.
     Outdated,
+    /// For a system that Holdall does not run on.
+    Foreign,
     /// Prose and data, beside source.
     NotCode,
 }
 
 /// Each with the names of its folders, and the words by which a question asks for it.
-const KINDS: [(Aside, &str, &str); 6] = [
+const KINDS: [(Aside, &str, &str); 7] = [
     (
         Aside::Test,
         "test tests __tests__ spec specs testing testdata fixtures __fixtures__ __mocks__ e2e",
@@ -34,6 +36,7 @@ const KINDS: [(Aside, &str, &str); 6] = [
     ),
     (Aside::Generated, "generated __generated__ dist", "generated"),
     (Aside::Outdated, "legacy deprecated compat _compat", "legacy deprecated compat compatibility"),
+    (Aside::Foreign, "win win32 windows", "win win32 windows"),
     (
         Aside::NotCode,
         "",
@@ -75,6 +78,13 @@ impl Aside {
             .map(|it| it.0)
             .collect()
     }
+}
+
+/// If a folder on the way is named as `v3` is: the folder above it, and that number.
+pub(crate) fn version_of(path: &Path) -> Option<(&Path, u32)> {
+    path.ancestors().skip(1).find_map(|it| {
+        Some((it.parent()?, it.file_name()?.to_str()?.strip_prefix('v')?.parse().ok()?))
+    })
 }
 
 /// The names of its folders and its own, without its extension.

@@ -11,7 +11,7 @@ use crate::hits::Hit;
 use crate::ranker::{FORMAT, Ranker};
 use crate::scoring::Reader;
 use crate::symbols::{self, Symbol};
-use crate::{question, rank};
+use crate::{order, question, rank};
 
 /// A window of the ranking.
 pub struct Answer {
@@ -46,7 +46,7 @@ impl Ranker {
                 let sense = model.embed(&[question.text])?.concat();
                 scores.add_meaning(&reader, &locked(&self.vectors), &sense)?;
             }
-            let all = scores.order(&reader, corpus, &question)?;
+            let all = order::of(scores, &reader, corpus, &question)?;
             let hits = all.iter().skip(skip).take(take).map(|it| Hit::of(it, &chosen, &question));
             let with_phrases = (!question.phrases.is_empty())
                 .then(|| all.partition_point(|it| it.has_phrases) as u64);
