@@ -23,7 +23,8 @@ fn tar_of(members: &[(&str, &str)]) -> Vec<u8> {
         let mut header = tar::Header::new_gnu();
         // The usual way refuses `..`.
         header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
-        let (content, target) = content.strip_prefix("->").map_or((*content, None), |it| ("", Some(it)));
+        let (content, target) =
+            content.strip_prefix("->").map_or((*content, None), |it| ("", Some(it)));
         if let Some(target) = target {
             header.set_entry_type(tar::EntryType::Symlink);
             header.set_link_name(target).unwrap();
@@ -38,7 +39,11 @@ fn tar_of(members: &[(&str, &str)]) -> Vec<u8> {
 
 #[test]
 fn each_operation_is_one_change_that_undo_takes_back() {
-    let scratch = Scratch::new().file("d/run", "#!").chmod("d/run", 0o750).file("d/e/a", [0, 255]).link("d/l", "e");
+    let scratch = Scratch::new()
+        .file("d/run", "#!")
+        .chmod("d/run", 0o750)
+        .file("d/e/a", [0, 255])
+        .link("d/l", "e");
     let session = session_with(&scratch, |_| {});
     let (api, mut trees) = (session.api(), vec![scratch.tree()]);
     let mut archive = Vec::new();
@@ -67,10 +72,18 @@ fn each_operation_is_one_change_that_undo_takes_back() {
 
 #[test]
 fn nothing_gets_past_the_policy() {
-    let scratch = Scratch::new().file("d/a.key", "k").file("d/b", "").file("repo/.git/config", "").file("head", "ref: x").link("out", "..").link("hooks", "repo/.git");
+    let scratch = Scratch::new()
+        .file("d/a.key", "k")
+        .file("d/b", "")
+        .file("repo/.git/config", "")
+        .file("head", "ref: x")
+        .link("out", "..")
+        .link("hooks", "repo/.git");
     let session = session_with(&scratch, |it| it.deny = vec!["*.key".into()]);
     let (api, before) = (session.api(), scratch.tree());
-    let unpack = |members: &[_]| api.unpack(".", &mut &tar_of(&[&[("fine", "")], members].concat())[..]).map(drop);
+    let unpack = |members: &[_]| {
+        api.unpack(".", &mut &tar_of(&[&[("fine", "")], members].concat())[..]).map(drop)
+    };
     let refusals = [
         (Code::Denied, api.read_bytes("d/a.key").map(drop)),
         (Code::Denied, api.stat("d/a.key").map(drop)),
@@ -99,18 +112,26 @@ fn nothing_gets_past_the_policy() {
     }
     assert!(scratch.tree() == before && !scratch.base.join("new").exists());
     assert_eq!(api.copy("d", "copied").unwrap().paths, ["copied/b"]);
-    assert_eq!(api.list("d").unwrap().len() + api.grep(&Grep::new("^k$")).unwrap().matches.len(), 1);
+    assert_eq!(
+        api.list("d").unwrap().len() + api.grep(&Grep::new("^k$")).unwrap().matches.len(),
+        1
+    );
     session.workspace().set_plan_mode(true);
     assert_eq!(api.make_folder("new").unwrap_err().code, Code::ReadOnly);
     let audit = std::fs::read_to_string(session.workspace().host().audit_log()).unwrap();
-    assert_has(&audit, r#""tool":"api.read","paths":[{"path":"d/a.key","access":"read","outcome":"denied"}]"#);
+    assert_has(
+        &audit,
+        r#""tool":"api.read","paths":[{"path":"d/a.key","access":"read","outcome":"denied"}]"#,
+    );
 }
 
 #[test]
 fn a_file_over_the_limit_of_the_tools_is_written_moved_and_brought_back() {
     let scratch = Scratch::new();
     let session = session_with(&scratch, |it| it.max_file_bytes = 1000);
-    let (api, kept) = (session.api(), || crate::support::files_under(&session.workspace().state_dir().join("large-1")).len());
+    let (api, kept) = (session.api(), || {
+        crate::support::files_under(&session.workspace().state_dir().join("large-1")).len()
+    });
     api.write("big", &mut io::repeat(1).take(600_000), Condition::Vacant).unwrap();
     assert_eq!(kept(), 0);
     session.checkpoint("one").unwrap();
@@ -133,11 +154,16 @@ fn an_upload_that_breaks_off_or_passes_a_quota_changes_nothing() {
     }
     let scratch = Scratch::new().file("a", "old");
     let session = session_with(&scratch, |it| it.quotas.written_bytes_per_hour = Some(1000));
-    let write = |content: &mut dyn Read| session.api().write("a", content, Condition::Any).map(drop).map_err(|it| it.code);
+    let write = |content: &mut dyn Read| {
+        session.api().write("a", content, Condition::Any).map(drop).map_err(|it| it.code)
+    };
     assert_eq!(write(&mut b"part".chain(Broken)), Err(Code::Io));
     assert_eq!(write(&mut io::repeat(0)), Err(Code::TooLarge));
     assert_eq!(scratch.text("a"), "old");
-    assert_eq!([(); 2].map(|()| write(&mut io::repeat(fastrand::u8(..)).take(900))), [Ok(()), Err(Code::Busy)]);
+    assert_eq!(
+        [(); 2].map(|()| write(&mut io::repeat(fastrand::u8(..)).take(900))),
+        [Ok(()), Err(Code::Busy)]
+    );
 }
 
 #[test]
@@ -145,8 +171,11 @@ fn a_write_can_depend_on_a_tag_and_on_an_approver() {
     let scratch = Scratch::new().file("a", "one\n");
     let (session, asked) = (session_with(&scratch, |_| {}), Arc::new(Mutex::new(String::new())));
     let tag = session.api().stat("a").unwrap().tag;
-    let write = |condition| session.api().write("a", &mut &b"two\n"[..], condition).map(drop).map_err(|it| it.code);
-    let outcomes = [Condition::Vacant, Condition::Tagged(tag.clone()), Condition::Tagged(tag)].map(write);
+    let write = |condition| {
+        session.api().write("a", &mut &b"two\n"[..], condition).map(drop).map_err(|it| it.code)
+    };
+    let outcomes =
+        [Condition::Vacant, Condition::Tagged(tag.clone()), Condition::Tagged(tag)].map(write);
     assert_eq!(outcomes, [Err(Code::Exists), Ok(()), Err(Code::Stale)]);
 
     let (heard, meddler) = (Arc::clone(&asked), scratch.clone());
@@ -175,7 +204,10 @@ fn it_works_in_memory_and_behind_an_address() {
 
     let session = session_with(&scratch, |_| {});
     session.api().write_bytes("work://notes/a", b"kept").unwrap();
-    assert_eq!(session.call("read", json!({"file_path": "work://notes/a"})).unwrap().text(), "1|kept");
+    assert_eq!(
+        session.call("read", json!({"file_path": "work://notes/a"})).unwrap().text(),
+        "1|kept"
+    );
     assert_eq!(session.api().list("work://notes").unwrap()[0].path, "work://notes/a");
     session.call("undo", json!({})).unwrap();
     assert_eq!(session.api().stat("work://notes/a").unwrap_err().code, Code::NotFound);

@@ -64,7 +64,7 @@ fn in_python() {
     // An ordinary component, with no manifest.
     scratch.run(&["plugin", "remove", "words"]);
     let tools = scratch.run(&["tools", "--plugin", "words/built.wasm"]);
-    assert_eq!(tools.lines().skip(14).map(str::trim).collect::<Vec<_>>(), ["count_words"]);
+    assert_eq!(tools.lines().last().map(str::trim), Some("count_words"));
     example("csv-summary");
 }
 

@@ -71,10 +71,21 @@ fn pytest(file: &str) -> String {
     let is_root = rustix::process::getuid().is_root();
     let mut python = scratch.program(if is_root { "unshare" } else { "env" });
     python.args(["--map-user=1000", "--map-group=1000"].iter().filter(|_| is_root));
-    python.env("PYTHONPATH", format!("{checkout}/python")).env("HOLDALL_BINARY", SERVER[0]).env("TMPDIR", &scratch.root);
+    python
+        .env("PYTHONPATH", format!("{checkout}/python"))
+        .env("HOLDALL_BINARY", SERVER[0])
+        .env("TMPDIR", &scratch.root);
     // Pydantic AI's suite runs its tests through anyio instead.
     let mode = if file.contains("pydantic") { "strict" } else { "auto" };
-    python.args(["python3", "-m", "pytest", "--quiet", "--asyncio-mode", mode, &format!("{checkout}/tests/clients/{file}")]);
+    python.args([
+        "python3",
+        "-m",
+        "pytest",
+        "--quiet",
+        "--asyncio-mode",
+        mode,
+        &format!("{checkout}/tests/clients/{file}"),
+    ]);
     let output = python.output().unwrap();
     let report = crate::support::text_of(&output.stdout);
     assert!(output.status.success() && !report.contains(" skipped"), "{report}");
@@ -105,5 +116,9 @@ fn the_npm_package_works_when_it_is_installed() {
     let scratch = Scratch::new();
     let mut run = scratch.program(concat!(env!("CARGO_MANIFEST_DIR"), "/typescript/test/run"));
     let output = run.env("HOLDALL_BINARY", SERVER[0]).output().unwrap();
-    assert!(output.status.success(), "{}", crate::support::text_of(&[output.stdout, output.stderr].concat()));
+    assert!(
+        output.status.success(),
+        "{}",
+        crate::support::text_of(&[output.stdout, output.stderr].concat())
+    );
 }

@@ -69,6 +69,7 @@ fn run(script: &str, page: &Path) {
         .file("notes.md", "# Refunds\n")
         .file("docs/a.md", "# A\n")
         .file("parser.py", "class Parser:\n    def parse_args(self):\n        pass\n")
+        .file("store.py", "class Store:\n    def save(self, item):\n        pass\n")
         .file("messages.jsonl", r#"{"role": "user", "content": "Hello"}"#)
         .file("holdall.toml", "[tenants.acme]\nroot = 'docs'\ntoken_sha256 = []")
         .file("../home/.keep", "");

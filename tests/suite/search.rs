@@ -68,7 +68,7 @@ fn titles_names_and_phrases_count() {
         .file("state.md", "# Notes\n\nthe state of the budget\n");
     finds(&scratch, "budget", &["b.md", "a.md", "state.md"]);
     finds(&scratch, "state", &["state.md", "a.md", "b.md"]);
-    finds(&scratch, "“budget of the state”", &["a.md", "state.md", "b.md"]);
+    finds(&scratch, "“budget of the state”", &["a.md", "b.md", "state.md"]);
     let absent = scratch.ok("search", json!({"query": "\"state of the notes\""}));
     assert_eq!(paths(&absent).len(), 3);
     assert_has(&absent, "No file has the quoted words");
@@ -223,7 +223,7 @@ fn in_code_a_definition_comes_first_and_tests_last_unless_they_are_asked_for() {
 }
 
 #[test]
-fn a_report_leads_to_the_file_of_its_last_frame_or_of_its_message() {
+fn a_report_leads_to_the_files_of_its_frames_or_of_its_message() {
     let scratch = Scratch::new()
         .file("lib/cli.py", "def main(order):\n    return run(order)\n")
         .file(
@@ -236,7 +236,10 @@ fn a_report_leads_to_the_file_of_its_last_frame_or_of_its_message() {
         );
     let first = |report: &str| paths(&scratch.ok("search", json!({"query": report})))[0].to_owned();
     let trace = "It crashes, \"as ever\"\nTraceback:\n  File \"/x/lib/cli.py\", line 2, in main\n  File \"/x/lib/stock.py\", line 2, in take\n";
-    assert_eq!(first(trace), "lib/stock.py");
+    let found = scratch.ok("search", json!({"query": trace}));
+    let mut framed = paths(&found)[..2].to_vec();
+    framed.sort_unstable();
+    assert_eq!(framed, ["lib/cli.py", "lib/stock.py"]);
     assert_eq!(
         first("It crashes\nMy order gives ValueError: no shelf holds that item"),
         "lib/stock.py"

@@ -79,7 +79,12 @@ impl<'a> Lines<'a> {
     }
 
     pub fn is_blank(&self, line: usize) -> bool {
-        self.get(line).trim_ascii().is_empty() && self.kept.binary_search(&line).is_err()
+        self.get(line).trim_ascii().is_empty() && !self.is_kept(line)
+    }
+
+    /// It looks blank, and is data.
+    pub(crate) fn is_kept(&self, line: usize) -> bool {
+        self.kept.binary_search(&line).is_ok()
     }
 
     /// A range without the blank lines at either end.

@@ -92,7 +92,8 @@ impl Tiler<'_> {
     fn place(&self, parts: Vec<Part>, limit: usize, spots: &mut Vec<Spot>) {
         for mut part in parts {
             let Range { start, end } = self.lines.around(part.bytes.clone());
-            let end = end.min(limit);
+            let end =
+                (end + (end..limit).take_while(|&it| self.lines.is_kept(it)).count()).min(limit);
             match spots.last_mut().filter(|last| start < last.lines.end) {
                 _ if start >= limit || part.bytes.is_empty() => {}
                 // An end tag is left to become the footer.

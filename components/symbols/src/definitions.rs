@@ -55,7 +55,7 @@ pub(crate) fn map(request: &SymbolsRequest) -> Result<String> {
     let (mut found, ranking) = ranker::definitions(&target.handle, None)?;
     let has_main_code = found.iter().any(|it| !it.is_aside);
     found.retain(|it| {
-        !(has_main_code && it.is_aside) && !matches!(&*it.kind, "key" | "table" | "rule")
+        !(has_main_code && it.is_aside || matches!(&*it.kind, "key" | "table" | "rule"))
     });
     let own_name =
         |it: &Definition| names_in(&it.name).last().map(|it| it.to_string()).unwrap_or_default();

@@ -115,7 +115,9 @@ fn the_logs_of_codex_and_of_gemini_cli_are_shown() {
     let item = |payload| json!({"type": "response_item", "payload": payload});
     let result = json!([{"functionResponse": {"response": {"output": "a.txt"}}}]);
     let lines = [
-        item(json!({"type": "message", "role": "user", "content": [{"type": "input_text", "text": "Fix it"}]})),
+        item(
+            json!({"type": "message", "role": "user", "content": [{"type": "input_text", "text": "Fix it"}]}),
+        ),
         json!({"type": "event_msg", "payload": {"type": "user_message", "message": "Fix it"}}),
         item(json!({"type": "reasoning", "summary": [{"text": "hidden"}]})),
         item(json!({"type": "custom_tool_call", "name": "apply_patch", "input": "a patch"})),
@@ -123,7 +125,11 @@ fn the_logs_of_codex_and_of_gemini_cli_are_shown() {
         json!({"type": "gemini", "content": [{"text": "hidden", "thought": true}], "toolCalls": [{"name": "ls", "args": {}, "result": result}]}),
     ];
     let scratch = Scratch::new();
-    fed(&scratch, &["history", "append", "--agent", "a"], &lines.map(|it| format!("{it}\n")).concat());
+    fed(
+        &scratch,
+        &["history", "append", "--agent", "a"],
+        &lines.map(|it| format!("{it}\n")).concat(),
+    );
     let shown = scratch.run(&["read", "history://root/a"]);
     for part in ["Fix it", "apply_patch a patch", "List them", "**Tool call:** ls {}", "a.txt"] {
         assert_eq!(shown.matches(part).count(), 1, "{part} in {shown}");

@@ -96,7 +96,7 @@ fn a_plugins_skills_are_packed_in_it() {
 fn the_bundled_skills_make_their_files() {
     let cases = [
         ("word-documents", "report.docx", "| North | 120 |"),
-        ("spreadsheets", "sales.xlsx", "215.5 (=SUM(B2:B3))"),
+        ("spreadsheets", "sales.xlsx", "215.50 (=SUM(B2:B3))"),
         ("slides", "sales.pptx", "| North | 120"),
     ];
     for (name, file, shown) in cases {
@@ -197,7 +197,10 @@ fn a_whiteboard_reads_as_its_cards_and_arrows() {
 fn a_skill_with_small_faults_is_loaded_with_a_warning() {
     let long = format!("---\nname: long\ndescription: {}\n---\n", "word ".repeat(300));
     let scratch = Scratch::new()
-        .file(".agents/skills/colon/SKILL.md", "---\nname: colon\ndescription: Use when: it's late\n---\n")
+        .file(
+            ".agents/skills/colon/SKILL.md",
+            "---\nname: colon\ndescription: Use when: it's late\n---\n",
+        )
         .file(".agents/skills/No Name/SKILL.md", "---\ndescription: Nameless\n---\n")
         .file(".agents/skills/long/SKILL.md", long);
     let listed = scratch.run(&["read", "skill://local-agents"]);

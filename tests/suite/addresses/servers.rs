@@ -5,7 +5,9 @@ use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::support::{Client, REPLACE_ALL, Scratch, StandIn, assert_has, eventually, respond, text_of};
+use crate::support::{
+    Client, REPLACE_ALL, Scratch, StandIn, assert_has, eventually, respond, text_of,
+};
 
 #[test]
 fn a_new_or_changed_tool_is_withheld_until_it_is_approved() {
@@ -142,11 +144,16 @@ fn the_reference_server_is_merged_over_http() {
 #[ignore = "needs python3"]
 fn a_server_of_the_newest_revision_gives_audio_data_and_a_schema_that_providers_take() {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/clients/odd_server.py");
-    let scratch = Scratch::new().configured(&format!("[mcpServers.odd]\ncommand = 'python3'\nargs = [{script:?}]"));
+    let scratch = Scratch::new()
+        .configured(&format!("[mcpServers.odd]\ncommand = 'python3'\nargs = [{script:?}]"));
     scratch.run(&["mcp", "trust", "--yes"]);
-    let tools: Vec<serde_json::Value> = serde_json::from_str(&scratch.run(&["tools", "--format", "anthropic"])).unwrap();
+    let tools: Vec<serde_json::Value> =
+        serde_json::from_str(&scratch.run(&["tools", "--format", "anthropic"])).unwrap();
     let schema = &tools.last().unwrap()["input_schema"];
-    assert_eq!(schema["properties"], json!({"name": {"type": "string"}, "id": {"type": "integer"}}));
+    assert_eq!(
+        schema["properties"],
+        json!({"name": {"type": "string"}, "id": {"type": "integer"}})
+    );
     assert!(schema["anyOf"].is_null() && schema["required"].is_null(), "{schema}");
     let result = scratch.run(&["--media", "audio", "call", "odd_find", "{}", "--json"]);
     assert_has(&result, "audio/wav");
@@ -155,7 +162,9 @@ fn a_server_of_the_newest_revision_gives_audio_data_and_a_schema_that_providers_
 
 #[test]
 fn the_operator_sees_the_last_words_of_a_server_and_the_model_does_not() {
-    let scratch = Scratch::new().configured("[mcpServers.dead]\ncommand = 'sh'\nargs = ['-c', 'echo the key is wrong >&2']");
+    let scratch = Scratch::new().configured(
+        "[mcpServers.dead]\ncommand = 'sh'\nargs = ['-c', 'echo the key is wrong >&2']",
+    );
     let output = scratch.command(&["read", "mcp://dead", "--json"]).output().unwrap();
     assert_has(&text_of(&output.stderr), "the server dead wrote: the key is wrong");
     assert!(!text_of(&output.stdout).contains("the key"));
@@ -169,7 +178,8 @@ fn a_redirect_is_followed_only_within_its_origin() {
         _ => respond(stream, "308 Permanent Redirect\r\nLocation: http://127.0.0.1:1/", ""),
     });
     let failure = |path: &str| {
-        let scratch = Scratch::new().configured(&format!("[mcpServers.a]\nurl = '{}{path}'", server.url));
+        let scratch =
+            Scratch::new().configured(&format!("[mcpServers.a]\nurl = '{}{path}'", server.url));
         scratch.fails("io", "read", json!({"file_path": "mcp://a"}))
     };
     assert_has(&failure("/mcp"), "(it answers 302 for another path, /login.");

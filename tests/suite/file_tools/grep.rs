@@ -158,7 +158,7 @@ fn extreme_numbers_break_nothing() {
 
 #[test]
 fn a_glob_may_be_a_list_or_name_a_linked_folder() {
-    let scratch = crate::support::Scratch::new().file("real/a.md", "MARK").file("b.py", "MARK").file("c.rs", "MARK").link("docs", "real").link("site/docs", "../real");
+    let scratch = crate::support::Scratch::new().file("real/a.md", "MARK").file("b.py", "MARK").file("c.rs", "MARK").file("site/index", "").link("docs", "real").link("site/docs", "../real");
     let grep = |glob: &str| scratch.ok("grep", json!({"pattern": "MARK", "glob": glob}));
     assert_eq!(grep("*.py,*.md"), "b.py:1:MARK\nreal/a.md:1:MARK");
     assert_eq!(grep("docs/*.md"), "docs/a.md:1:MARK");

@@ -117,8 +117,8 @@ fn the_older_formats_read_as_the_newer_do() {
         ("number-formats.xlsx", "xls"),
         ("hidden.xlsx", "xls ods"),
         ("superscript.xlsx", "xls ods"),
-        // LibreOffice's doc has lost that the list goes on, and shows it so itself.
-        ("list-continued.docx", "rtf odt"),
+        // LibreOffice's doc and odt have lost that the list goes on.
+        ("list-continued.docx", "rtf"),
         ("list-restarted.docx", "doc rtf odt"),
     ] {
         scratch.put(name, fixture(&format!("misread/{name}")));

@@ -43,7 +43,7 @@ fn cells_keep_their_positions_dates_and_formulas_whatever_the_declared_range() {
         markdown(&scratch, json!("a")),
         format!(
             "<!-- Sheet 1 of 2: Sales -->\n|  | A | B | C |\n|---|---|---|---|\n| 1 | | a\\|b<br>c | |\n| 4 | 2024-02-29 | | 2 (=1+1) |\n\
-             Changed cells: B1:C1\n<!-- Beside the cells -->\n- Comment by Reviewer in B1: Check\n{far}"
+             Merged cells: B1:C1\n<!-- Beside the cells -->\n- Comment by Reviewer in B1: Check\n{far}"
         )
     );
     for sheet in ["far", "2"] {

@@ -271,16 +271,21 @@ fn a_fork_is_the_same_on_every_replica() {
 fn workspaces_made_at_run_time_are_the_same_on_every_replica() {
     let (_running, name) = (DATABASE.read(), format!("t{}", fastrand::u64(..)));
     let storage = format!("[storage]\ndatabase_url = '{}'", env::var("TEST_DATABASE").unwrap());
-    super::run_time::check_life_cycle(&Scratch::new().configured(&(super::run_time::configuration() + &storage)), &name);
+    super::run_time::check_life_cycle(
+        &Scratch::new().configured(&(super::run_time::configuration() + &storage)),
+        &name,
+    );
 }
 
 #[test]
 #[ignore = "needs the servers of `just with-servers`"]
 fn the_database_is_reached_by_tls_and_by_the_variable_alone() {
     let (_running, scratch) = (DATABASE.read(), Scratch::new());
-    let [url, authority] = ["TEST_DATABASE", "TEST_DATABASE_AUTHORITY"].map(|it| env::var(it).unwrap());
+    let [url, authority] =
+        ["TEST_DATABASE", "TEST_DATABASE_AUTHORITY"].map(|it| env::var(it).unwrap());
     // The server admits this user only by TLS.
-    let url = url.replace("holdall@", "guarded@").rsplit_once('/').unwrap().0.to_owned() + "/guarded";
+    let url =
+        url.replace("holdall@", "guarded@").rsplit_once('/').unwrap().0.to_owned() + "/guarded";
     let write = |query: &str| {
         let mut command = scratch.command(&["write", "a", query]);
         let output = command.env("HOLDALL_DATABASE_URL", format!("{url}{query}")).output().unwrap();

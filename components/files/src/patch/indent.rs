@@ -32,7 +32,7 @@ fn shift(pairs: &[(&str, &str, bool)], indent: &str) -> Option<String> {
             .filter(|it| it * given.len() == indent.len() * real.len())?;
         Some(real.get(..1)?.repeat(length))
     };
-    let ways: [&dyn Fn(&str) -> Option<String>; 2] = [&moved, &scaled];
+    let ways = [&moved as &dyn Fn(&str) -> Option<String>, &scaled];
     let fitting =
         ways.into_iter().find(|way| pairs.iter().all(|it| way(it.0).as_deref() == Some(it.1)));
     // Failing that, it goes where the lines went that had its indent. Those that it replaces come first.

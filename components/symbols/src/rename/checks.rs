@@ -77,9 +77,15 @@ impl Renaming<'_> {
     /// Works out every meaning of the new name in the changed project. Just the renamed places must mean the thing.
     pub(super) fn check_result(&self, drafts: &BTreeMap<String, Draft>) -> Result<()> {
         for (path, Draft { shown, old_text, text, .. }) in drafts {
-            if let Some(fault) = check_syntax(&Language::detect(path, text), old_text, text)?
-                .and_then(|it| it.added.into_iter().next())
-            {
+            let language = Language::detect(path, text);
+            let added =
+                check_syntax(&language, old_text, text)?.map(|it| it.added).unwrap_or_default();
+            // The lines stay where they are, so a fault that one of them had already is not the new name's.
+            let earlier =
+                if added.is_empty() { None } else { check_syntax(&language, "", old_text)? };
+            let was_there =
+                |line| earlier.iter().flat_map(|it| &it.added).any(|it| it.lines.contains(&line));
+            if let Some(fault) = added.iter().find(|it| !was_there(it.lines.start)) {
                 return Err(Code::Unverified.because(format!("the new name would bring a syntax error to {shown}, at line {}: {}. Nothing was changed. Choose another name.", fault.lines.start + 1, fault.message)));
             }
         }

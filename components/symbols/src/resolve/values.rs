@@ -367,8 +367,9 @@ impl Project {
             Vec::new()
         };
         let mut arguments = arguments.into_iter().filter(|it| {
-            !file.text[it.clone()].trim().is_empty()
-                && !(file.family == Family::Rust && file.text[it.clone()].starts_with('\''))
+            let argument = &file.text[it.clone()];
+            let is_lifetime = file.family == Family::Rust && argument.starts_with('\'');
+            !argument.trim().is_empty() && !is_lifetime
         });
         let name = &file.text[word.clone()];
         if word.is_empty() || is_among(name, VAGUE_TYPES) {

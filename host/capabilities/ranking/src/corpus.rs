@@ -1,10 +1,10 @@
-//! What a search is given: its files, and how long it may take.
+//! The files that a search is given.
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
-use holdall_base::{Interrupt, Result, Stamp};
+use holdall_base::{Result, Stamp};
 
+use crate::effort::Effort;
 use crate::meaning::Model;
 use crate::passages::Section;
 
@@ -20,35 +20,6 @@ pub struct Corpus<'a> {
     /// Gives a file's text, or nothing for a binary file.
     pub read: &'a (dyn Fn(&Path, Effort<'_>) -> Result<Vec<Section>> + Sync),
     pub model: Option<&'a Model>,
-}
-
-/// How long indexing may go on, and who hears of it.
-#[derive(Clone, Copy)]
-pub struct Effort<'a> {
-    pub deadline: Instant,
-    pub interrupt: Interrupt<'a>,
-    pub progress: &'a (dyn Fn(Stage, u64, u64) + Sync),
-    pub pace: Pace,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
-    /// Counted in files.
-    Words,
-    /// Counted in passages.
-    Meaning,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pace {
-    /// Goes on until the deadline.
-    Steady,
-    /// Leaves the embedding to others, once it is clear that it cannot finish in time.
-    Brisk,
-    /// Gives way to any other job.
-    Background,
-    /// Also tries unreadable files again.
-    Thorough,
 }
 
 /// How much of a corpus an answer speaks for.

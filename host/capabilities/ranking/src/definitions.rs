@@ -8,7 +8,7 @@ use holdall_base::{Code, Result, locked};
 use holdall_syntax::{Input, Language, Outline, Parser};
 use holdall_text::lines::{count_endings, first_chars};
 
-use crate::corpus::Effort;
+use crate::effort::Effort;
 
 /// How many files are parsed at once, in all workspaces. The engine needs room for that many more sandboxes.
 pub const MAX_PARSES: u32 = 4;

@@ -5,7 +5,8 @@ use std::panic::{self, AssertUnwindSafe};
 use holdall_base::{Result, locked};
 use holdall_tree::remove_folder;
 
-use crate::corpus::{Corpus, Effort, Standing};
+use crate::corpus::{Corpus, Standing};
+use crate::effort::Effort;
 use crate::fault::Fault;
 use crate::hits::Hit;
 use crate::ranker::{FORMAT, Ranker};

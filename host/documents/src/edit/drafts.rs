@@ -177,7 +177,7 @@ pub(super) fn after_number<'l>(line: &'l str, example: &str) -> Option<&'l str> 
             && number.chars().last() == example.chars().last()
     } else {
         shape(number) == shape(example)
-            && (number.chars().count() <= example.chars().count() + MAX_NUMERAL_CHARS - 1)
+            && number.chars().count() < example.chars().count() + MAX_NUMERAL_CHARS
     };
     is_like.then(|| line[end..].trim_start())
 }

@@ -24,6 +24,8 @@ pub(crate) enum Format {
     General,
     /// What is typed stays text.
     Text,
+    /// The cell shows nothing.
+    Hidden,
     /// A date that each country shows in its own way.
     LocalDate,
     Date(NumberFormat),
@@ -52,6 +54,7 @@ impl Format {
         };
         match NumberFormat::parse(code) {
             _ if code == "@" => Self::Text,
+            _ if code.bytes().all(|it| it == b';') && !code.is_empty() => Self::Hidden,
             _ if code.eq_ignore_ascii_case("general") => Self::General,
             _ if code.starts_with("[$-F800]") || code.starts_with("[$-x-sysdate]") => {
                 Self::LocalDate
@@ -68,6 +71,7 @@ impl Format {
         let date_system = if is_1904 { DateSystem::Date1904 } else { DateSystem::Date1900 };
         match self {
             Self::General | Self::Text => number(value),
+            Self::Hidden => String::new(),
             Self::LocalDate => iso_time(value, is_1904),
             Self::Date(format) | Self::Time(format) | Self::Number(format) => on_one_line(
                 &format.format(value, &FormatOptions { date_system, ..FormatOptions::default() }),
@@ -81,7 +85,7 @@ impl Format {
             Self::General | Self::Text | Self::LocalDate => shown,
             Self::Date(_) => beside(shown, &iso_time(value, is_1904)),
             Self::Time(_) => time_beside(shown, value),
-            Self::Number(_) => number_beside(shown, value),
+            Self::Number(_) | Self::Hidden => number_beside(shown, value),
         }
     }
 }

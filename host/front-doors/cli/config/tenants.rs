@@ -201,24 +201,23 @@ impl Tenancy {
         let mut all: Vec<_> =
             made_at_run_time.map(|it| Reach::of("(any in `workspaces_dir`)", &it)).collect();
         let limits = self.workspaces_dir.as_ref().map(|_| Limits::new());
+        let mut waiting = Vec::new();
         for name in self.names().chain([ANY, "any other *"]) {
             let Some(table) = self.table(name, limits.as_ref())? else { continue };
             let config = self.config(source, name, table)?;
             let reach = Reach::of(name, &config.policy);
             reach.check_apart(&all)?;
             all.push(reach);
-            if let Some(root) = config
-                .policy
-                .roots
-                .iter()
-                .find(|it| !it.path.is_dir())
-                .filter(|_| self.names().any(|it| it == name))
-            {
-                tracing::warn!(
-                    "the tenant {name} cannot work until its root {} exists",
-                    root.path.display()
-                );
-            }
+            let missing = config.policy.roots.into_iter().find(|it| !it.path.is_dir());
+            waiting.extend(
+                missing.filter(|_| self.names().any(|it| it == name)).map(|it| (name, it.path)),
+            );
+        }
+        for (name, root) in waiting {
+            tracing::warn!(
+                "the tenant {name} cannot work until its root {} exists",
+                root.display()
+            );
         }
         Ok(all)
     }

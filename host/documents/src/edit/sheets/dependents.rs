@@ -193,7 +193,8 @@ pub(super) fn check_formula(formula: &str) -> Result<String, &'static str> {
     let outside: String =
         formula.split('"').step_by(2).flat_map(|it| it.split('\'').step_by(2)).collect();
     let mut depths = outside.chars().scan(0, |depth, it| {
-        Some(*depth += i32::from(it == '(') - i32::from(it == ')')).map(|()| *depth)
+        *depth += i32::from(it == '(') - i32::from(it == ')');
+        Some(*depth)
     });
     if formula.trim().is_empty()
         || formula.matches('"').count() % 2 == 1
