@@ -33,7 +33,7 @@ pub struct Declaration {
     #[serde(default)]
     asks: Strict<Capabilities>,
     #[serde(default)]
-    tools: BTreeMap<String, Strict<Traits>>,
+    tools: BTreeMap<String, toml::Table>,
     #[serde(default)]
     pub tests: Vec<TestCase>,
 }
@@ -124,12 +124,21 @@ impl Declaration {
     pub fn manifest(&self) -> Result<Manifest> {
         let mut tools = reflect::source(&self.wit, self.world.as_deref())?;
         let exported = tools.iter().map(|tool| &*tool.name).collect::<Vec<_>>().join(", ");
-        for (name, traits) in &self.tools {
+        for (name, table) in &self.tools {
             let wrong = |cause: String| {
                 Err(Error::Source(format!("[tools.{name}] in holdall.toml {cause}")))
             };
             let Some(tool) = tools.iter_mut().find(|tool| tool.name == *name) else {
                 return wrong(format!("names no function that the world exports. Use: {exported}"));
+            };
+            // As in MCP, a tool is taken to be unsafe until it says otherwise.
+            let mut table = table.clone();
+            let is_read_only = table.get("read_only").and_then(toml::Value::as_bool) == Some(true);
+            table.entry("destructive").or_insert((!is_read_only).into());
+            table.entry("open_world").or_insert(true.into());
+            let traits: Strict<Traits> = match table.try_into() {
+                Ok(traits) => traits,
+                Err(error) => return wrong(format!("has a wrong value: {}", error.message())),
             };
             let traits = traits.get(&format!("tools.{name}"))?;
             let is_field = |key: &&String| tool.fields.iter().any(|field| field.key() == **key);

@@ -9,7 +9,8 @@ use holdall::{Code, Host, Reach, Result, Tool};
 use holdall_service::{Admission, Directory, Limits, Options, Tenant};
 
 use crate::config::{Config, Source, Tenancy, variable};
-use crate::{plugin, terminal};
+use crate::plugin::load::Loader;
+use crate::terminal;
 
 const TOKEN_VARIABLE: &str = "HOLDALL_TOKEN";
 
@@ -79,9 +80,9 @@ impl Configured {
         let (settings, first) = (&mut config.settings, self.host.settings());
         (settings.storage, settings.state_dir, settings.cache_dir) =
             (first.storage.clone(), first.state_dir.clone(), first.cache_dir.clone());
-        let host = self
-            .host
-            .reconfigured(config.settings.clone(), plugin::load::all(&config, &self.built_in))?;
+        let mut loader = Loader::new(&config, &self.built_in)?;
+        let host = self.host.reconfigured(config.settings.clone(), loader.load())?;
+        loader.keep_current(&host);
         watch_other_servers(&host);
         let Config { policy, prompt, session, agent, requests_per_second, .. } = config;
         Ok(Tenant {

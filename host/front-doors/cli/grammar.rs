@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
+use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use holdall::{Format, Tool};
 
@@ -42,10 +43,10 @@ pub(crate) fn command(tools: &[Tool]) -> Command {
         .long("output")
         .value_name("FILE")
         .default_value("holdall.wasm");
+    let bundle = Command::new("bundle")
+        .about("Writes the file and search tools as one program for any WASI runtime")
+        .arg(output.value_parser(path_value()).help("Where to write it"));
     let silent = [
-        Command::new("bundle")
-            .about("Writes the file and search tools as one program for any WASI runtime")
-            .arg(output.value_parser(path_value()).help("Where to write it")),
         reader::command(),
         Command::new("prompt").about("Prints a section for a system prompt, for this set-up"),
         Command::new("doctor").about("Reports what is enforced on this machine"),
@@ -74,8 +75,9 @@ pub(crate) fn command(tools: &[Tool]) -> Command {
     // and a `--deny` must never be lost.
     let with_options = |command: Command| command.args(options());
     let plugin = Command::new("plugin").about("Makes, publishes and installs plugins");
-    let plugin =
-        plugin.subcommand_required(true).subcommands(plugin::subcommands().map(with_options));
+    let plugin = plugin
+        .subcommand_required(true)
+        .subcommands(plugin::grammar::subcommands().map(with_options));
     let ours = printing
         .map(|it| it.arg(json()))
         .into_iter()
@@ -89,7 +91,7 @@ pub(crate) fn command(tools: &[Tool]) -> Command {
         operator::command(),
     ]);
     let groups = groups.map(|it| it.subcommand_required(true).mut_subcommands(with_options));
-    let ours: Vec<_> = ours.chain([plugin]).chain(groups).collect();
+    let ours: Vec<_> = ours.chain([bundle, plugin]).chain(groups).collect();
 
     let options: Vec<_> = options().collect();
     let taken: Vec<_> = options.iter().filter_map(Arg::get_long).chain(["json"]).collect();
@@ -130,6 +132,13 @@ pub(crate) fn options_among_unknown(subcommand: &ArgMatches) -> Option<ArgMatche
         }
     }
     Some(parser.get_matches_from(kept))
+}
+
+/// The first of the workspace options that is on the command line.
+pub(crate) fn given_option(matches: &ArgMatches) -> Option<String> {
+    options()
+        .map(|it| it.get_id().to_string())
+        .find(|it| matches.value_source(it) == Some(ValueSource::CommandLine))
 }
 
 /// For every argument that is a path on the host. An MCP client has no shell to expand its `~`.

@@ -33,6 +33,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use crate::config::{Config, Source};
+use crate::plugin::load::Loader;
 
 /// The session that commands share unless told otherwise.
 const DEFAULT_SESSION: &str = "cli";
@@ -84,6 +85,9 @@ fn run() -> Outcome {
     let current = limit.maximum.or(Some(10_240));
     let _ = setrlimit(Resource::Nofile, Rlimit { current, ..limit });
 
+    if name == "bundle" {
+        return bundle(&early, own);
+    }
     let among_unknown = grammar::options_among_unknown(own);
     let innermost = own.subcommand().map_or(among_unknown.as_ref().unwrap_or(own), |(_, it)| it);
     let source = Source::read(&early, innermost).map_err(Stop::Usage)?;
@@ -92,7 +96,6 @@ fn run() -> Outcome {
         "plugin" => return plugin::run(subcommand(own).0, innermost, &config),
         "tenant" => return operator::run(subcommand(own).0, innermost, config),
         "completions" | "man" => return manual::print(grammar::command(&built_in), own),
-        "bundle" => return bundle(own),
         "artifacts"
             if let Some(outcome) =
                 feeds::through_broker(subcommand(own).0, innermost, config.session.as_deref()) =>
@@ -104,10 +107,16 @@ fn run() -> Outcome {
     let is_built_in = built_in.iter().any(|tool| tool.name == name);
     // The HTTP service loads them for each tenant, and again at each reload.
     let is_service = name == "serve" && own.contains_id("http");
-    let plugins =
-        if is_built_in || is_service { Vec::new() } else { plugin::load::all(&config, &built_in) };
+    let mut loader = (!is_built_in && !is_service)
+        .then(|| Loader::new(&config, &built_in))
+        .transpose()
+        .map_err(Stop::Usage)?;
+    let plugins = loader.iter_mut().flat_map(Loader::load);
     let host = Host::with_plugins(config.settings.clone(), plugins).map_err(Stop::Usage)?;
     if name == "serve" {
+        if let Some(loader) = loader {
+            loader.keep_current(&host);
+        }
         return serve::run(own, host, config, source);
     } else if among_unknown.is_none() {
         return dispatch(&early, host, config);
@@ -170,7 +179,12 @@ fn dispatch(matches: &ArgMatches, host: Host, config: Config) -> Outcome {
     }
 }
 
-fn bundle(matches: &ArgMatches) -> Outcome {
+fn bundle(before: &ArgMatches, matches: &ArgMatches) -> Outcome {
+    if let Some(option) = grammar::given_option(before) {
+        return Err(Stop::Usage(Code::Unsupported.because(format!(
+            "a bundle cannot honour --{option}. Drop it: a bundle reaches what its runtime grants."
+        ))));
+    }
     let path = matches.get_one::<PathBuf>("output").cloned().unwrap_or_default();
     fs::write(&path, holdall_plugins::bundle()?)
         .map_err(|error| Error::io(path.display(), &error))?;

@@ -57,9 +57,15 @@ fn addresses(
     runner: &Arc<Runner>,
     renderer: Arc<Renderer>,
 ) -> Addresses {
-    let with_skills =
-        host.families.iter().map(|it| it.manifest()).filter(|it| !it.skills.is_empty());
-    let skills = with_skills.map(|it| (it.name.clone(), it.skills.clone())).collect();
+    let plugins = Arc::clone(&host.plugins);
+    let skills = move || {
+        let current = plugins
+            .current()
+            .families
+            .iter()
+            .filter(|it| !it.manifest().skills.is_empty() && it.check_current().is_ok());
+        current.map(|it| (it.manifest().name.clone(), it.manifest().skills.clone())).collect()
+    };
     // A broker's thread must not keep the commands alive.
     let commands = Arc::downgrade(runner);
     let logs = move |family: &str| {
@@ -71,7 +77,7 @@ fn addresses(
         Arc::clone(journal),
         sources,
         cache,
-        skills,
+        Box::new(skills),
         Box::new(logs),
         policy.history().max_age,
     );

@@ -1,15 +1,17 @@
 //! The tools on offer, and what runs them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
 use holdall_engine::{Family, Runner, RunnerOptions, Turns};
+use holdall_manifest::Manifest;
 use holdall_ranking::ModelSlot;
 
 use crate::audit::AuditLog;
 use crate::folders::Folders;
 use crate::foreign::Servers;
+use crate::plugins::Plugins;
 use crate::shared::Shared;
 use crate::{Code, Plugin, Result, Settings, Tool};
 
@@ -32,11 +34,7 @@ impl Host {
         for tool in built_in.iter_mut().flat_map(Family::tools_mut) {
             tool.traits.unlisted.extend((!settings.suppress_repeat_reads).then(|| "fresh".into()));
         }
-        Self::build(
-            settings,
-            built_in.into_iter().map(Arc::new).chain(families(plugins)).collect(),
-            None,
-        )
+        Self::build(settings, built_in.into(), plugins, None)
     }
 
     /// A host for one customer, who is named in [`Settings::tenant`].
@@ -62,19 +60,55 @@ impl Host {
         settings: Settings,
         plugins: impl IntoIterator<Item = Plugin>,
     ) -> Result<Self> {
-        let built_in = self.0.families.iter().filter(|it| it.is_built_in()).cloned();
         let settings =
             Settings { suppress_repeat_reads: self.0.settings.suppress_repeat_reads, ..settings };
-        Self::build(settings, built_in.chain(families(plugins)).collect(), Some(&self.0))
+        Self::build(settings, Arc::clone(&self.0.built_in), plugins, Some(&self.0))
+    }
+
+    /// Lets the plugins change while the host runs. Whenever they are listed or one is called, `source` is asked first. It gives
+    /// them all anew, or None if they have not changed, and must not use this host. One with a tool whose name is taken is left out.
+    pub fn follow_plugins(&self, mut source: impl FnMut() -> Option<Vec<Plugin>> + Send + 'static) {
+        let fixed = self
+            .0
+            .built_in
+            .iter()
+            .flat_map(|it| &it.manifest().tools)
+            .chain(self.0.foreign.iter().map(|it| &it.tool));
+        let fixed: HashSet<_> =
+            fixed.filter(|it| !it.traits.internal).map(|it| it.name.clone()).collect();
+        self.0.plugins.follow(Box::new(move || {
+            let (mut plugins, mut taken) = (source()?, fixed.clone());
+            plugins.retain(|plugin| {
+                let Manifest { name, tools, .. } = plugin.manifest();
+                let clash = tools.iter().find(|it| taken.contains(&it.name));
+                match clash {
+                    Some(tool) => tracing::warn!(
+                        "the plugin {name} is left out, since the name {} is taken",
+                        tool.name
+                    ),
+                    None => taken.extend(tools.iter().map(|it| it.name.clone())),
+                }
+                clash.is_none()
+            });
+            Some(plugins)
+        }));
+    }
+
+    /// How often [its plugins have changed](Host::follow_plugins).
+    pub fn plugin_changes(&self) -> u64 {
+        self.0.plugins.current().number
     }
 
     fn build(
         settings: Settings,
-        families: Vec<Arc<Family>>,
+        built_in: Arc<[Family]>,
+        plugins: impl IntoIterator<Item = Plugin>,
         parent: Option<&Shared>,
     ) -> Result<Self> {
         settings.check()?;
-        refuse_clashes(&families)?;
+        let plugins: Vec<_> = plugins.into_iter().map(Family::new).collect();
+        let manifests: Vec<_> = built_in.iter().chain(&plugins).map(Family::manifest).collect();
+        refuse_clashes(&manifests)?;
         let folders = Folders::chosen(&settings)?;
         let servers = Servers::new(&settings, &folders);
         let (runner, model) = match parent {
@@ -100,7 +134,7 @@ impl Host {
         };
         Ok(Self(Arc::new(Shared {
             parsers,
-            foreign: servers.tools(families.iter().flat_map(|it| &it.manifest().tools)),
+            foreign: servers.tools(manifests.iter().flat_map(|it| &it.tools)),
             servers,
             runner,
             turns: parent
@@ -108,7 +142,8 @@ impl Host {
                 .map(|_| Turns::new(settings.max_concurrent_calls)),
             audit: AuditLog::new(folders.audit(), settings.storage.is_some()),
             model,
-            families,
+            built_in,
+            plugins: Plugins::new(plugins).into(),
             folders,
             settings,
         })))
@@ -146,13 +181,9 @@ fn built_in_families() -> Result<Vec<Family>> {
     holdall_components::FAMILIES.iter().map(|(name, wasm)| Family::built_in(name, wasm)).collect()
 }
 
-fn families(plugins: impl IntoIterator<Item = Plugin>) -> impl Iterator<Item = Arc<Family>> {
-    plugins.into_iter().map(|plugin| Family::new(plugin).into())
-}
-
-fn refuse_clashes(families: &[Arc<Family>]) -> Result<()> {
+fn refuse_clashes(manifests: &[&Manifest]) -> Result<()> {
     let mut owners = HashMap::new();
-    for plugin in families.iter().map(|it| it.manifest()) {
+    for plugin in manifests {
         for tool in plugin.tools.iter().filter(|it| !it.traits.internal) {
             if let Some(owner) = owners.insert(&tool.name, &plugin.name) {
                 return Err(Code::Exists.because(format!(

@@ -34,6 +34,7 @@ mod media;
 mod migration;
 mod opening;
 mod output;
+mod plugins;
 mod priority;
 mod prompt;
 mod reader_view;

@@ -1,5 +1,6 @@
 //! What all the workspaces of a host share.
 
+use std::iter;
 use std::sync::Arc;
 
 use holdall_engine::{Family, Runner, Turns};
@@ -9,6 +10,7 @@ use holdall_ranking::ModelSlot;
 use crate::audit::{AuditEvent, AuditLog};
 use crate::folders::Folders;
 use crate::foreign::{Foreign, Servers};
+use crate::plugins::Plugins;
 use crate::settings::Settings;
 
 pub(crate) struct Shared {
@@ -20,7 +22,8 @@ pub(crate) struct Shared {
     pub(crate) turns: Option<Turns>,
     pub(crate) audit: AuditLog,
     pub(crate) model: Arc<ModelSlot>,
-    pub(crate) families: Vec<Arc<Family>>,
+    pub(crate) built_in: Arc<[Family]>,
+    pub(crate) plugins: Arc<Plugins>,
     pub(crate) servers: Servers,
     pub(crate) foreign: Vec<Foreign>,
 }
@@ -32,18 +35,22 @@ impl Shared {
         self.settings.hooks.tell(event);
     }
 
+    /// A search that ends among the built-in ones does not look for new plugins.
     pub(crate) fn tools(&self) -> impl Iterator<Item = (&Family, &Tool)> {
-        self.functions().filter(|(_, tool)| !tool.traits.internal)
+        let plugins = iter::once_with(|| &self.plugins.current().families).flatten();
+        self.built_in
+            .iter()
+            .chain(plugins)
+            .flat_map(functions)
+            .filter(|(_, tool)| !tool.traits.internal)
     }
 
     /// A function of a built-in family, which may be one that is no tool.
     pub(crate) fn built_in(&self, name: &str) -> Option<(&Family, &Tool)> {
-        self.functions().find(|(family, tool)| family.is_built_in() && tool.name == name)
+        self.built_in.iter().flat_map(functions).find(|(_, tool)| tool.name == name)
     }
+}
 
-    fn functions(&self) -> impl Iterator<Item = (&Family, &Tool)> {
-        self.families
-            .iter()
-            .flat_map(|family| family.manifest().tools.iter().map(move |tool| (&**family, tool)))
-    }
+fn functions(family: &Family) -> impl Iterator<Item = (&Family, &Tool)> {
+    family.manifest().tools.iter().map(move |tool| (family, tool))
 }

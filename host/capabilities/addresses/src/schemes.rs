@@ -37,14 +37,15 @@ pub struct Schemes {
     pub(crate) blobs: Option<Box<dyn Blobs>>,
     pub(crate) sources: Sources,
     pub(crate) cache: PathBuf,
-    /// The `skills` folder of each plugin that has one.
-    pub(crate) plugins: Vec<(String, Packed)>,
+    pub(crate) plugins: Box<PluginSkills>,
     /// A session's commands, each with its log if that has begun.
     pub(crate) logs: Box<Logs>,
     max_age: Duration,
     tidied: Mutex<Option<Instant>>,
 }
 
+/// The `skills` folder of each plugin that has one now.
+type PluginSkills = dyn Fn() -> Vec<(String, Packed)> + Send + Sync;
 type Logs = dyn Fn(&str) -> Vec<(String, Option<PathBuf>)> + Send + Sync;
 
 struct Scheme {
@@ -74,7 +75,7 @@ impl Schemes {
         journal: Arc<Journal>,
         sources: Sources,
         cache: PathBuf,
-        plugins: Vec<(String, Packed)>,
+        plugins: Box<PluginSkills>,
         logs: Box<Logs>,
         max_age: Duration,
     ) -> Self {

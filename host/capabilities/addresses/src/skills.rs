@@ -142,9 +142,8 @@ impl Schemes {
             .into_iter()
             .map(|(alias, folder)| Mount::new(format!("skill://{alias}"), folder))
             .collect();
-        let bundled = built_in::skills();
-        let packed = self
-            .plugins
+        let (bundled, plugins) = (built_in::skills(), (self.plugins)());
+        let packed = plugins
             .iter()
             .map(|(name, files)| (format!("plugin/{name}"), files))
             .chain([("bundled".into(), &bundled)]);

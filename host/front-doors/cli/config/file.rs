@@ -5,11 +5,12 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use holdall::{Checker, Code, Confinement, McpServer, ProgramPolicy, Result};
+use holdall_plugins::IndexSource;
 use serde::Deserialize;
 
 use super::storage::StorageTable;
 use super::{locate, set};
-use crate::plugin::load::Choice;
+use crate::plugin::choices::Choice;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -58,6 +59,8 @@ pub(super) struct File {
     pub(super) checkers: Vec<CheckerRow>,
     pub(super) plugin: List<PathBuf>,
     pub(super) trusted_keys: List<String>,
+    pub(super) plugin_indexes: Vec<IndexSource>,
+    pub(super) only_indexed_plugins: bool,
     pub(super) plugins: BTreeMap<String, Choice>,
     pub(super) max_stored_bytes: Option<u64>,
     pub(super) max_written_bytes_per_hour: Option<u64>,

@@ -8,18 +8,20 @@ mod tenants;
 
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 use std::{env, fs};
 
 use clap::ArgMatches;
 use holdall::{Access, Code, Error, Policy, PromptOptions, ResearchService, Result, Settings};
+use holdall_plugins::{IndexSource, public_key};
 use holdall_tree::{expand_home, without_dots};
 
 use self::file::{CheckerRow, File};
 use self::storage::StorageTable;
 pub(crate) use self::tenants::Tenancy;
 use crate::grammar::Options;
-use crate::plugin::load::Choices;
+use crate::plugin::choices::Choices;
 
 /// A host with tenants runs this many calls at once, unless told otherwise.
 const CALLS_WITH_TENANTS: u32 = 256;
@@ -37,7 +39,7 @@ pub(crate) struct Config {
     pub(crate) policy: Policy,
     pub(crate) session: Option<String>,
     pub(crate) agent: Option<String>,
-    pub(crate) plugins: Choices,
+    pub(crate) plugins: Arc<Choices>,
     pub(crate) prompt: PromptOptions,
     pub(crate) http: holdall_service::Options,
     pub(crate) requests_per_second: Option<NonZeroU32>,
@@ -181,11 +183,20 @@ impl Source {
             service.map(|(url, key)| ResearchService::new(&url, &key)).transpose()?;
 
         let files = options.all("plugin").into_iter().chain(file.plugin.items().map(in_file));
-        let plugins = Choices {
+        let index = |it: IndexSource| {
+            let source = holdall_plugins::Source::parse_in(
+                &absolute(Some(".".into())).unwrap_or_default(),
+                &it.source,
+            )?;
+            Ok(IndexSource { source: source.to_string(), key: public_key(&it.key)? })
+        };
+        let plugins = Arc::new(Choices {
+            indexes: file.plugin_indexes.into_iter().map(index).collect::<Result<_>>()?,
+            only_indexed: file.only_indexed_plugins,
             files: files.collect(),
             trusted_keys: file.trusted_keys.items().collect(),
             by_name: file.plugins,
-        };
+        });
         plugins.check()?;
         // A tool that replaced one would get its grants at the next start.
         policy.private.extend(plugins.files.iter().filter(|path| path.is_file()).cloned());

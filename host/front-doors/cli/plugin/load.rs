@@ -1,114 +1,121 @@
 //! The plugins of one run: those installed, and those named by `--plugin`.
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
 
-use holdall::{Capabilities, Code, Plugin, Result, Tool};
-use holdall_manifest::Strict;
-use holdall_plugins::{InstalledPlugins, Package};
-use serde::Deserialize;
+use holdall::{Code, Host, Plugin, Result, Tool};
+use holdall_manifest::Manifest;
+use holdall_plugins::{Installed, InstalledPlugins, Package, Revoked};
 
+use super::choices::Choices;
 use crate::config::Config;
 
-/// What the options and the configuration say about plugins.
-pub(crate) struct Choices {
-    pub(crate) files: Vec<PathBuf>,
-    pub(crate) trusted_keys: Vec<String>,
-    pub(crate) by_name: BTreeMap<String, Choice>,
+pub(crate) struct Loader {
+    choices: Arc<Choices>,
+    installed: InstalledPlugins,
+    /// They are read once, at the start.
+    files: Vec<Result<FromFile>>,
+    built_in: Vec<String>,
+    /// Of what was installed when the plugins were last loaded.
+    fingerprint: Option<String>,
 }
 
-/// `[plugins.NAME]`
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Choice {
-    prefix: Option<String>,
-    grant: Option<Strict<Capabilities>>,
+struct FromFile {
+    manifest: Manifest,
+    digest: String,
+    wasm: Arc<[u8]>,
 }
 
-impl Choices {
-    pub(crate) fn check(&self) -> Result<()> {
-        self.by_name.keys().try_for_each(|name| self.grant(name).map(drop))
-    }
-
-    fn grant(&self, name: &str) -> Result<Option<&Capabilities>> {
-        let table = format!("plugins.{name}.grant");
-        let Some(grant) = self.by_name.get(name).and_then(|it| it.grant.as_ref()) else {
-            return Ok(None);
-        };
-        let grant =
-            grant.get(&table).map_err(|error| Code::InvalidArgument.because(error.to_string()))?;
-        grant
-            .check()
-            .map_err(|cause| Code::InvalidArgument.because(format!("in [{table}], {cause}.")))?;
-        Ok(Some(grant))
-    }
-}
-
-/// Every plugin that can be had. One that is broken, or whose tool's name is taken, is left out with
-/// a warning. A file takes the place of an installed plugin of the same name.
-pub(crate) fn all(config: &Config, built_in: &[Tool]) -> Vec<Plugin> {
-    let choices = &config.plugins;
-    let files: Vec<_> = choices.files.iter().map(|path| from_file(path, choices)).collect();
-    let mut installed = installed(config).unwrap_or_else(|error| vec![Err(error)]);
-    let name = |plugin: &Result<Plugin>| plugin.as_ref().ok().map(|it| it.manifest().name.clone());
-    installed
-        .retain(|plugin| plugin.is_err() || files.iter().all(|file| name(file) != name(plugin)));
-
-    // A misspelt name would leave a plugin with all that it was meant to lose.
-    let is_known =
-        |table: &&String| installed.iter().chain(&files).any(|it| name(it).as_ref() == Some(table));
-    for table in choices.by_name.keys().filter(|table| !is_known(table)) {
-        tracing::warn!("[plugins.{table}] names no plugin, and has no effect");
-    }
-
-    let mut owners: HashMap<_, _> =
-        built_in.iter().map(|tool| (tool.name.clone(), "Holdall".to_owned())).collect();
-    let mut admit = |plugin: Plugin| {
-        let plugin = with_prefix(plugin, choices)?;
-        let (name, tools) = (&plugin.manifest().name, &plugin.manifest().tools);
-        if let Some((tool, owner)) = tools.iter().find_map(|tool| owners.get_key_value(&tool.name))
-        {
-            return Err(Code::Exists.because(format!(
-                "{name} and {owner} both have a tool named {tool}. Set `prefix` under [plugins.{name}]."
-            )));
-        }
-        owners.extend(tools.iter().map(|tool| (tool.name.clone(), name.clone())));
-        Ok(plugin)
-    };
-    let admitted = installed.into_iter().chain(files).map(|plugin| plugin.and_then(&mut admit));
-    admitted
-        .filter_map(|it| {
-            it.inspect_err(|error| tracing::warn!("a plugin is left out: {error}")).ok()
+impl Loader {
+    pub(crate) fn new(config: &Config, built_in: &[Tool]) -> Result<Self> {
+        Ok(Self {
+            choices: Arc::clone(&config.plugins),
+            installed: InstalledPlugins::new(&config.settings)?,
+            files: config.plugins.files.iter().map(|it| FromFile::read(it)).collect(),
+            built_in: built_in.iter().map(|it| it.name.clone()).collect(),
+            fingerprint: None,
         })
-        .collect()
-}
+    }
 
-pub(super) fn with_prefix(plugin: Plugin, choices: &Choices) -> Result<Plugin> {
-    match choices.by_name.get(&plugin.manifest().name).and_then(|it| it.prefix.as_ref()) {
-        Some(prefix) => plugin.prefixed(prefix),
-        None => Ok(plugin),
+    /// Gives the host its plugins anew whenever one has been installed, updated, removed or revoked.
+    pub(crate) fn keep_current(mut self, host: &Host) {
+        host.follow_plugins(move || {
+            (self.installed.fingerprint().ok() != self.fingerprint).then(|| self.load())
+        });
+    }
+
+    /// Every plugin that can be had. One that is broken or revoked, or whose tool's name is taken, is left out with
+    /// a warning. A file takes the place of an installed plugin of the same name.
+    pub(crate) fn load(&mut self) -> Vec<Plugin> {
+        self.fingerprint = self.installed.fingerprint().ok();
+        let mut owners: HashMap<_, _> =
+            self.built_in.iter().map(|tool| (tool.clone(), "Holdall".to_owned())).collect();
+        let mut admit = |plugin: Plugin| {
+            let plugin = self.choices.prefixed(self.choices.granted(plugin)?)?;
+            let (name, tools) = (&plugin.manifest().name, &plugin.manifest().tools);
+            if let Some((tool, owner)) =
+                tools.iter().find_map(|tool| owners.get_key_value(&tool.name))
+            {
+                return Err(Code::Exists.because(format!(
+                    "{name} and {owner} both have a tool named {tool}. Set `prefix` under [plugins.{name}]."
+                )));
+            }
+            owners.extend(tools.iter().map(|tool| (tool.name.clone(), name.clone())));
+            Ok(plugin)
+        };
+        let candidates = self.candidates().unwrap_or_else(|error| vec![Err(error)]);
+        let admitted = candidates.into_iter().map(|plugin| plugin.and_then(&mut admit));
+        admitted
+            .filter_map(|it| {
+                it.inspect_err(|error| tracing::warn!("a plugin is left out: {error}")).ok()
+            })
+            .collect()
+    }
+
+    fn candidates(&self) -> Result<Vec<Result<Plugin>>> {
+        let revoked = self.installed.revoked()?;
+        let mut installed = self.installed.all().unwrap_or_else(|error| vec![Err(error)]);
+        let is_file = |name: &str| self.files.iter().flatten().any(|it| it.manifest.name == name);
+        installed.retain(|it| !it.as_ref().is_ok_and(|it| is_file(&it.manifest.name)));
+
+        // A misspelt name would leave a plugin with all that it was meant to lose.
+        let is_known = |name: &&String| {
+            is_file(name) || installed.iter().flatten().any(|it| it.manifest.name == **name)
+        };
+        for table in self.choices.by_name.keys().filter(|it| !is_known(it)) {
+            tracing::warn!("[plugins.{table}] names no plugin, and has no effect");
+        }
+
+        let installed = installed.into_iter().map(|it| self.load_installed(it?, &revoked));
+        let files = self
+            .files
+            .iter()
+            .map(|it| self.load_file(it.as_ref().map_err(Clone::clone)?, &revoked));
+        Ok(installed.chain(files).collect())
+    }
+
+    fn load_installed(&self, installed: Installed, revoked: &Revoked) -> Result<Plugin> {
+        self.choices.check_origin(&installed.manifest.name, installed.index.as_ref())?;
+        revoked.check(&installed.manifest.name, installed.relies_on())?;
+        Ok(self.installed.plugin(installed))
+    }
+
+    fn load_file(&self, file: &FromFile, revoked: &Revoked) -> Result<Plugin> {
+        self.choices.check_origin(&file.manifest.name, None)?;
+        revoked.check(&file.manifest.name, [&file.digest])?;
+        let wasm = Arc::clone(&file.wasm);
+        Ok(Plugin::lazy(file.manifest.clone(), move || Ok(wasm.to_vec())))
     }
 }
 
-/// It gets only what the configuration grants.
-fn from_file(path: &Path, choices: &Choices) -> Result<Plugin> {
-    let Package { name, wasm, .. } = Package::read(path)?;
-    narrowed(Plugin::new(&name, wasm)?, choices)
-}
-
-/// Each gets what was approved, unless the configuration grants less.
-fn installed(config: &Config) -> Result<Vec<Result<Plugin>>> {
-    let plugins = InstalledPlugins::new(&config.settings.plugin_dir()?);
-    Ok(plugins
-        .all()?
-        .into_iter()
-        .map(|entry| narrowed(plugins.plugin(entry?), &config.plugins))
-        .collect())
-}
-
-fn narrowed(plugin: Plugin, choices: &Choices) -> Result<Plugin> {
-    Ok(match choices.grant(&plugin.manifest().name)? {
-        Some(granted) => plugin.grant(granted),
-        None => plugin,
-    })
+impl FromFile {
+    fn read(path: &Path) -> Result<Self> {
+        let package = Package::read(path)?;
+        Ok(Self {
+            manifest: package.plugin()?.manifest().clone(),
+            digest: package.digest(),
+            wasm: package.wasm.into(),
+        })
+    }
 }

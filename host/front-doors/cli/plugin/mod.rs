@@ -1,141 +1,94 @@
 //! `holdall plugin …`, and the plugins of one run.
 
+pub(crate) mod choices;
+mod context;
+pub(crate) mod grammar;
 mod install;
 pub(crate) mod load;
+mod market;
 
-use std::env;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use clap::{Arg, ArgAction, ArgMatches, Command};
-use holdall::{Code, Result};
+use clap::ArgMatches;
+use holdall::Code;
 use holdall_manifest::Outline;
-use holdall_plugins::{InstalledPlugins, Keys, LANGUAGES, Package, Registry, Source, describe};
+use holdall_plugins::{
+    Finding, Installed, InstalledPlugins, Package, Source, TestReport, describe,
+};
 
-use self::install::Installer;
+use self::context::Context;
 use crate::config::Config;
-use crate::grammar::path_value;
 use crate::terminal::{self, print};
 use crate::{Outcome, Stop};
 
-pub(crate) fn subcommands() -> [Command; 10] {
-    let text = |name: &'static str, help: &'static str| {
-        Arg::new(name).value_name(name.to_uppercase()).help(help)
-    };
-    let path = |name, help| text(name, help).value_parser(path_value());
-    let switch = |name: &'static str, help: &'static str| {
-        Arg::new(name).long(name).help(help).action(ArgAction::SetTrue)
-    };
-    let folder = path("folder", "The plugin's folder").default_value(".");
-    let file = path("file", "A packed plugin").required(true);
-    let source =
-        text("source", "A file, or a reference such as registry.example.com/team/tool:1.0");
-    let trust = [
-        text("key", "Trust this public key too").long("key").action(ArgAction::Append),
-        switch("allow-unsigned", "Accept a plugin that has no signature"),
-    ];
-    [
-        Command::new("new")
-            .about("Makes a plugin from a template")
-            .arg(text("language", "What it is written in").value_parser(LANGUAGES).required(true))
-            .arg(path("folder", "The folder to make, which names the plugin").required(true)),
-        Command::new("pack").about("Builds a plugin, and packs its manifest in").arg(&folder),
-        Command::new("test")
-            .about("Runs the tests in holdall.toml, with all that it asks for")
-            .arg(folder),
-        Command::new("sign").about("Writes a signature beside a plugin").arg(&file).arg(
-            path("secret-key", "A minisign key [default: your own, made on first use]")
-                .long("secret-key"),
-        ),
-        Command::new("push").about("Publishes a plugin and its signature to an OCI registry").args(
-            [file, text("reference", "Such as registry.example.com/team/tool:1.0").required(true)],
-        ),
-        Command::new("inspect")
-            .about("Shows a plugin's tools, requests and imports, without running it")
-            .arg(source.clone().required(true)),
-        Command::new("install")
-            .about("Checks a plugin, asks for approval, and installs it")
-            .args([source.clone().required(true), switch("yes", "Approve what it asks for")])
-            .args(&trust),
-        Command::new("list").about("Lists the installed plugins"),
-        Command::new("update")
-            .about("Fetches plugins again; one that changes its tools or requests needs approval")
-            .args([text("name", "Which one [default: all]"), source])
-            .arg(
-                text("approve", "Approve the update with this digest")
-                    .long("approve")
-                    .value_name("DIGEST"),
-            )
-            .args(trust),
-        Command::new("remove")
-            .about("Removes an installed plugin")
-            .arg(text("name", "Which one").required(true)),
-    ]
-}
-
 pub(crate) fn run(action: &str, matches: &ArgMatches, config: &Config) -> Outcome {
-    let text = |name| matches.get_one::<String>(name).map_or("", String::as_str);
-    let path = |name| matches.get_one::<PathBuf>(name).map_or(Path::new(""), PathBuf::as_path);
-    let home = config.settings.plugin_dir()?;
+    let context = &Context::new(config, matches)?;
     match action {
         "new" => {
-            holdall_plugins::scaffold(text("language"), path("folder"))?;
-            print(&format!("Made {0}. Next: holdall plugin pack {0}", path("folder").display()))
+            holdall_plugins::scaffold(context.text("language"), context.path("folder"))?;
+            print(&format!(
+                "Made {0}. Next: holdall plugin pack {0}",
+                context.path("folder").display()
+            ))
         }
-        "pack" => print(&format!("Packed {}", holdall_plugins::pack(path("folder"))?.display())),
-        "test" => test(path("folder"), config),
+        "pack" => {
+            print(&format!("Packed {}", holdall_plugins::pack(context.path("folder"))?.display()))
+        }
+        "test" => test(context.path("folder"), config),
+        "sign" if is_index(context.path("file")) => market::renew(context, context.path("file")),
         "sign" => {
-            let (key, password) =
-                (matches.get_one::<PathBuf>("secret-key"), env::var("HOLDALL_KEY_PASSWORD").ok());
-            let public = Keys::new(&home, Vec::new()).sign(
-                path("file"),
-                key.map(PathBuf::as_path),
-                password,
-            )?;
-            print(&format!("Signed. Others install it with --key {public}"))
+            let key = context.signing_key()?;
+            key.sign_plugin(context.path("file"))?;
+            print(&format!("Signed. Others install it with --key {}", key.public()))
         }
-        "push" => push(path("file"), text("reference")),
-        "inspect" => inspect(&fetch(&Source::parse(text("source"))?)?),
-        "install" => Installer::new(config, matches)?.install(text("source")),
-        "update" => Installer::new(config, matches)?.update(text("name"), text("source")),
+        "push" => push(context),
+        "publish" => market::publish(context),
+        "search" => market::search(context),
+        "inspect" => inspect(&context.fetch(&Source::parse(context.text("source"))?)?),
+        "install" => install::install(context),
+        "update" => install::update(context),
         "remove" => {
-            InstalledPlugins::new(&home).remove(text("name"))?;
-            print(&format!("Removed {}.", text("name")))
+            context.installed.remove(context.text("name"))?;
+            print(&format!("Removed {}.", context.text("name")))
         }
-        _ => list(&InstalledPlugins::new(&home)),
+        "revoke" => market::revoke(context),
+        _ => list(&context.installed),
     }
 }
 
-fn registry() -> Registry {
-    Registry::new(env::var("HOLDALL_REGISTRY_LOGIN").unwrap_or_default())
-}
-
-fn fetch(source: &Source) -> Result<Package> {
-    let status = terminal::Status::new();
-    registry().fetch(source, &|done, total| {
-        status.show(&format!("Downloading: {} of {} KiB", done >> 10, total >> 10));
-    })
+fn is_index(file: &Path) -> bool {
+    file.extension().is_some_and(|it| it == "json")
 }
 
 fn test(folder: &Path, config: &Config) -> Outcome {
-    let outcomes = terminal::while_showing("Compiling and testing", || {
+    let TestReport { cases, findings } = terminal::while_showing("Compiling and testing", || {
         holdall_plugins::test(folder, config.settings.clone())
     })?;
-    for ((tool, failure), number) in outcomes.iter().zip(1..) {
+    for ((tool, failure), number) in cases.iter().zip(1..) {
         print(&match failure {
             None => format!("ok      {number} {tool}"),
             Some(cause) => format!("FAILED  {number} {tool}: {cause}"),
         })?;
     }
-    if outcomes.iter().any(|(_, failure)| failure.is_some()) {
-        Err(Stop::Status(1))
-    } else {
-        Ok(())
+    for finding in &findings {
+        print(&match finding {
+            Finding::Fault(fault) => format!("FAILED  {fault}"),
+            Finding::Advice(advice) => format!("note    {advice}"),
+        })?;
     }
+    let has_failed = cases.iter().any(|it| it.1.is_some())
+        || findings.iter().any(|it| matches!(it, Finding::Fault(_)));
+    if has_failed { Err(Stop::Status(1)) } else { Ok(()) }
 }
 
-fn push(file: &Path, reference: &str) -> Outcome {
-    let (package, reference) = (Package::read(file)?, Source::reference(reference)?);
-    terminal::while_showing("Uploading", || registry().push(&package, &reference))?;
+fn push(context: &Context<'_>) -> Outcome {
+    let (file, reference) = (context.path("file"), Source::reference(context.text("reference"))?);
+    if is_index(file) {
+        terminal::while_showing("Uploading", || context.registry.push_index(file, &reference))?;
+        return print(&format!("Pushed {reference}"));
+    }
+    let package = Package::read(file)?;
+    terminal::while_showing("Uploading", || context.registry.push(&package, &reference))?;
     let unsigned = if package.signature.is_none() { ", unsigned" } else { "" };
     print(&format!("Pushed {reference} ({}{unsigned})", package.digest()))
 }
@@ -164,18 +117,29 @@ fn inspect(package: &Package) -> Outcome {
 }
 
 fn list(plugins: &InstalledPlugins) -> Outcome {
-    let entries = plugins.all()?.into_iter().map(|entry| match entry {
-        Ok(it) => format!(
-            "{} {}\n  tools   {}\n  source  {}\n  digest  {}\n  signer  {}\n",
+    let revoked = plugins.revoked()?;
+    let entry = |it: Installed| {
+        let is_revoked = revoked.check(&it.manifest.name, it.relies_on()).is_err();
+        format!(
+            "{} {}{}\n  tools   {}\n  source  {}\n  digest  {}\n  signer  {}\n{}",
             it.manifest.name,
             it.manifest.version,
+            if is_revoked { " (revoked)" } else { "" },
             it.manifest.tools.iter().map(|tool| &*tool.name).collect::<Vec<_>>().join(", "),
             it.source,
             it.digest,
             it.signer.as_deref().unwrap_or("none"),
-        ),
-        Err(error) => format!("{error}\n"),
-    });
-    let text: String = entries.collect();
-    print(if text.is_empty() { "No plugins are installed." } else { &text })
+            it.index.as_ref().map(|it| format!("  index   {}\n", it.source)).unwrap_or_default(),
+        )
+    };
+    let mut text: String = plugins
+        .all()?
+        .into_iter()
+        .map(|it| it.map_or_else(|error| format!("{error}\n"), entry))
+        .collect();
+    if text.is_empty() {
+        text += "No plugins are installed.\n";
+    }
+    text.extend(revoked.iter().map(|it| format!("Revoked: {}\n", it.escape_debug())));
+    print(&text)
 }

@@ -23,6 +23,9 @@ pub trait Caller: Send + Sync {
     /// A call waits for one of these before it takes a thread.
     fn turns(&self) -> &Semaphore;
 
+    /// Cancelled when the service begins to stop, which a request that has no end of its own must not hold up.
+    fn shutdown(&self) -> CancellationToken;
+
     /// Hears of each call to a tool that exists.
     fn note(&self, tool: &str, failure: Option<Code>, duration: Duration);
 }

@@ -10,11 +10,12 @@ mod objects;
 mod roots;
 mod server;
 mod stdio;
+mod tool_changes;
 
 use std::fmt::Display;
 use std::time::Duration;
 
-use holdall::{Code, Error, Host, Policy, Result};
+use holdall::{CancellationToken, Code, Error, Host, Policy, Result};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use tokio::runtime::Builder;
@@ -33,10 +34,14 @@ pub fn serve_stdio(
     session: Option<&str>,
     agent: Option<&str>,
 ) -> Result<()> {
-    let server = server::Server::Stdio(roots::Grant::open(host, policy, session, agent)?.into());
+    let input_ended = CancellationToken::new();
+    let server = server::Server::Stdio(
+        roots::Grant::open(host, policy, session, agent)?.into(),
+        input_ended.clone(),
+    );
     let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build();
     let runtime = runtime.map_err(failed)?;
-    let transport = stdio::Stdio::open().map_err(failed)?;
+    let transport = stdio::Stdio::open(input_ended).map_err(failed)?;
     let served = runtime.block_on(async {
         match server.serve(transport).await {
             Ok(running) => running.waiting().await.map(drop).map_err(failed),

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use holdall::{CallOptions, Code, Output, Progress, Session};
+use holdall::{CallOptions, CancellationToken, Code, Output, Progress, Session};
 use http::request::Parts;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
     PaginatedRequestParams, ProgressNotificationParam, ProgressToken, ServerCapabilities,
-    ServerConfig,
+    ServerConfig, SubscriptionFilter,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, Peer, RoleServer, ServerHandler};
 use serde_json::Value;
 use tokio::sync::watch;
@@ -19,13 +19,15 @@ use crate::callers::{Caller, Running};
 use crate::frame::NotUnicode;
 use crate::objects;
 use crate::roots::Grant;
+use crate::tool_changes::ToolChanges;
 
 const INSTRUCTIONS: &str = "Paths are literal, and relative to the first granted folder or absolute. \
     Find with grep and glob, then read only the lines that you need. A result that is cut ends with \
     the call that continues it. read also takes addresses: skill://, memory://root, work:// and more in holdall://addresses.md. A failure starts with a code and says what to do next.";
 
 pub(crate) enum Server {
-    Stdio(Box<Grant>),
+    /// The token is cancelled when the input ends.
+    Stdio(Box<Grant>, CancellationToken),
     /// Each request brings its [`Caller`].
     Http(Arc<Running>),
 }
@@ -37,7 +39,7 @@ impl Server {
         context: &'a RequestContext<RoleServer>,
     ) -> Result<&'a Session, ErrorData> {
         match self {
-            Self::Stdio(grant) => Ok(grant.configured()),
+            Self::Stdio(grant, _) => Ok(grant.configured()),
             Self::Http(_) => caller(context).map(Caller::session),
         }
     }
@@ -58,9 +60,47 @@ fn is_repaired(context: &RequestContext<RoleServer>) -> bool {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("holdall", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
+        ServerConfig::new(
+            ServerCapabilities::builder().enable_tools().enable_tool_list_changed().build(),
+        )
+        .with_server_info(Implementation::new("holdall", env!("CARGO_PKG_VERSION")))
+        .with_instructions(INSTRUCTIONS)
+    }
+
+    /// Up to 2025-11-25, a client is told unasked. Over HTTP there is no stream to tell it on.
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        let Self::Stdio(grant, _) = self else { return };
+        let mut changes = ToolChanges::from_now(grant.configured().workspace().host());
+        tokio::spawn(async move {
+            loop {
+                changes.next().await;
+                if context.peer.notify_tool_list_changed().await.is_err() {
+                    break;
+                }
+            }
+        });
+    }
+
+    fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        Some(SubscriptionFilter::builder().tools_list_changed().build())
+    }
+
+    async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
+        let context = subscription.request_context();
+        let mut changes = ToolChanges::from_now(self.session(context)?.workspace().host());
+        let is_over = match self {
+            Self::Stdio(_, input_ended) => input_ended.clone(),
+            Self::Http(_) => caller(context)?.shutdown(),
+        };
+        let telling = async {
+            loop {
+                changes.next().await;
+                // It may have asked for other notices only.
+                let _ = subscription.sink().notify_tool_list_changed().await;
+            }
+        };
+        context.ct.run_until_cancelled(is_over.run_until_cancelled(telling)).await;
+        Ok(())
     }
 
     async fn list_tools(
@@ -86,7 +126,7 @@ impl ServerHandler for Server {
                 let cause = "the request holds a lone surrogate or bytes that are not UTF-8. Send whole characters.";
                 refuse(Code::InvalidArgument.because(cause))
             }
-            Self::Stdio(grant) => match grant.session(&context).await {
+            Self::Stdio(grant, _) => match grant.session(&context).await {
                 Ok(session) => call(&session, tool, arguments, &context).await,
                 Err(error) => refuse(error),
             },

@@ -4,6 +4,7 @@ use std::convert::Infallible;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::thread;
 
+use holdall::CancellationToken;
 use rmcp::model::{ClientJsonRpcMessage, ClientNotification, GetExtensions, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
@@ -21,13 +22,14 @@ pub(crate) struct Stdio {
 }
 
 impl Stdio {
-    pub(crate) fn open() -> io::Result<Self> {
+    pub(crate) fn open(ended: CancellationToken) -> io::Result<Self> {
         // Unbounded, for a client that writes all its requests before it reads a reply.
         let (sender, frames) = mpsc::unbounded_channel();
         thread::Builder::new().name("holdall-stdin".into()).spawn(move || {
             if let Err(error) = read(&sender) {
                 tracing::warn!("cannot read the input: {error}");
             }
+            ended.cancel();
         })?;
         Ok(Self { frames, root_changes: RootChanges::default() })
     }

@@ -4,11 +4,17 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 
-use holdall::{Access, Code, Error, Host, Plugin, Policy, Result, Settings};
+use holdall::{Access, Code, Effect, Error, Host, Plugin, Policy, Result, Session, Settings, Tool};
 use holdall_manifest::{self as manifest, Declaration, TestCase};
 
-use crate::Package;
-use crate::package::signature_path;
+use crate::signed::signature_path;
+use crate::{Finding, Package, check};
+
+pub struct TestReport {
+    /// Each case's tool, and how it failed if it did.
+    pub cases: Vec<(String, Option<String>)>,
+    pub findings: Vec<Finding>,
+}
 
 /// Runs the folder's build command, adds the manifest, and gives the path of the plugin.
 pub fn pack(folder: &Path) -> Result<PathBuf> {
@@ -37,9 +43,8 @@ pub fn pack(folder: &Path) -> Result<PathBuf> {
     Ok(path)
 }
 
-/// Runs the folder's test cases on its packed plugin, with all that it asks for. Gives each case's
-/// tool, and how it failed if it did.
-pub fn test(folder: &Path, mut settings: Settings) -> Result<Vec<(String, Option<String>)>> {
+/// Runs the folder's test cases on its packed plugin, with all that it asks for, and then a marketplace's checks.
+pub fn test(folder: &Path, mut settings: Settings) -> Result<TestReport> {
     let declaration = declaration(folder)?;
     let path = output(folder, &declaration);
     if declaration.tests.is_empty() {
@@ -51,11 +56,23 @@ pub fn test(folder: &Path, mut settings: Settings) -> Result<Vec<(String, Option
     let scratch =
         tempfile::tempdir().map_err(|error| Error::io("cannot make a workspace", &error))?;
     settings.state_dir = Some(scratch.path().join("state"));
-    let host = Host::with_plugins(settings, [Package::read(&path)?.plugin()?.approve()])?;
+    let package = Package::read(&path)?;
+    let plugin = package.plugin()?.approve();
+    let is_untested = |tool: &&Tool| {
+        !tool.traits.internal && declaration.tests.iter().all(|it| it.tool != tool.name)
+    };
+    let untested = plugin.manifest().tools.iter().filter(is_untested);
+    let mut findings = check(&package, settings.clone())?;
+    findings.extend(
+        untested.map(|it| {
+            Finding::Advice(format!("{} has no test. Add one under [[tests]].", it.name))
+        }),
+    );
+    let host = Host::with_plugins(settings, [plugin])?;
     let outcomes = declaration.tests.iter().enumerate().map(|(index, case)| {
         Ok((case.tool.clone(), run(&host, &scratch.path().join(index.to_string()), case)?))
     });
-    outcomes.collect()
+    Ok(TestReport { cases: outcomes.collect::<Result<_>>()?, findings })
 }
 
 fn run(host: &Host, root: &Path, case: &TestCase) -> Result<Option<String>> {
@@ -82,11 +99,34 @@ fn run(host: &Host, root: &Path, case: &TestCase) -> Result<Option<String>> {
         let wanted = if case.fails { "an error" } else { "a result" };
         return Ok(Some(format!("wanted {wanted} with {:?}, and got: {text}", case.expect)));
     }
-    Ok(case.expect_files.iter().find_map(|(name, wanted)| {
+    let wrong_file = case.expect_files.iter().find_map(|(name, wanted)| {
         let found = fs::read_to_string(root.join(name)).ok();
         (found.as_ref() != Some(wanted))
             .then(|| format!("wanted {name} to hold {wanted:?}, and found {found:?}"))
-    }))
+    });
+    wrong_file.map_or_else(|| false_claim(&session, case), |it| Ok(Some(it)))
+}
+
+/// Clients run a tool unasked on the strength of its annotations. The case has been run once.
+fn false_claim(session: &Session, case: &TestCase) -> Result<Option<String>> {
+    let workspace = session.workspace();
+    let Some(traits) = workspace.tools().find(|it| it.name == case.tool).map(|it| &it.traits)
+    else {
+        return Ok(None);
+    };
+    let changes = workspace.changes(None, u32::MAX)?;
+    let has_overwritten =
+        changes.iter().flat_map(|it| &it.files).any(|it| it.effect != Effect::Created);
+    Ok(if traits.read_only && !changes.is_empty() {
+        Some("it says that it is `read_only`, and changed a file".into())
+    } else if !traits.destructive && has_overwritten {
+        Some(
+            "it says that it is not `destructive`, and changed or deleted a file that was there"
+                .into(),
+        )
+    } else {
+        None
+    })
 }
 
 fn declaration(folder: &Path) -> Result<Declaration> {

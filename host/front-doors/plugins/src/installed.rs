@@ -1,41 +1,48 @@
 //! The installed plugins: a lock file, and each component under its digest.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use holdall::{Code, Error, Plugin, Result};
+use holdall::{Code, Error, Plugin, Result, Settings};
 use holdall_base::{Stamp, locked};
 use holdall_manifest::Manifest;
-use holdall_tree::{create_private_folder, save_file};
+use holdall_tree::save_file;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::package::digest_of;
-
-const LOCK_FILE: &str = "plugins.lock";
-const FORMAT: u32 = 1;
+use crate::signed::digest_of;
+use crate::stored::StoredFile;
+use crate::{IndexSource, Revoked, Trust};
 
 #[derive(Clone)]
 pub struct InstalledPlugins {
     folder: PathBuf,
-    /// Shared by its plugins, each of which asks before every call whether it is still installed.
-    latest: Arc<Mutex<Option<Digests>>>,
+    lock: StoredFile,
+    trust: Trust,
+    /// It binds every tenant.
+    trust_of_host: Trust,
+    /// Shared by its plugins, each of which asks before every call whether it may still run.
+    latest: Arc<Mutex<Option<Arc<Snapshot>>>>,
 }
 
-/// The digest of each plugin, in the lock file with that stamp.
-struct Digests {
-    stamp: Stamp,
-    by_name: BTreeMap<String, String>,
+/// What the three files say, while they have these stamps.
+struct Snapshot {
+    stamps: [Option<Stamp>; 3],
+    /// A hash of the lock file and of what is revoked.
+    fingerprint: String,
+    digests: BTreeMap<String, String>,
+    revoked: Revoked,
 }
 
 /// One entry of the lock file.
 #[derive(Serialize, Deserialize)]
 pub struct Installed {
-    /// Where updates come from.
+    /// Where it came from, and where updates come from unless it has an `index`.
     pub source: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub index: Option<IndexSource>,
     pub digest: String,
     /// The public key that signed it. None if it was installed unsigned.
     pub signer: Option<String>,
@@ -50,31 +57,59 @@ struct Lock<Entry> {
     plugins: BTreeMap<String, Entry>,
 }
 
+impl Installed {
+    /// Revoking any of these stops it.
+    pub fn relies_on(&self) -> impl Iterator<Item = &String> {
+        self.signer.iter().chain([&self.digest]).chain(self.index.as_ref().map(|it| &it.key))
+    }
+}
+
 impl InstalledPlugins {
-    pub fn new(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), latest: Arc::default() }
+    /// Those of the settings' tenant, or of the host.
+    pub fn new(settings: &Settings) -> Result<Self> {
+        let (folder, mut of_host) = (settings.plugin_dir()?, settings.clone());
+        of_host.tenant = None;
+        Ok(Self {
+            lock: StoredFile {
+                path: folder.join("plugins.lock"),
+                format: 1,
+                remedy: "install the plugins again",
+            },
+            trust: Trust::new(&folder),
+            trust_of_host: Trust::new(&of_host.plugin_dir()?),
+            latest: Arc::default(),
+            folder,
+        })
+    }
+
+    pub fn trust(&self) -> &Trust {
+        &self.trust
+    }
+
+    pub fn revoked(&self) -> Result<Revoked> {
+        let mut revoked = self.trust.revoked()?;
+        revoked.0.extend(self.trust_of_host.revoked()?.0);
+        Ok(revoked)
+    }
+
+    /// It changes whenever a plugin is installed, updated, removed or revoked, by any process.
+    pub fn fingerprint(&self) -> Result<String> {
+        Ok(self.snapshot()?.fingerprint.clone())
     }
 
     /// Each plugin by name, with an error for an entry that is damaged.
     pub fn all(&self) -> Result<Vec<Result<Installed>>> {
-        let text = self.read()?;
-        // Only a file that does not parse whole is taken entry by entry, which costs twice as much.
-        let entries: Vec<_> = match self.parse::<Installed>(&text) {
-            Ok(lock) => lock.plugins.into_iter().map(|(name, entry)| (name, Ok(entry))).collect(),
-            Err(_) => {
-                let entries = self.parse::<&RawValue>(&text)?.plugins.into_iter();
-                entries.map(|(name, entry)| (name, serde_json::from_str(entry.get()))).collect()
-            }
-        };
-        let checked = |(name, entry): (String, serde_json::Result<Installed>)| {
-            let entry = entry.map_err(|error| error.to_string());
+        let text = self.lock.read()?;
+        let checked = |(name, entry): (String, &RawValue)| {
+            let entry =
+                serde_json::from_str::<Installed>(entry.get()).map_err(|error| error.to_string());
             entry.and_then(|it| it.manifest.check().map(|()| it)).map_err(|cause| {
                 Code::Damaged.because(format!(
                     "the entry for {name} is damaged ({cause}). Remove it, and install it again."
                 ))
             })
         };
-        Ok(entries.into_iter().map(checked).collect())
+        Ok(self.lock.parse::<Lock<_>>(&text)?.plugins.into_iter().map(checked).collect())
     }
 
     pub fn get(&self, name: &str) -> Result<Option<Installed>> {
@@ -83,31 +118,29 @@ impl InstalledPlugins {
 
     /// Granted what was approved. Its component is read, and its digest checked, at its first call.
     pub fn plugin(&self, installed: Installed) -> Plugin {
+        let is_current = self.watch(&installed);
         let Installed { digest, manifest, .. } = installed;
-        let (folder, name) = (self.folder.clone(), manifest.name.clone());
-        let is_current = self.watch(&name, &digest);
+        let (path, name) = (component_path(&self.folder, &digest), manifest.name.clone());
         let load = move || {
-            let wasm = fs::read(component_path(&folder, &digest))
-                .ok()
-                .filter(|wasm| digest_of(wasm) == digest);
-            wasm.ok_or_else(|| {
+            fs::read(&path).ok().filter(|wasm| digest_of(wasm) == digest).ok_or_else(|| {
                 Code::Damaged.because(format!(
-                    "the file of {name} is not the one that was approved. Ask the user to restart Holdall, or to run `holdall plugin update {name}`."
+                    "the file of {name} is not the one that was approved. Ask the user to run `holdall plugin update {name}`."
                 ))
             })
         };
         Plugin::lazy(manifest, load).approve().only_while(is_current)
     }
 
-    /// Fails once the plugin has been removed, or replaced by one with another digest.
-    fn watch(&self, name: &str, digest: &str) -> impl Fn() -> Result<()> + use<> {
-        let (plugins, name, digest) = (self.clone(), name.to_owned(), digest.to_owned());
+    /// Fails once the plugin has been revoked, removed, or replaced by one with another digest.
+    fn watch(&self, installed: &Installed) -> impl Fn() -> Result<()> + use<> {
+        let (plugins, name, digest) =
+            (self.clone(), installed.manifest.name.clone(), installed.digest.clone());
+        let relied_on: Vec<_> = installed.relies_on().cloned().collect();
         move || {
-            match plugins.installed_digest(&name)? {
-                Some(installed) if installed == digest => Ok(()),
-                Some(_) => Err(Code::NotFound.because(format!(
-                    "{name} has been updated, and its old code no longer runs. Ask the user to restart Holdall."
-                ))),
+            let now = plugins.snapshot()?;
+            match now.digests.get(&name) {
+                Some(installed) if *installed == digest => now.revoked.check(&name, &relied_on),
+                Some(_) => Err(Code::NotFound.because(format!("{name} has been updated, and its old code no longer runs. List the tools again."))),
                 None => Err(Code::NotFound.because(format!("{name} has been removed. Work without it."))),
             }
         }
@@ -116,7 +149,7 @@ impl InstalledPlugins {
     /// Adds a plugin, or replaces the one of the same name.
     pub fn put(&self, installed: &Installed, wasm: &[u8]) -> Result<()> {
         let entry = serde_json::value::to_raw_value(installed)
-            .map_err(|error| self.failed(&error.into()))?;
+            .map_err(|error| Error::io(self.folder.display(), &error.into()))?;
         self.change(&installed.manifest.name, Some((&entry, wasm))).map(drop)
     }
 
@@ -129,64 +162,51 @@ impl InstalledPlugins {
 
     /// Says whether the name was there before.
     fn change(&self, name: &str, new: Option<(&RawValue, &[u8])>) -> Result<bool> {
-        let failed = |error| self.failed(&error);
-        let guard = create_private_folder(&self.folder).and_then(|()| File::open(&self.folder));
-        let _guard = guard.and_then(|folder| folder.lock().map(|()| folder)).map_err(failed)?;
-        let text = self.read()?;
-        let mut lock = self.parse::<&RawValue>(&text)?;
+        let (_guard, text) = (self.lock.lock()?, self.lock.read()?);
+        let mut lock = self.lock.parse::<Lock<&RawValue>>(&text)?;
         let old = lock.plugins.remove(name);
         if let Some((entry, wasm)) = new {
-            save_file(&component_path(&self.folder, &digest_of(wasm)), wasm).map_err(failed)?;
+            save_file(&component_path(&self.folder, &digest_of(wasm)), wasm)
+                .map_err(|error| Error::io(self.folder.display(), &error))?;
             lock.plugins.insert(name.into(), entry);
         }
-        let text = serde_json::to_string_pretty(&lock).map_err(|error| failed(error.into()))?;
-        save_file(&self.folder.join(LOCK_FILE), text.as_bytes()).map_err(failed)?;
+        let saved = self.lock.save(&lock)?;
 
         let old_entry = old.and_then(|entry| serde_json::from_str::<Installed>(entry.get()).ok());
-        if let Some(unused) = old_entry.filter(|it| !text.contains(&it.digest)) {
+        if let Some(unused) = old_entry.filter(|it| !saved.contains(&it.digest)) {
             let _ = fs::remove_file(component_path(&self.folder, &unused.digest));
         }
         Ok(old.is_some())
     }
 
-    fn installed_digest(&self, name: &str) -> Result<Option<String>> {
-        let stamp = self.folder.join(LOCK_FILE).metadata().ok().map(|it| Stamp::of(&it));
-        let mut latest = locked(&self.latest);
-        if let Some(known) = latest.as_ref().filter(|it| Some(it.stamp) == stamp) {
-            return Ok(known.by_name.get(name).cloned());
+    fn snapshot(&self) -> Result<Arc<Snapshot>> {
+        #[derive(Deserialize)]
+        struct Pinned {
+            digest: String,
         }
-        let entries = self.all()?.into_iter().flatten();
-        let by_name: BTreeMap<_, _> = entries.map(|it| (it.manifest.name, it.digest)).collect();
-        let digest = by_name.get(name).cloned();
-        *latest =
-            stamp.filter(|it| it.unsettled_for().is_zero()).map(|stamp| Digests { stamp, by_name });
-        Ok(digest)
-    }
 
-    fn read(&self) -> Result<String> {
-        match fs::read_to_string(self.folder.join(LOCK_FILE)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                Ok(format!("{{\"format\":{FORMAT}}}"))
-            }
-            read => read.map_err(|error| self.failed(&error)),
+        let files = [&self.lock, &self.trust.0, &self.trust_of_host.0];
+        let (stamps, mut latest) = (files.map(StoredFile::stamp), locked(&self.latest));
+        if let Some(known) = latest.as_ref().filter(|it| it.stamps == stamps) {
+            return Ok(Arc::clone(known));
         }
-    }
-
-    fn parse<'a, Entry: Deserialize<'a>>(&self, text: &'a str) -> Result<Lock<Entry>> {
-        let path = self.folder.join(LOCK_FILE);
-        match serde_json::from_str::<Lock<Entry>>(text) {
-            Ok(lock) if lock.format <= FORMAT => Ok(lock),
-            Ok(_) => Err(Code::Unsupported
-                .because(format!("{} is from a later release. Upgrade Holdall.", path.display()))),
-            Err(error) => Err(Code::Damaged.because(format!(
-                "{} is damaged ({error}). Move it aside, and install the plugins again.",
-                path.display()
-            ))),
-        }
-    }
-
-    fn failed(&self, error: &io::Error) -> Error {
-        Error::io(self.folder.display(), error)
+        let text = self.lock.read()?;
+        let entries = self.lock.parse::<Lock<&RawValue>>(&text)?.plugins.into_iter();
+        let digests = entries
+            .filter_map(|(name, it)| {
+                Some((name, serde_json::from_str::<Pinned>(it.get()).ok()?.digest))
+            })
+            .collect();
+        let revoked = self.revoked()?;
+        let fingerprint = digest_of(revoked.iter().fold(text, |all, it| all + it).as_bytes());
+        let snapshot = Arc::new(Snapshot { stamps, fingerprint, digests, revoked });
+        // A file that has only just been written could change again and keep its stamp.
+        *latest = stamps
+            .iter()
+            .flatten()
+            .all(|it| it.unsettled_for().is_zero())
+            .then(|| Arc::clone(&snapshot));
+        Ok(snapshot)
     }
 }
 

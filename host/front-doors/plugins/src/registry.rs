@@ -2,10 +2,11 @@
 //! manifest, since not every registry has the referrers API.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::time::Duration;
 
 use futures_util::StreamExt;
-use holdall::{Code, Error, Plugin, Result};
+use holdall::{Code, Error, Result};
 use holdall_manifest::Outline;
 use oci_client::client::{ClientConfig, ClientProtocol, Config, ImageLayer};
 use oci_client::errors::{OciDistributionError, OciErrorCode};
@@ -14,16 +15,15 @@ use oci_client::secrets::RegistryAuth;
 use oci_client::{Client, Reference};
 use serde_json::json;
 
-use crate::package::{digest_of, plain_name};
+use crate::signed::{Artifact, Meter, Signed, digest_of};
 use crate::{Package, Source};
 
 const CONFIG_TYPE: &str = "application/vnd.wasm.config.v0+json";
 const LAYER_TYPE: &str = "application/wasm";
+const INDEX_CONFIG_TYPE: &str = "application/vnd.holdall.index.config.v1+json";
+const INDEX_LAYER_TYPE: &str = "application/vnd.holdall.index.v1+json";
 const SIGNATURE: &str = "holdall.minisig";
 const PATIENCE: Duration = Duration::from_secs(60);
-
-/// Hears how many bytes have come, and how many there are.
-pub type Meter<'a> = &'a dyn Fn(u64, u64);
 
 /// The way to every registry.
 pub struct Registry {
@@ -37,10 +37,34 @@ impl Registry {
     }
 
     pub fn fetch(&self, source: &Source, meter: Meter<'_>) -> Result<Package> {
+        let path = match source {
+            Source::File(path) => path,
+            Source::Web(url) => Path::new(url.path()),
+            Source::Registry(reference) => Path::new(reference.repository()),
+        };
+        Ok(Package::named_after(path, self.get(source, Artifact::Plugin, meter)?))
+    }
+
+    pub(crate) fn get(
+        &self,
+        source: &Source,
+        artifact: Artifact,
+        meter: Meter<'_>,
+    ) -> Result<Signed> {
         match source {
-            Source::File(path) => Package::read(path),
-            Source::Registry(reference) => block_on(self.pull(reference, meter)),
+            Source::File(path) => Signed::read(path, artifact),
+            Source::Web(url) => Signed::download(url, artifact, meter),
+            Source::Registry(reference) => block_on(self.pull(reference, artifact, meter)),
         }
+    }
+
+    pub fn push_index(&self, file: &Path, reference: &Reference) -> Result<()> {
+        let Signed { bytes, signature } = Signed::read(file, Artifact::Index)?;
+        let (config, layer) = (
+            Config::new("{}", INDEX_CONFIG_TYPE.into(), None),
+            ImageLayer::new(bytes, INDEX_LAYER_TYPE.into(), None),
+        );
+        self.upload(config, layer, signature.as_deref(), reference)
     }
 
     pub fn push(&self, package: &Package, reference: &Reference) -> Result<()> {
@@ -59,12 +83,21 @@ impl Registry {
             "org.opencontainers.image.title".into(),
             format!("{}.wasm", manifest.name),
         )]);
-        let layers = [ImageLayer::new(package.wasm.clone(), LAYER_TYPE.into(), Some(title))];
+        let layer = ImageLayer::new(package.wasm.clone(), LAYER_TYPE.into(), Some(title));
+        self.upload(config, layer, package.signature.as_deref(), reference)
+    }
+
+    fn upload(
+        &self,
+        config: Config,
+        layer: ImageLayer,
+        signature: Option<&str>,
+        reference: &Reference,
+    ) -> Result<()> {
         // As a JSON string, since the client would send line breaks unescaped.
-        let annotations = package
-            .signature
-            .as_ref()
-            .map(|it| BTreeMap::from([(SIGNATURE.into(), json!(it).to_string())]));
+        let annotations =
+            signature.map(|it| BTreeMap::from([(SIGNATURE.into(), json!(it).to_string())]));
+        let layers = [layer];
         let mut image = OciImageManifest::build(&layers, &config, annotations);
         image.media_type = Some(OCI_IMAGE_MEDIA_TYPE.into());
         block_on(async {
@@ -74,20 +107,28 @@ impl Registry {
         })
     }
 
-    async fn pull(&self, reference: &Reference, meter: Meter<'_>) -> Result<Package> {
+    async fn pull(
+        &self,
+        reference: &Reference,
+        artifact: Artifact,
+        meter: Meter<'_>,
+    ) -> Result<Signed> {
+        let (layer_type, kind) = match artifact {
+            Artifact::Plugin => (LAYER_TYPE, "a Wasm artifact"),
+            Artifact::Index => (INDEX_LAYER_TYPE, "an index of plugins"),
+        };
         let (client, login) = self.connect(reference)?;
         let failed = |error| failed(reference, &error);
         let (image, _) = client.pull_image_manifest(reference, &login).await.map_err(failed)?;
-        let layer = image
-            .layers
-            .first()
-            .filter(|layer| layer.media_type == LAYER_TYPE)
-            .ok_or_else(|| {
-                Code::Unsupported
-                    .because(format!("{reference} is not a Wasm artifact. Check the reference."))
-            })?;
+        let layer =
+            image.layers.first().filter(|layer| layer.media_type == layer_type).ok_or_else(
+                || {
+                    Code::Unsupported
+                        .because(format!("{reference} is not {kind}. Check the reference."))
+                },
+            )?;
         let size = layer.size.unsigned_abs();
-        Plugin::check_size(&reference.whole(), size)?;
+        artifact.check_size(&reference.whole(), size)?;
         let damaged = |cause: &str| {
             Code::Damaged.because(format!(
                 "the download of {reference} is damaged ({cause}). Try again, or tell its author."
@@ -96,20 +137,19 @@ impl Registry {
         // By digest alone: a layer's own `urls` could send us anywhere.
         let mut chunks =
             client.pull_blob_stream(reference, &*layer.digest).await.map_err(failed)?;
-        let mut wasm = Vec::with_capacity(size as usize);
+        let mut bytes = Vec::with_capacity(size as usize);
         while let Some(chunk) = chunks.next().await {
-            wasm.extend(chunk.map_err(|error| damaged(&holdall_web::cause(&error)))?);
-            if wasm.len() as u64 > size {
+            bytes.extend(chunk.map_err(|error| damaged(&holdall_web::cause(&error)))?);
+            if bytes.len() as u64 > size {
                 return Err(damaged("it is longer than stated"));
             }
-            meter(wasm.len() as u64, size);
+            meter(bytes.len() as u64, size);
         }
-        if digest_of(&wasm) != layer.digest {
+        if digest_of(&bytes) != layer.digest {
             return Err(damaged("its digest is wrong"));
         }
-        Ok(Package {
-            name: plain_name(reference.repository().rsplit('/').next().unwrap_or_default()),
-            wasm,
+        Ok(Signed {
+            bytes,
             signature: image
                 .annotations
                 .and_then(|mut all| all.remove(SIGNATURE))

@@ -6,6 +6,7 @@ use holdall_text::{Diff, DiffLimits};
 use serde_json::{Value, json};
 
 use crate::Installed;
+use crate::version::Version;
 
 /// What each interface lets a plugin do.
 const IMPORTS: &[(&str, &str)] = &[
@@ -44,8 +45,9 @@ pub fn describe(manifest: &Manifest) -> String {
 pub fn difference(old: &Installed, new: &Installed) -> Option<String> {
     let whole = |it: &Installed| {
         format!(
-            "Signed by {}\n{}",
+            "Signed by {}\n{}{}",
             it.signer.as_deref().unwrap_or("nobody"),
+            it.index.as_ref().map(|it| format!("Listed by {}\n", it.source)).unwrap_or_default(),
             describe(&it.manifest)
         )
     };
@@ -56,18 +58,10 @@ pub fn difference(old: &Installed, new: &Installed) -> Option<String> {
         text += "The types, aliases or exports of its tools differ.\n";
     }
     // An old release has a good signature too.
-    if numbers(&is.version) < numbers(&was.version) {
+    if Version::of(&is.version) < Version::of(&was.version) {
         text += &format!("It goes back from version {:?} to {:?}.\n", was.version, is.version);
     }
     (!text.is_empty()).then_some(text)
-}
-
-fn numbers(version: &str) -> Vec<u64> {
-    version
-        .trim_start_matches('v')
-        .split(['.', '-', '+'])
-        .map_while(|part| part.parse().ok())
-        .collect()
 }
 
 fn tool(tool: &Tool) -> Vec<String> {
@@ -107,7 +101,7 @@ fn tool(tool: &Tool) -> Vec<String> {
     lines
 }
 
-fn requests(asks: &Capabilities) -> Vec<String> {
+pub(crate) fn requests(asks: &Capabilities) -> Vec<String> {
     let folder = |name: &String| {
         if name == "." { "the whole workspace".into() } else { format!("the folder {name}") }
     };
