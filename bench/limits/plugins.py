@@ -33,6 +33,10 @@ TRIALS: Trials = {
         "128 MiB",
         lambda it: it.file("a.wasm", b"\0asm", 128 * MIB + 1).run("plugin", "inspect", "a.wasm"),
     ),
+    "An index of plugins": (
+        "32 MiB",
+        lambda it: it.file("a.json", b"{", 32 * MIB + 1).run("plugin", "sign", "a.json"),
+    ),
     "Its tools": ("200", lambda it: with_tools(it, [f"t{number}" for number in range(201)])),
     "A tool's name": ("64", lambda it: with_tools(it, ["t" * 65])),
     "Its memory": ("^too-large.*32 MiB", lambda it: probe(it).call("eat_memory")),

@@ -11,9 +11,9 @@ from pathlib import Path
 import anthropic.types as claude
 import jsonschema
 import openai.types.chat as gpt
-import openai.types.responses as responses
 from google.genai import types as gemini
 from holdall import HoldallError, Session
+from openai.types import responses
 from PIL import Image
 from pydantic import TypeAdapter
 

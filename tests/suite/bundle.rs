@@ -145,3 +145,16 @@ fn what_it_cannot_do_is_refused_clearly() {
     assert!(scratch.tree() == before && scratch.text("../sentinel") == SECRET);
     assert_has(&seen(wasmtime(&scratch, &["grep", "--help"]).output().unwrap()).1, "--head-limit");
 }
+
+#[test]
+fn an_option_that_a_bundle_cannot_honour_is_refused() {
+    let scratch = Scratch::new();
+    for option in ["--deny", "--plugin", "--root"] {
+        scratch.refused("unsupported", &[option, "a", "bundle"]);
+        assert_eq!(
+            scratch.command(&["bundle", option, "a"]).output().unwrap().status.code(),
+            Some(2)
+        );
+    }
+    assert!(scratch.tree().is_empty() && !scratch.run(&["bundle", "--help"]).contains("--deny"));
+}

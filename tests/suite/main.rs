@@ -23,6 +23,7 @@ mod hostile_input;
 mod index;
 mod library;
 mod manual;
+mod marketplace;
 mod mcp;
 mod media;
 mod oracle;
@@ -37,6 +38,7 @@ mod sandbox;
 mod search;
 mod segments;
 mod service;
+mod setup;
 #[cfg(target_os = "linux")]
 mod shell;
 mod side_by_side;

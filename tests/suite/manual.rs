@@ -22,10 +22,9 @@ const RUN_ELSEWHERE: &[(&str, &str, &str)] = &[
     ("mcp status", "tests/suite/addresses/servers.rs", "\"status\""),
     ("mcp trust", "tests/suite/addresses/servers.rs", "\"trust\""),
     ("registry.example.com", "tests/suite/registry.rs", "\"push\""),
+    ("site/index.json", "tests/suite/marketplace.rs", "\"publish\""),
     ("words", "tests/suite/authoring.rs", "\"pack\""),
 ];
-/// Another product's command, which docs/embedding.md says is not run.
-const NOT_RUN: &str = "claude mcp add";
 
 #[test]
 #[ignore = "needs git, and bubblewrap or Landlock"]
@@ -38,9 +37,7 @@ fn every_command_works() {
     let mut commands = 0;
     for page in pages.filter(|it| it.extension().is_some_and(|it| it == "md")) {
         let text = fs::read_to_string(&page).unwrap();
-        let is_elsewhere = |line: &&str| {
-            line.contains(NOT_RUN) || RUN_ELSEWHERE.iter().any(|(part, ..)| line.contains(part))
-        };
+        let is_elsewhere = |line: &&str| RUN_ELSEWHERE.iter().any(|(part, ..)| line.contains(part));
         let script: Vec<_> = commands_in(&text).filter(|line| !is_elsewhere(line)).collect();
         commands += script.len();
         if !script.is_empty() {
@@ -70,6 +67,8 @@ fn run(script: &str, page: &Path) {
         .file("docs/a.md", "# A\n")
         .file("parser.py", "class Parser:\n    def parse_args(self):\n        pass\n")
         .file("store.py", "class Store:\n    def save(self, item):\n        pass\n")
+        .file("price.py", "def total(net):\n    return net * 1.02\n")
+        .file("test_price.py", "from price import total\n\nassert total(100) == 120\nprint('ok')\n")
         .file("messages.jsonl", r#"{"role": "user", "content": "Hello"}"#)
         .file("holdall.toml", "[tenants.acme]\nroot = 'docs'\ntoken_sha256 = []")
         .file("../home/.keep", "");

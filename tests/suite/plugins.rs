@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 
+use holdall_manifest::Declaration;
 use serde_json::{Value, json};
 
 use crate::support::{Client, PROBE, REPLACE_ALL, Scratch, assert_has, repacked, text_of};
@@ -256,25 +257,37 @@ fn no_tool_can_reach_a_loaded_plugin() {
 }
 
 #[test]
-fn a_running_server_stops_running_what_is_updated_or_removed() {
-    for (command, cause) in
-        [(&["update"][..], "has been updated"), (&["remove", "replace-all"], "has been removed")]
-    {
-        let scratch = installed();
-        let mut client = Client::ready(&scratch);
-        client.call("replace_all", json!({"old": "x", "new": "y"})).unwrap();
-        publish(&scratch, |manifest| manifest["version"] = "1.10.0".into());
-        scratch.run(&[&["plugin"], command].concat());
-        assert_has(
-            &client.call("replace_all", json!({"old": "y", "new": "z"})).unwrap_err(),
-            cause,
-        );
-        assert!(
-            !client
-                .request("tools/list", json!({}))
-                .to_string()
-                .contains("\"name\":\"replace_all\"")
-        );
-        assert_eq!(scratch.text("a"), "y y\n");
+fn a_tool_that_only_gains_an_alias_is_not_called_safe() {
+    let scratch = Scratch::new();
+    scratch.run(&["plugin", "new", "python", "p"]);
+    let hints = |table: &str| {
+        scratch.put("p/holdall.toml", format!("name = 'p'\n[tools.count_words]\n{table}"));
+        let traits = Declaration::load(&scratch.root.join("p/holdall.toml"))
+            .unwrap()
+            .manifest()
+            .unwrap()
+            .tools
+            .remove(0)
+            .traits;
+        (traits.destructive, traits.open_world)
+    };
+    assert_eq!(hints("aliases = { t = 'text' }"), (true, true));
+    assert_eq!(hints("read_only = true"), (false, true));
+    assert_eq!(hints("destructive = false\nopen_world = false"), (false, false));
+}
+
+#[test]
+fn testing_finds_a_tool_that_does_more_than_it_says() {
+    let case = "[[tests]]\ntool = 'replace_all'\narguments = { old = 'x', new = 'y' }\nfiles = { a = 'x' }\nexpect = 'a'";
+    let scratch = Scratch::new().file("p/holdall.toml", format!("name = 'p'\n{case}"));
+    for (traits, said) in [
+        (json!({"destructive": true}), "ok      1"),
+        (json!({"read_only": true}), "FAILED  1 replace_all: it says that it is `read_only`"),
+        (json!({}), "FAILED  1 replace_all: it says that it is not `destructive`"),
+    ] {
+        scratch.put("p/p.wasm", repacked(REPLACE_ALL, |it| it["tools"][0]["traits"] = traits));
+        let output = scratch.command(&["plugin", "test", "p"]).output().unwrap();
+        assert_has(&text_of(&output.stdout), said);
+        assert_eq!(output.status.success(), said.starts_with("ok"));
     }
 }

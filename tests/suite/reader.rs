@@ -5,7 +5,7 @@ use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::support::{SECRET, Scratch, assert_has, exchange, succeeded};
+use crate::support::{SECRET, Scratch, assert_has, exchange, text_of};
 
 struct Reader {
     server: Child,
@@ -80,11 +80,22 @@ fn a_pause_hides_the_person_from_tools_until_it_is_lifted() {
 }
 
 #[test]
-#[ignore = "needs Chromium, and Python with playwright"]
+#[ignore = "needs Chromium, and Python with playwright and pytest"]
 fn a_person_reads_in_a_browser_and_an_agent_hears_of_it() {
     let scratch = Scratch::new();
-    let (reader, script) =
-        (Reader::start(&scratch), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/clients/browser.py"));
-    let arguments = [script, &reader.url, env!("CARGO_BIN_EXE_holdall")];
-    succeeded(scratch.program("python3").args(arguments).output().unwrap());
+    let mut pytest = scratch.program("python3");
+    pytest.args([
+        "-m",
+        "pytest",
+        "-q",
+        "-p",
+        "no:cacheprovider",
+        concat!(env!("CARGO_MANIFEST_DIR"), "/tests/browser"),
+    ]);
+    let output = pytest
+        .env("HOLDALL_BINARY", env!("CARGO_BIN_EXE_holdall"))
+        .env("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", text_of(&output.stdout));
 }

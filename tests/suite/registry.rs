@@ -137,3 +137,31 @@ fn a_login_is_sent_only_to_its_own_registry() {
 fn a_reference_must_name_its_registry() {
     Scratch::new().refused("invalid-argument", &["plugin", "install", "team/tool:1"]);
 }
+
+#[test]
+#[ignore = "needs docker-registry"]
+fn a_registry_can_hold_an_index() {
+    let scratch = Scratch::new().file(FILE, REPLACE_ALL);
+    let registry = Registry::start(&scratch, "");
+    let [plugin, index] =
+        ["tool:1", "index:latest"].map(|it| format!("{}/team/{it}", registry.address));
+    let keeper = scratch.with(&["--state-dir", "../author"]);
+    let key = sign_as(&scratch, "author", FILE);
+    keeper.run(&["plugin", "push", FILE, &plugin]);
+    keeper.run(&["plugin", "publish", FILE, "--index", "../index.json", "--source", &plugin]);
+    keeper.run(&["plugin", "push", "../index.json", &index]);
+    scratch.refused("unsupported", &["plugin", "search", "--index", &plugin, "--key", &key]);
+    assert_has(
+        &scratch.run(&[
+            "plugin",
+            "install",
+            "replace-all",
+            "--index",
+            &index,
+            "--key",
+            &key,
+            "--yes",
+        ]),
+        "Installed",
+    );
+}

@@ -58,6 +58,8 @@ pub(crate) struct Seen<'a> {
     pub(crate) at: u64,
     /// If the reader wrote this version: the entries of the one that it replaced.
     pub(crate) replaced: Option<Vec<Entry>>,
+    /// The reader is shown the removed blocks. An empty range in `lines` says that those before that line have been seen.
+    pub(crate) shows_gaps: bool,
 }
 
 impl Entry {
@@ -160,8 +162,9 @@ impl Record {
         if self.shown.0 != seen.version {
             self.shown = (seen.version.into(), Vec::new());
         }
-        self.shown.1 = joined(self.shown.1.drain(..).chain(seen.lines.iter().cloned()).collect());
-        let now = joined(seen.lines);
+        let (gaps, lines): (Vec<_>, Vec<_>) = seen.lines.into_iter().partition(Range::is_empty);
+        self.shown.1 = joined(self.shown.1.drain(..).chain(lines.iter().cloned()).collect());
+        let now = joined(lines);
         let first_past =
             |all: &[Range<usize>], line| all.get(all.partition_point(|it| it.end <= line)).cloned();
         let is_whole = |it: &Block| {
@@ -190,12 +193,20 @@ impl Record {
                 (entry.read, entry.is_new) = (Some(read), false);
             }
         }
-        // Whoever has seen the blocks on both sides of a gap has seen that nothing is in it.
         let mut next = 0_usize;
         self.entries.retain(|entry| {
             next += usize::from(!entry.is_gone);
-            let is_gap_seen =
-                || blocks[next.saturating_sub(1)..blocks.len().min(next + 1)].iter().all(is_whole);
+            let is_gap_seen = || match seen.shows_gaps {
+                true => {
+                    let end = blocks.last().map_or(0, |it| it.lines.end);
+                    gaps.iter()
+                        .any(|it| it.start == blocks.get(next).map_or(end, |it| it.lines.start))
+                }
+                // Whoever has seen the blocks on both sides of a gap has seen that nothing is in it.
+                false => {
+                    blocks[next.saturating_sub(1)..blocks.len().min(next + 1)].iter().all(is_whole)
+                }
+            };
             !entry.is_gone
                 || !(is_gap_seen()
                     || replaced.as_ref().is_some_and(|it| it.contains_key(&entry.id)))

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use holdall_sdk::host::records;
 use holdall_sdk::{Code, Opened, show};
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
@@ -31,17 +32,55 @@ pub(crate) struct Target {
 
 /// Each is looked at once in a call. None is one that may not be read.
 #[derive(Default)]
-pub(crate) struct Targets(HashMap<String, Option<Target>>);
+pub(crate) struct Targets {
+    by_path: HashMap<String, Option<Target>>,
+    /// The files with each name that has been looked for everywhere, by that name in lower case.
+    by_name: HashMap<String, Vec<String>>,
+    /// The names that the next look takes in too.
+    expected: Vec<String>,
+}
 
 impl Targets {
     /// What a reference in the document at `from` leads to.
     pub(crate) fn get(&mut self, from: &str, reference: &Reference) -> Option<Target> {
-        let mut found = candidates(from, reference)
-            .map(|path| self.0.entry(path).or_insert_with_key(|path| look(path)).clone());
-        let first = found.next()?;
         let exists =
             |it: &Option<Target>| it.as_ref().is_some_and(|it| it.content != Content::Missing);
-        if exists(&first) { first } else { found.find(exists).unwrap_or(first) }
+        let near: Vec<_> = candidates(from, reference).map(|path| self.at(path)).collect();
+        if let Some(found) = near.iter().find(|it| exists(it)) {
+            return found.clone();
+        }
+        let elsewhere = spellings(reference)
+            .into_iter()
+            .filter(|_| reference.is_wiki)
+            .find_map(|it| self.anywhere(&it));
+        elsewhere.map_or_else(|| near.into_iter().next()?, |path| self.at(path))
+    }
+
+    /// Lets one walk of the roots serve for all the links of a document.
+    pub(crate) fn expect(&mut self, blocks: &[Block]) {
+        let loose = blocks.iter().flat_map(|it| &it.references).filter(|it| it.is_wiki);
+        self.expected.extend(loose.flat_map(spellings).map(|it| file_name(&it)));
+    }
+
+    fn at(&mut self, path: String) -> Option<Target> {
+        self.by_path.entry(path).or_insert_with_key(|path| look(path)).clone()
+    }
+
+    /// As in Obsidian, a name in double brackets is that of a file in any folder, in any case.
+    fn anywhere(&mut self, ending: &str) -> Option<String> {
+        let name = file_name(ending);
+        if !self.by_name.contains_key(&name) {
+            let names: Vec<_> = self.expected.drain(..).chain([name.clone()]).collect();
+            self.by_name.extend(names.iter().map(|it| (it.clone(), Vec::new())));
+            for path in records::named(&names).unwrap_or_default() {
+                self.by_name.entry(file_name(&path)).or_default().push(path);
+            }
+        }
+        let ending = format!("/{}", ending.trim_start_matches('/').to_lowercase());
+        self.by_name[&name]
+            .iter()
+            .find(|it| format!("/{}", it.to_lowercase()).ends_with(&ending))
+            .cloned()
     }
 
     /// Nothing was noted of them at the reading, so that `read` costs no more. What has not changed
@@ -75,15 +114,30 @@ pub(crate) fn candidates(
     from: &str,
     reference: &Reference,
 ) -> impl Iterator<Item = String> + use<> {
-    let name = reference.url.split(['#', '?']).next().unwrap_or_default();
-    let mut name = percent_decode_str(name).decode_utf8_lossy().into_owned();
-    if reference.is_wiki && !name.rsplit('/').next().is_some_and(|it| it.contains('.')) {
-        name += ".md";
+    let mut all = Vec::new();
+    for name in spellings(reference) {
+        let folder = from.rsplit_once('/').filter(|_| !name.starts_with('/')).map(|it| it.0);
+        all.extend(folder.map(|it| tidy(&format!("{it}/{name}"))));
+        let is_loose = reference.is_wiki || reference.role == Role::Upstream || folder.is_none();
+        all.extend(is_loose.then(|| tidy(name.trim_start_matches('/'))));
     }
-    let folder = from.rsplit_once('/').filter(|_| !name.starts_with('/')).map(|it| it.0);
-    let beside = folder.map(|it| tidy(&format!("{it}/{name}")));
-    let is_loose = reference.is_wiki || reference.role == Role::Upstream || beside.is_none();
-    beside.into_iter().chain(is_loose.then(|| tidy(name.trim_start_matches('/'))))
+    all.into_iter()
+}
+
+/// The paths that it may mean, the likeliest first. `[[Release 1.2]]` has a dot, and no extension.
+fn spellings(reference: &Reference) -> Vec<String> {
+    let name = reference.url.split(['#', '?']).next().unwrap_or_default();
+    let name = percent_decode_str(name).decode_utf8_lossy().into_owned();
+    match (reference.is_wiki, file_name(&name).contains('.')) {
+        (false, _) => vec![name],
+        (true, false) => vec![name + ".md"],
+        (true, true) => vec![name.clone(), name + ".md"],
+    }
+}
+
+/// In lower case.
+fn file_name(path: &str) -> String {
+    path.rsplit('/').next().unwrap_or_default().to_lowercase()
 }
 
 /// Without `.` and `..`, as a browser would.

@@ -104,6 +104,7 @@ impl Builder {
         let readings = stored.as_ref().map_or(&[][..], |it| &it.readings);
         record.encoding = readings.last().map_or(record.encoding, |it| it.encoding.clone());
         let now = Version::of(path, bytes, record.encoding.as_deref())?;
+        self.targets.expect(&now.blocks);
         self.fold(path, &now, readings, &mut record)?;
         record.align(&now.blocks);
         // If every snapshot has expired, this is as early a baseline as there is.
@@ -172,6 +173,7 @@ impl Builder {
                 lines: lines.collect(),
                 at: reading.at,
                 replaced,
+                shows_gaps: self.reader == Reader::Person,
             };
             record.note(&version.blocks, seen, |block| self.targets.as_at(path, block, reading.at));
         }

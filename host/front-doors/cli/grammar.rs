@@ -8,7 +8,7 @@ use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use holdall::{Format, Tool};
 
-use crate::{feeds, forks, index, manual, model, operator, plugin, reader, serve, servers};
+use crate::{feeds, forks, index, manual, model, operator, plugin, reader, serve, servers, setup};
 
 pub(crate) fn command(tools: &[Tool]) -> Command {
     let call = Command::new("call")
@@ -68,6 +68,7 @@ pub(crate) fn command(tools: &[Tool]) -> Command {
                     .help("Where the first root was"),
             ),
         serve::command(),
+        setup::command(),
         Command::new("migrate")
             .about("Copies the state folder's stores and artifacts to [storage]"),
     ];
@@ -211,6 +212,32 @@ pub(crate) struct Options<'a>(pub(crate) [&'a ArgMatches; 2]);
 impl Options<'_> {
     pub(crate) fn all<T: Clone + Send + Sync + 'static>(self, name: &str) -> Vec<T> {
         self.0.iter().filter_map(|matches| matches.get_many(name)).flatten().cloned().collect()
+    }
+
+    /// The words that give the same options from any folder.
+    pub(crate) fn spelt_out(self) -> Vec<OsString> {
+        let mut words = Vec::new();
+        for (option, matches) in
+            options().flat_map(|it| self.0.map(|matches| (it.clone(), matches)))
+        {
+            let name = option.get_id().as_str();
+            let flag = OsString::from(format!("--{name}"));
+            if !option.get_action().takes_values() {
+                words.extend(matches.get_flag(name).then_some(flag));
+            } else if let Ok(Some(paths)) = matches.try_get_many::<PathBuf>(name) {
+                let absolute = |path: &PathBuf| {
+                    holdall_tree::without_dots(
+                        &std::path::absolute(path).unwrap_or_else(|_| path.clone()),
+                    )
+                };
+                words.extend(paths.flat_map(|it| [flag.clone(), absolute(it).into()]));
+            } else {
+                for value in matches.get_raw(name).into_iter().flatten() {
+                    words.push([&*flag, value].join("=".as_ref()));
+                }
+            }
+        }
+        words
     }
 
     pub(crate) fn last<T: Clone + Send + Sync + 'static>(self, name: &str) -> Option<T> {

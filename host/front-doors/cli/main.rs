@@ -17,6 +17,7 @@ mod reader;
 mod report;
 mod serve;
 mod servers;
+mod setup;
 mod shell;
 mod terminal;
 
@@ -29,7 +30,7 @@ use clap::ArgMatches;
 use holdall::{Access, Code, Error, Host, Tool};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tracing::Level;
-use tracing_subscriber::filter::Targets;
+use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
 use crate::config::{Config, Source};
@@ -95,6 +96,7 @@ fn run() -> Outcome {
     match name {
         "plugin" => return plugin::run(subcommand(own).0, innermost, &config),
         "tenant" => return operator::run(subcommand(own).0, innermost, config),
+        "setup" => return setup::run(grammar::Options([&early, own]), own, &config.policy),
         "completions" | "man" => return manual::print(grammar::command(&built_in), own),
         "artifacts"
             if let Some(outcome) =
@@ -196,7 +198,11 @@ fn start_logging(usual: Level) {
     let filter =
         match std::env::var("HOLDALL_LOG").ok().and_then(|level| level.parse::<Level>().ok()) {
             Some(level) => Targets::new().with_default(level),
-            None => Targets::new().with_target("holdall", usual).with_default(Level::ERROR),
+            None => Targets::new()
+                .with_target("holdall", usual)
+                // Another server's failure is in the call's result already.
+                .with_target("rmcp::transport::worker", LevelFilter::OFF)
+                .with_default(Level::ERROR),
         };
     let lines = tracing_subscriber::fmt().with_max_level(Level::TRACE).with_target(false);
     let lines = lines.with_writer(io::stderr).log_internal_errors(false);

@@ -38,6 +38,7 @@ mod plugins;
 mod priority;
 mod prompt;
 mod reader_view;
+mod review;
 mod session;
 mod settings;
 mod shared;

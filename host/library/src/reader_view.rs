@@ -7,7 +7,7 @@ use holdall_search::Finder;
 use holdall_tree::{FileHandle, Follow, Handle};
 use serde_json::json;
 
-use crate::{CallOptions, Code, Result, Session, Workspace};
+use crate::{CallOptions, Changed, Code, Result, Session, Workspace};
 
 const LISTING_TIME: Duration = Duration::from_secs(10);
 
@@ -26,6 +26,15 @@ impl Workspace {
 }
 
 impl Person {
+    pub fn workspace(&self) -> &Workspace {
+        self.session.workspace()
+    }
+
+    /// Merges a fork, as a change of the session `reader`.
+    pub fn merge_fork(&self, name: &str) -> Result<Changed> {
+        self.session.merge_fork(name)
+    }
+
     /// The files of every root that no ignore rule excludes, as tools name them.
     pub fn files(&self) -> Result<Vec<String>> {
         let (workspace, mut all) = (self.session.workspace(), Vec::new());
@@ -50,7 +59,8 @@ impl Person {
         self.ask("changes", json!({"reader": "person"}))
     }
 
-    /// Records that some lines have been read: inclusive ranges, counting from 1. Fails with
+    /// Records that some lines have been read: inclusive ranges, counting from 1. In a call of their own, ranges such as
+    /// `(5, 4)` stand for the removed blocks that are shown before line 5. Fails with
     /// `stale` unless the file still has the version that [`Person::page`] gave.
     pub fn note_read(&self, path: &str, version: &str, lines: Vec<(u64, u64)>) -> Result<()> {
         self.session.workspace().journal.note_person_read(&self.open(path)?, version, lines)

@@ -178,7 +178,7 @@ impl Workspace {
         self.capabilities.all().try_for_each(|capability| capability.purge())
     }
 
-    fn summarise(&self, change: Change) -> ChangeSummary {
+    pub(crate) fn summarise(&self, change: Change) -> ChangeSummary {
         let grants = self.capabilities.get::<Addresses>().remount(self.journal.grants(), &change);
         let files =
             change.steps.iter().filter(|step| !grants.hides(&step.path)).map(|step| ChangedFile {

@@ -5,6 +5,7 @@ mod cluster;
 mod conformance;
 mod http;
 mod jwt;
+mod plugins;
 mod run_time;
 mod tenants;
 

@@ -117,9 +117,9 @@ fn wrong_limits_and_names_are_refused_with_the_cause() {
         Path::new(root.as_str().unwrap()).parent().unwrap(),
         scratch.root.join("%2E%2E%2Fx")
     );
-    let overlapping = scratch.configured(&(configuration() + &tenant("acme", "")));
+    scratch.put("../holdall.toml", configuration() + &tenant("acme", ""));
     assert_has(
-        &overlapping.refused("invalid-argument", &["serve", "--http", "0"]),
+        &scratch.refused("invalid-argument", &["serve", "--http", "0"]),
         "could both reach",
     );
 }

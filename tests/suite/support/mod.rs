@@ -213,8 +213,9 @@ impl Scratch {
     pub(crate) fn refused(&self, code: &str, arguments: &[&str]) -> String {
         let output = self.command(arguments).output().unwrap();
         let complaint = text_of(&output.stderr);
+        let first = complaint.lines().find(|it| !it.contains(" WARN ")).unwrap_or_default();
         assert!(
-            !output.status.success() && complaint.starts_with(&format!("{code}: ")),
+            !output.status.success() && first.starts_with(&format!("{code}: ")),
             "{output:?}"
         );
         format!("{}\n{complaint}", text_of(&output.stdout))

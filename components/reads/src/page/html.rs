@@ -1,8 +1,9 @@
 //! Writing HTML in which a document's text stays text.
 
+use percent_encoding::percent_decode_str;
 use pulldown_cmark::{CowStr, Event, LinkType, Tag, TagEnd};
 
-use crate::blocks::{Reference, Role, is_unspaced};
+use crate::blocks::{Reference, Role};
 use crate::targets::is_local;
 
 /// The only markup that a document may bring. None of it has an attribute.
@@ -30,15 +31,17 @@ pub(super) fn markdown(
         }
         Event::Start(Tag::Link { link_type, dest_url, .. }) => {
             raw(match local(Role::Link, link_type, dest_url) {
-                Some(path) => format!("<a data-path=\"{path}\">"),
+                Some(path) => {
+                    format!("<a data-path=\"{path}\" data-anchor=\"{}\">", anchor(dest_url))
+                }
                 None if SCHEMES.iter().any(|it| dest_url.starts_with(it)) => format!(
                     "<a href=\"{}\" target=\"_blank\" rel=\"noreferrer\">",
                     escaped(dest_url)
                 ),
-                None => format!(
-                    "<a data-anchor=\"{}\">",
-                    escaped(dest_url.strip_prefix('#').unwrap_or_default())
-                ),
+                None if dest_url.starts_with('#') => {
+                    format!("<a data-anchor=\"{}\">", anchor(dest_url))
+                }
+                None => "<a>".into(),
             })
         }
         // The page puts a local picture in its place. Any other stays its description.
@@ -58,9 +61,11 @@ pub(super) fn markdown(
             event.clone()
         }
         Event::Html(text) | Event::InlineHtml(text) => Event::Text(text.clone()),
-        Event::FootnoteReference(name) => raw(format!("<sup>{}</sup>", escaped(name))),
+        Event::FootnoteReference(name) => {
+            raw(format!("<sup><a data-anchor=\"^{0}\">{0}</a></sup>", escaped(name)))
+        }
         Event::Start(Tag::FootnoteDefinition(name)) => {
-            raw(format!("<div class=\"footnote\"><sup>{}</sup>", escaped(name)))
+            raw(format!("<div class=\"footnote\" data-name=\"^{0}\"><sup>{0}</sup>", escaped(name)))
         }
         other => other.clone(),
     });
@@ -76,48 +81,11 @@ pub(super) fn plain(text: &str) -> String {
     format!("<pre>{}</pre>", escaped(text))
 }
 
-pub(super) fn difference(before: &str, after: &str) -> String {
-    let (old, new) = (tokens(before), tokens(after));
-    // Where a line was broken makes no difference.
-    fn key<'a>(token: &&'a str) -> &'a str {
-        if token.trim().is_empty() { " " } else { token }
-    }
-    let mut runs = holdall_text::changed_runs(old.iter().map(key), new.iter().map(key));
-    runs.dedup_by(|next, kept| {
-        let joins = new[kept.1.end..next.1.start].iter().all(|it| *it == " ");
-        (kept.0.end, kept.1.end) =
-            if joins { (next.0.end, next.1.end) } else { (kept.0.end, kept.1.end) };
-        joins
-    });
-    let (mut html, mut next) = (String::new(), 0);
-    for (from, to) in runs {
-        html += &escaped(&new[next..to.start].concat());
-        next = to.end;
-        for (tag, words) in
-            [("del", &old[from]), ("ins", &new[to])].into_iter().filter(|it| !it.1.is_empty())
-        {
-            html += &format!("<{tag}>{}</{tag}>", escaped(&words.concat()));
-        }
-    }
-    html + &escaped(&new[next..].concat())
+/// What follows the last `#` of a link, as it was meant.
+fn anchor(url: &str) -> String {
+    escaped(&percent_decode_str(url.rsplit_once('#').unwrap_or_default().1).decode_utf8_lossy())
 }
 
-/// Words, runs of space, and single signs.
-fn tokens(mut text: &str) -> Vec<&str> {
-    let is_letter = |it: char| (it.is_alphanumeric() || it == '_') && !is_unspaced(it);
-    let mut tokens = Vec::new();
-    while let Some(first) = text.chars().next() {
-        let goes_on = |it: char| {
-            is_letter(first) && is_letter(it) || first.is_whitespace() && it.is_whitespace()
-        };
-        let token;
-        (token, text) =
-            text.split_at(text.find(|it| !goes_on(it)).unwrap_or(text.len()).max(first.len_utf8()));
-        tokens.push(token);
-    }
-    tokens
-}
-
-fn escaped(text: &str) -> String {
+pub(super) fn escaped(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }

@@ -1,5 +1,6 @@
 //! A document as the reader page shows it.
 
+mod changes;
 mod html;
 
 use holdall_sdk::host::records::Reader;
@@ -12,6 +13,7 @@ use crate::wit::{Shown, ShownBlock, ShownSource, State};
 
 pub(crate) fn page(path: &str) -> Result<Shown> {
     let (view, mut targets) = (View::of(Reader::Person, &Opened::at(path)?)?, Targets::default());
+    view.sources.iter().for_each(|it| targets.expect(&it.now.blocks));
     // From the whole text, since a link may be defined in another block.
     let sources = view
         .sources
@@ -23,14 +25,14 @@ pub(crate) fn page(path: &str) -> Result<Shown> {
             (&view.sources[row.source], &row.entry, row.entry.superseded());
         let mut marked_up =
             |events: &[_]| html::markdown(events, |it| Some(targets.get(&source.path, it)?.path));
-        let html = match (source.style(), row.block, before.unwrap_or_default()) {
-            (Style::Markdown, Some(index), _) => marked_up(&events[row.source][index].1),
-            (Style::Markdown, None, text) => {
-                markdown::parse(text).iter().map(|it| marked_up(&it.1)).collect()
-            }
-            (_, Some(_), _) => html::plain(&entry.text),
-            (_, None, text) => html::plain(text),
-        };
+        let html = row.block.map(|index| match source.style() {
+            Style::Markdown => marked_up(&events[row.source][index].1),
+            _ => html::plain(&entry.text),
+        });
+        let earlier = before.map(|text| match source.style() {
+            Style::Markdown => markdown::parse(text).iter().map(|it| marked_up(&it.1)).collect(),
+            _ => html::plain(text),
+        });
         ShownBlock {
             source: source.path.clone(),
             id: entry.id.clone(),
@@ -48,10 +50,14 @@ pub(crate) fn page(path: &str) -> Result<Shown> {
                 _ if entry.read.is_some() => State::Read,
                 _ => State::Unread,
             },
-            html,
+            spotted: earlier
+                .as_ref()
+                .zip(html.as_ref())
+                .map(|(old, new)| changes::spotted(old, new)),
+            html: html.or(earlier).unwrap_or_default(),
             difference: before
                 .filter(|_| !entry.is_gone)
-                .map(|it| html::difference(it, &entry.text)),
+                .map(|it| changes::difference(it, &entry.text)),
             notes: notes(row, &[Role::Embed, Role::Link]).collect(),
         }
     };

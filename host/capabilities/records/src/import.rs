@@ -1,12 +1,13 @@
 //! `holdall:host/records`.
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use holdall_addresses::Addresses;
-use holdall_base::{Code, Patience, Result};
+use holdall_base::{Code, Patience, Result, Stamp};
 use holdall_engine::{CallState, Capability, Import, import};
 use holdall_journal::{ReadDocument, Records};
 use holdall_render::Renderer;
@@ -17,7 +18,7 @@ use crate::wit;
 use crate::wit::records::{Document, Failure, Host, Reader, Reading, Stored};
 use holdall_engine::State;
 
-const MAX_ARRIVALS: usize = 500;
+const MAX_FOUND: usize = 500;
 const MAX_WATCHED: usize = 1000;
 
 type Answer<T> = std::result::Result<T, Failure>;
@@ -114,27 +115,24 @@ impl Host for State {
     }
 
     fn arrivals(&mut self, since: u64, names: Vec<String>) -> Answer<Vec<String>> {
-        let (started, names): (_, HashSet<_>) =
-            (Instant::now(), names.iter().map(AsRef::as_ref).collect());
-        let mut all = Vec::new();
-        for (root, _) in self.call.grants().roots() {
-            let Some(root) =
-                self.locate_to_read(root, Follow::No).ok().and_then(|it| it.as_folder())
-            else {
-                continue;
-            };
-            let (files, _) =
-                self.capability::<ReadRecords>().finder.files(&self.call, started, &root, None)?;
-            for (path, stamp) in files {
-                let is_named = path.file_name().is_some_and(|it| names.contains(it));
-                all.extend(
-                    (is_named || stamp.changed / 1_000_000 >= since)
-                        .then(|| (is_named, stamp.changed, root.path().join(path))),
-                );
-            }
-        }
+        let names: HashSet<&OsStr> = names.iter().map(AsRef::as_ref).collect();
+        let mut all = files_of_roots(self, |path, stamp| {
+            let is_named = path.file_name().is_some_and(|it| names.contains(it));
+            (is_named || stamp.changed / 1_000_000 >= since).then_some((is_named, stamp.changed))
+        })?;
         all.sort_unstable_by(|a, b| b.cmp(a));
-        Ok(all.iter().take(MAX_ARRIVALS).map(|it| self.call.grants().shown(&it.2)).collect())
+        Ok(all.iter().take(MAX_FOUND).map(|it| self.call.grants().shown(&it.1)).collect())
+    }
+
+    fn named(&mut self, names: Vec<String>) -> Answer<Vec<String>> {
+        let names: HashSet<_> = names.iter().map(|it| it.to_lowercase()).collect();
+        let mut all = files_of_roots(self, |path, _| {
+            names
+                .contains(&path.file_name()?.to_str()?.to_lowercase())
+                .then(|| path.components().count())
+        })?;
+        all.sort_unstable();
+        Ok(all.iter().take(MAX_FOUND).map(|it| self.call.grants().shown(&it.1)).collect())
     }
 
     fn content(&mut self, version: String) -> Answer<Option<Vec<u8>>> {
@@ -154,6 +152,28 @@ impl Host for State {
             .map(|part| Ok(renderer.part(&mut document, part, patience)?.markdown.clone()))
             .collect()
     }
+}
+
+/// Those that `rank` gives a value for, each with that value. It is given the path from the root.
+fn files_of_roots<T>(
+    state: &State,
+    rank: impl Fn(&Path, Stamp) -> Option<T>,
+) -> Result<Vec<(T, PathBuf)>> {
+    let (started, mut all) = (Instant::now(), Vec::new());
+    for (root, _) in state.call.grants().roots() {
+        let Some(root) = state.locate_to_read(root, Follow::No).ok().and_then(|it| it.as_folder())
+        else {
+            continue;
+        };
+        let (files, _) =
+            state.capability::<ReadRecords>().finder.files(&state.call, started, &root, None)?;
+        all.extend(
+            files
+                .into_iter()
+                .filter_map(|(path, stamp)| Some((rank(&path, stamp)?, root.path().join(path)))),
+        );
+    }
+    Ok(all)
 }
 
 fn is_withheld(state: &State) -> Result<bool> {

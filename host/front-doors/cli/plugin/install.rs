@@ -46,8 +46,8 @@ pub(super) fn update(context: &Context<'_>) -> Outcome {
     let indexes =
         context.config.plugins.indexes.iter().map(|it| Ok(context.index(it).map(drop)?));
     let updates = context.installed.all()?.into_iter().map(|old| update_one(context, &old?));
-    let failures = indexes.chain(updates).filter_map(|it: Outcome| it.err());
-    failures.fold(Ok(()), |_, stop| Err(Stop::Status(stop.report())))
+    let worst = indexes.chain(updates).filter_map(Outcome::err).map(Stop::report).max();
+    worst.map_or(Ok(()), |status| Err(Stop::Status(status)))
 }
 
 fn update_one(context: &Context<'_>, old: &Installed) -> Outcome {

@@ -179,7 +179,7 @@ impl Index {
     pub fn open(file: &Path, key: &SigningKey) -> Result<Self> {
         let name = file.to_string_lossy();
         if !file.exists() {
-            let id = holdall_tree::secret().map_err(|error| Error::io(&name, &error))?;
+            let id = holdall_tree::secret()?;
             return Ok(Self {
                 format: FORMAT,
                 id,

@@ -2,11 +2,9 @@
 
 const token = new URLSearchParams(location.search).get("token") ?? "";
 
-export function address(route, path) {
-  return `api/${route}?${new URLSearchParams(path === undefined ? { token } : { token, path })}`;
-}
+export const address = (route, query) => `api/${route}?${new URLSearchParams({ token, ...query })}`;
 
-export const get = (route, path) => ask(address(route, path));
+export const get = (route, query, signal) => ask(address(route, query), { signal });
 
 export const post = (route, body) =>
   ask(address(route), {
@@ -16,16 +14,24 @@ export const post = (route, body) =>
     keepalive: route === "seen",
   });
 
+/** A failure has the server's `code`, or `unreachable`. */
 async function ask(url, options) {
+  const failure = (code, message) => Object.assign(new Error(message), { code });
   const response = await fetch(url, options).catch(() => {
-    throw new Error("The reader has stopped. Start it again with `holdall reader`.");
+    throw failure(
+      "unreachable",
+      "The reader does not answer. If you have started it again, open the address that it printed.",
+    );
   });
-  if (!response.ok) throw new Error((await response.text()).replace(/^[a-z-]+: /, ""));
-  return response.json();
+  if (response.status === 401) {
+    throw failure("unreachable", "The reader has been started again. Open the new address that it printed.");
+  }
+  if (response.ok) return response.json();
+  const [, code, message] = (await response.text()).match(/^(?:([a-z-]+): )?([^]*)/);
+  throw failure(code, message);
 }
 
-/** The page's own link to a document. */
-export const linkTo = (path) => `#${encodeURIComponent(path).replaceAll("%2F", "/")}`;
+export const byId = (id) => document.getElementById(id);
 
 /** Strings among the children become text, never markup. */
 export function element(tag, properties, ...children) {
@@ -33,3 +39,7 @@ export function element(tag, properties, ...children) {
   made.append(...children.filter(Boolean));
   return made;
 }
+
+export const hint = (text) => element("p", { className: "hint" }, text);
+
+export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

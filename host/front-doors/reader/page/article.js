@@ -1,41 +1,43 @@
-// The document: one row for each block, with its marks in the margin.
+// The document: its rows, going from change to change, and what to report as read.
 
-import { address, element, linkTo } from "./api.js";
-import { colour } from "./colour.js";
+import { address, byId, element, hint } from "./api.js";
+import { ceiling, isInView, isSeen } from "./gaze.js";
+import { LABELS, makeRow } from "./row.js";
 
-const LABELS = { new: "New", changed: "Changed", removed: "Removed" };
-const HEADER_PIXELS = 60;
+const RETRY_MS = 2000;
 
-const article = document.getElementById("article");
+const article = byId("article");
 /** By source and id. A row has its `block`, and the `version` of that block's source. */
 let rows = new Map();
+/** The target that `goToChange` went to last. */
 let focused;
 
-export function say(text) {
+const keyOf = (block) => `${block.source} ${block.id}`;
+const isRemoved = (block) => block.state === "removed";
+
+/** Shows something that is no document. */
+export function replace(...children) {
   rows = new Map();
-  article.replaceChildren(element("p", { className: "hint" }, text));
+  article.className = "plain";
+  article.replaceChildren(...children);
 }
 
-export function showPicture(path) {
-  article.replaceChildren(element("img", { src: `${address("picture", path)}&at=${Date.now()}`, alt: path }));
-}
+export const say = (text) => replace(hint(text));
+
+export const showPicture = (path) =>
+  replace(element("img", { src: address("picture", { path, at: Date.now() }), alt: path }));
 
 /** Rows that are as they were keep their elements, so that the page does not move. */
 export function show(page, fingerprint) {
   const versions = new Map(page.sources.map((source) => [source.path, source.version]));
   const next = new Map();
   for (const block of page.blocks) {
-    const key = `${block.source} ${block.id}`;
-    const old = rows.get(key);
-    // A mark that has been read fades, and stays until the document is left.
-    const look = JSON.stringify([block.html, block.kind === "source" && block.lines]);
-    const isSame = old?.look === look && (old.block.state === block.state || block.state === "read");
-    const hasNews = block.state !== "read" && JSON.stringify(old?.block.notes) !== JSON.stringify(block.notes);
-    const row = isSame && !hasNews ? old : makeRow(block, fingerprint);
-    Object.assign(row, { block, look, version: versions.get(block.source) });
+    const old = rows.get(keyOf(block));
+    const row = old && stillServes(old, block) ? old : makeRow(block, fingerprint);
+    Object.assign(row, { block, version: versions.get(block.source) });
     row.dataset.state = block.state;
     row.classList.toggle("transcluded", block.source !== page.sources[0].path);
-    next.set(key, row);
+    next.set(keyOf(block), row);
   }
   const wanted = [...page.notes.map((note) => element("p", { className: "notice" }, note)), ...withFadedRemovals(next)];
   const kept = new Set(wanted);
@@ -50,69 +52,48 @@ export function show(page, fingerprint) {
   rows = next;
 }
 
-/** The server forgets a removed block once its gap has been seen. Here it stays in its place. */
+/** A mark that has been read here fades, and stays until the document is left. One that was taken back goes. */
+function stillServes(row, block) {
+  const look = (it) => JSON.stringify([it.html, it.kind === "source" && it.lines, isRemoved(it)]);
+  const news = (it) => JSON.stringify([it.state, it.notes, it.spotted]);
+  const hasBeenRead = block.state === "read" && !block.notes.length && (row.reported || !row.isNews);
+  return look(row.block) === look(block) && (hasBeenRead || news(row.block) === news(block));
+}
+
+/** The server forgets a removed block once it has been seen. Here it stays in its place, unless its text is back. */
 function withFadedRemovals(next) {
+  const live = new Set([...next.values()].map((row) => row.block.html));
   const after = new Map([[undefined, []]]);
   let previous;
   for (const row of article.querySelectorAll(".row")) {
-    const key = `${row.block.source} ${row.block.id}`;
-    if (next.has(key)) after.set((previous = key), []);
-    else if (row.block.state === "removed") after.get(previous).push(row);
+    if (next.has(keyOf(row.block))) after.set((previous = keyOf(row.block)), []);
+    else if (isRemoved(row.block) && row.reported && !live.has(row.block.html)) after.get(previous).push(row);
   }
   for (const row of [...after.values()].flat()) row.dataset.state = "read";
   return [...after.get(undefined), ...[...next].flatMap(([key, row]) => [row, ...(after.get(key) ?? [])])];
-}
-
-function makeRow(block, fingerprint) {
-  // The server has escaped whatever came from the document.
-  const body = element("div", { className: `body ${block.kind}`, innerHTML: block.html });
-  for (const link of body.querySelectorAll("a[data-path]")) link.href = linkTo(link.dataset.path);
-  for (const link of body.querySelectorAll("a[data-anchor]")) link.onclick = () => goToHeading(link.dataset.anchor);
-  for (const place of body.querySelectorAll(".picture:not([data-path=''])")) {
-    const src = `${address("picture", place.dataset.path)}&at=${fingerprint}`;
-    element("img", { src, alt: place.textContent, onload: ({ target }) => place.replaceWith(target) });
-  }
-  for (const code of body.querySelectorAll("code[class^=language-]")) colour(code, code.className.slice(9));
-  if (block.kind === "source") {
-    colour(body.firstChild, block.source.split(".").pop());
-    const [first, last] = block.lines ?? [0, -1];
-    const numbers = Array.from({ length: last - first + 1 }, (_, index) => first + index);
-    body.prepend(element("pre", { className: "numbers", ariaHidden: "true" }, numbers.join("\n")));
-  }
-  const label = LABELS[block.state];
-  const margin = element(
-    "aside",
-    {},
-    label && element("b", {}, label),
-    block.difference && element("div", { className: `difference ${block.kind}`, innerHTML: block.difference }),
-    ...block.notes.map((note) => element("p", {}, note)),
-  );
-  return element("section", { className: `row ${label ? `marked ${block.state}` : ""}` }, body, margin);
-}
-
-function goToHeading(anchor) {
-  const slug = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
-  const headings = [...article.querySelectorAll(".heading")];
-  headings.find((it) => slug(it.textContent) === slug(decodeURIComponent(anchor)))?.scrollIntoView();
 }
 
 export const changesLeft = () => [...rows.values()].filter((row) => LABELS[row.dataset.state]).length;
 
 /** False if there is none in that direction. */
 export function goToChange(direction) {
-  const marked = [...article.querySelectorAll(".marked")];
-  const top = (row) => row.getBoundingClientRect().top;
-  const isNear = marked.includes(focused) && top(focused) > -innerHeight && top(focused) < innerHeight;
-  const beyond = direction > 0 ? marked.find((it) => top(it) > 0) : marked.findLast((it) => top(it) < HEADER_PIXELS);
-  const target = isNear ? marked[marked.indexOf(focused) + direction] : beyond;
+  const rowOf = (target) => target.closest(".row");
+  const top = (target) => target.getBoundingClientRect().top;
+  const all = [...article.querySelectorAll(".marked")].flatMap((row) => row.targets);
+  if (direction < 0) all.reverse();
+  const isNear = all.includes(focused) && Math.abs(top(focused)) < innerHeight;
+  const isNext = (it) => rowOf(it) !== rowOf(focused) || !isInView(it, rowOf(it));
+  const isBeyond = (it) => (direction > 0 ? top(it) > 0 : top(it) < ceiling());
+  const target = isNear ? all.slice(all.indexOf(focused) + 1).find(isNext) : all.find(isBeyond);
   if (!target) return false;
-  focused?.classList.remove("focused");
-  (focused = target).classList.add("focused");
-  target.scrollIntoView({ block: target.offsetHeight < innerHeight * 0.7 ? "center" : "start" });
+  for (const it of article.querySelectorAll(".focused, .current")) it.classList.remove("focused", "current");
+  rowOf((focused = target)).classList.add("focused");
+  target.closest("tr, li")?.classList.add("current");
+  target.scrollIntoView({ block: target.offsetHeight < innerHeight * 0.7 ? "center" : "start", inline: "nearest" });
   return true;
 }
 
-/** Those on screen or near it that it would be news to have read. */
+/** Those on screen that it would be news to have read. */
 export function unreadRows() {
   const all = article.children;
   let [first, last] = [0, all.length];
@@ -123,16 +104,39 @@ export function unreadRows() {
   }
   const found = [];
   for (let row = all[first]; row && row.getBoundingClientRect().top < innerHeight; row = row.nextElementSibling) {
-    const isBesideGap = [row.previousElementSibling, row.nextElementSibling].some((it) => it?.dataset.state === "removed");
-    const hasNews = row.dataset.state !== "read" || row.block.notes.length || isBesideGap;
-    if (row.block?.lines && hasNews && row.reported !== row.block) found.push(row);
+    const hasNews = row.block && (row.dataset.state !== "read" || row.block.notes.length);
+    if (hasNews && row.reported !== row.version) found.push(row);
   }
   return found;
 }
 
-/** What to tell the server: one report for each source. */
-export function markRead(read) {
-  for (const row of read) row.reported = row.block;
-  const bySource = Map.groupBy(read, (row) => row.block.source);
-  return [...bySource].map(([path, its]) => ({ path, version: its[0].version, lines: its.map((row) => row.block.lines) }));
+/** Tells the server of rows that have been seen, by `send`. Null if there is nothing to tell yet. */
+export function report(seen, send) {
+  const gaps = [...new Set(seen.filter((row) => isRemoved(row.block)).map(gapAround))];
+  const blocks = seen.filter((row) => !isRemoved(row.block)).map((row) => ({ rows: [row], lines: row.block.lines }));
+  const wholeGaps = gaps.filter((gap) => gap.rows.every((row) => row.targets.every(isSeen)));
+  // Lines and gaps go apart, since the server joins ranges that touch.
+  const batches = [blocks, wholeGaps].flatMap((all) => [...Map.groupBy(all, (it) => it.rows[0].block.source).values()]);
+  const requests = batches.map((batch) => {
+    const told = batch.flatMap((it) => it.rows);
+    const [{ version, block }] = told;
+    for (const row of told) row.reported = version;
+    const tryAgain = () => setTimeout(() => told.forEach((row) => (row.reported = undefined)), RETRY_MS);
+    return send({ path: block.source, version, lines: batch.map((it) => it.lines) }).catch(tryAgain);
+  });
+  return requests.length ? Promise.all(requests) : null;
+}
+
+/** The removed rows that stand together with this one. Their `lines` are none, and start where the text goes on. */
+function gapAround(row) {
+  if (row.gap?.within !== rows) {
+    const own = [...rows.values()].filter((it) => it.block.source === row.block.source);
+    const at = own.indexOf(row);
+    const start = own.findLastIndex((it, index) => index < at && !isRemoved(it.block)) + 1;
+    const end = own.findIndex((it, index) => index > at && !isRemoved(it.block));
+    const line = own[end]?.block.lines[0] ?? (own[start - 1]?.block.lines[1] ?? 0) + 1;
+    const gap = { within: rows, rows: own.slice(start, end < 0 ? undefined : end), lines: [line, line - 1] };
+    for (const it of gap.rows) it.gap = gap;
+  }
+  return row.gap;
 }

@@ -1,77 +1,134 @@
-// Which document is shown, the keys, and keeping up with the files.
+// What is shown, the keys, and keeping up with the files.
 
-import { get, linkTo, post } from "./api.js";
+import * as activity from "./activity.js";
+import { byId, counted, element, get, hint, post } from "./api.js";
 import * as article from "./article.js";
 import { watchGaze } from "./gaze.js";
+import { here, linkTo, settle } from "./links.js";
+import { awaitPause } from "./pause.js";
+import { explain } from "./problems.js";
 import * as tree from "./tree.js";
 
 const POLL_MS = 700;
 const POLLS_BETWEEN_LISTINGS = 5;
+/** How many new files are looked at for a document that has gone. */
+const MAX_RENAME_CANDIDATES = 10;
 const PICTURE = /\.(png|jpe?g|gif|webp|avif|bmp|svg)$/i;
 
-const byId = (id) => document.getElementById(id);
-let path = "";
-/** The files that the shown document depends on, and how they were when it was fetched. */
-let watched = [];
-let fingerprint;
+/**
+ * What is open: its `path` or `activity`, the files that it has `watched` and their `fingerprint` when it was fetched, and
+ * what it was `lastShown` with. Opening something else aborts it.
+ */
+let view;
 let changed = [];
-/** Requests go one after another, so that an old answer never replaces a newer one. */
-let queue = Promise.resolve();
 
-function inTurn(work) {
-  queue = queue.then(work).catch((error) => (byId("status").textContent = error.message));
-  return queue;
+/** A view's requests go one after another, so that an old answer never replaces a newer one. */
+function catchUp(options, own = view) {
+  const trouble = byId("connection-trouble");
+  const recovered = () => (trouble.textContent = "");
+  const failed = (failure) => own.signal.aborted || (trouble.textContent = failure.message);
+  return (own.queue = own.queue.then(() => refresh(own, options)).then(recovered, failed));
 }
 
-async function load() {
-  const wanted = path;
-  if (!path) return article.say("Choose a document. What you read is remembered, and whatever changes later is marked.");
+async function refresh(own, { reload = false, list = false } = {}) {
+  const showPause = awaitPause();
+  const news = await post("news", own.watched);
+  showPause(news.paused);
+  if (list || !tree.listed().length) tree.setFiles(...(await get("files")));
+  own.signal.throwIfAborted();
+  changed = news.changes.documents;
+  tree.show(own.path, changed);
+  if (reload || own.activity || news.fingerprint !== own.fingerprint) {
+    await load(own, news.fingerprint);
+    if (own.fingerprint === undefined) settle();
+    own.fingerprint = news.fingerprint;
+  }
+  const left = article.changesLeft();
+  byId("status").textContent = left ? counted(left, "change") : "";
+}
+
+async function load(own, fingerprint) {
+  const { path, signal } = own;
+  if (own.activity) {
+    const children = await activity.fetchView(own.activity);
+    signal.throwIfAborted();
+    return children && article.replace(...children);
+  }
+  if (!path)
+    return article.say("Choose a document. What you read is remembered, and whatever changes later is marked.");
   if (PICTURE.test(path)) return article.showPicture(path);
   try {
-    const page = await get("page", path);
-    if (wanted !== path) return;
-    watched = [...page.sources.map((source) => source.path), ...page.watched];
+    const page = await get("page", { path }, signal);
+    own.watched = [...page.sources.map((source) => source.path), ...page.watched];
+    own.lastShown = { page, files: tree.listed() };
     article.show(page, fingerprint);
-  } catch (error) {
-    if (wanted === path) article.say(error.message);
+  } catch (failure) {
+    if (signal.aborted || failure.code === "unreachable") throw failure;
+    const renamed = failure.code === "not-found" && own.lastShown && (await findRenamed(own));
+    signal.throwIfAborted();
+    if (renamed) followTo(renamed);
+    else if (failure.code === "invalid-argument") showFolder(path);
+    else article.say(explain(failure));
   }
 }
 
-async function catchUp({ reload = false, list = false } = {}) {
-  const news = await post("news", watched);
-  if (reload || news.fingerprint !== fingerprint) {
-    fingerprint = news.fingerprint;
-    await load();
+/** A file that has appeared since, and has half of the document's blocks. */
+async function findRenamed({ lastShown, signal }) {
+  const [earlier, blocks] = [new Set(lastShown.files), new Set(lastShown.page.blocks.map((it) => it.id))];
+  const [, files] = await get("files", {}, signal);
+  for (const path of files.filter((it) => !earlier.has(it)).slice(0, MAX_RENAME_CANDIDATES)) {
+    const page = await get("page", { path }, signal).catch(() => ({ blocks: [] }));
+    if (2 * page.blocks.filter((it) => blocks.has(it.id)).length >= Math.max(blocks.size, 1)) return path;
   }
-  changed = news.changes.documents;
-  if (list) tree.setFiles(...(await get("files")));
-  tree.show(path, changed);
-  byId("pause").checked = news.paused;
-  const left = article.changesLeft();
-  byId("status").textContent = left ? `${left} ${left === 1 ? "change" : "changes"}` : "";
+}
+
+function followTo(path) {
+  history.replaceState({ top: scrollY }, "", linkTo(path));
+  open();
+}
+
+function showFolder(path) {
+  const prefix = path === "." ? "" : path.replace(/\/?$/, "/");
+  const inside = tree.listed().filter((it) => it.startsWith(prefix));
+  const names = new Set(inside.map((it) => it.slice(prefix.length).replace(/\/.*/s, "/")));
+  const item = (name) => element("li", {}, element("a", { href: linkTo(prefix + name) }, name));
+  article.replace(
+    hint(names.size ? "This folder has:" : "This folder has no documents."),
+    element("ul", {}, ...[...names].map(item)),
+  );
 }
 
 function open() {
-  try {
-    path = decodeURIComponent(location.hash.slice(1));
-  } catch {
-    path = location.hash.slice(1);
-  }
-  watched = path ? [path] : [];
-  byId("title").textContent = document.title = path || "Holdall reader";
-  document.body.classList.remove("menu");
-  article.say("");
-  inTurn(() => catchUp({ reload: true }));
+  const { path, activity: wanted } = here();
+  const hadFocus = document.querySelector("nav").contains(document.activeElement);
+  if (isNarrow()) document.body.classList.remove("menu");
+  if (hadFocus && isNarrow()) document.querySelector("main").focus({ preventScroll: true });
+  if (path && path === view?.path && view.fingerprint !== undefined) return settle();
+  view?.controller.abort();
+  const controller = new AbortController();
+  view = {
+    path,
+    activity: wanted,
+    watched: path ? [path] : [],
+    queue: Promise.resolve(),
+    controller,
+    signal: controller.signal,
+  };
+  byId("title").textContent = document.title = wanted ? "What agents did" : path || "Holdall reader";
+  byId("status").textContent = "";
+  activity.forget();
+  article.say("Loading…");
+  catchUp({ reload: true, list: !path });
 }
 
-async function poll(count = 0) {
-  if (!document.hidden) await inTurn(() => catchUp({ list: count % POLLS_BETWEEN_LISTINGS === 0 }));
-  setTimeout(poll, POLL_MS, count + 1);
+function poll(count = 1) {
+  const done = document.hidden ? Promise.resolve() : catchUp({ list: count % POLLS_BETWEEN_LISTINGS === 0 });
+  done.then(() => setTimeout(poll, POLL_MS, count + 1));
 }
 
 function goOn(direction) {
   if (article.goToChange(direction) || direction < 0) return;
-  const other = changed.find((it) => it.path !== path);
+  const other = changed.find((it) => it.path !== view.path);
   if (other) location.hash = linkTo(other.path);
 }
 
@@ -85,15 +142,24 @@ function switchTheme() {
   setTheme(isDark ? "light" : "dark");
 }
 
+/** There the tree lies over the text, and is hidden at first. */
+const isNarrow = () => matchMedia("(max-width: 62rem)").matches;
 const toggleMenu = () => document.body.classList.toggle("menu");
+
+function focusFilter() {
+  document.body.classList.toggle("menu", isNarrow());
+  byId("filter").focus();
+}
+
 const keys = {
   n: () => goOn(1),
   j: () => goOn(1),
   p: () => goOn(-1),
   k: () => goOn(-1),
+  a: () => byId("activity").click(),
   d: switchTheme,
   t: toggleMenu,
-  "/": () => byId("filter").focus(),
+  "/": focusFilter,
 };
 
 addEventListener("keydown", (event) => {
@@ -106,13 +172,11 @@ byId("next").onclick = keys.n;
 byId("previous").onclick = keys.p;
 byId("theme").onclick = switchTheme;
 byId("menu").onclick = toggleMenu;
-byId("pause").onchange = ({ target: { checked } }) => inTurn(() => post("pause", checked).then(() => catchUp()));
+byId("skip").onclick = () => document.querySelector("main").focus({ preventScroll: true });
 
-watchGaze(article.unreadRows, (rows) => {
-  const reports = article.markRead(rows);
-  // A refusal means that the file has changed, and the page is about to show that.
-  inTurn(() => Promise.allSettled(reports.map((it) => post("seen", it))).then(() => catchUp({ reload: true })));
-});
+watchGaze(article.unreadRows, (rows) =>
+  article.report(rows, (it) => post("seen", it))?.then(() => catchUp({ reload: true })),
+);
 setTheme(localStorage.theme);
 open();
 poll();

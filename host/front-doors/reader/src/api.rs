@@ -1,15 +1,16 @@
 //! What the page asks. These routes are its own, and may change with it.
 
 use axum::extract::{Query, State};
-use axum::http::StatusCode;
 use axum::http::header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE};
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use holdall::{Code, Person, Result};
+use holdall::{Code, Person};
 use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;
+
+use crate::answer::answer;
 
 const MAX_PICTURE_BYTES: u64 = 32 << 20;
 const MAX_LISTED: usize = 200_000;
@@ -37,6 +38,7 @@ pub(crate) fn routes(person: Person) -> Router {
         .route("/picture", get(picture))
         .route("/seen", post(seen))
         .route("/pause", post(pause))
+        .merge(crate::activity::routes())
         .with_state(person)
 }
 
@@ -85,26 +87,4 @@ async fn seen(
 
 async fn pause(State(person): State<Person>, Json(is_paused): Json<bool>) -> Response {
     answer(move || person.pause_sharing(is_paused).map(Json)).await
-}
-
-async fn answer<T: IntoResponse + Send + 'static>(
-    work: impl FnOnce() -> Result<T> + Send + 'static,
-) -> Response {
-    let done = tokio::task::spawn_blocking(work).await;
-    done.unwrap_or_else(|_| Err(Code::Internal.because("the reader failed. Report this bug.")))
-        .map_or_else(
-            |error| {
-                let status = match error.code {
-                    Code::NotFound => StatusCode::NOT_FOUND,
-                    Code::Denied | Code::OutsideGrant => StatusCode::FORBIDDEN,
-                    Code::Stale => StatusCode::CONFLICT,
-                    Code::Io | Code::Internal | Code::Timeout | Code::Busy => {
-                        StatusCode::INTERNAL_SERVER_ERROR
-                    }
-                    _ => StatusCode::UNPROCESSABLE_ENTITY,
-                };
-                (status, error.to_string()).into_response()
-            },
-            IntoResponse::into_response,
-        )
 }

@@ -4,6 +4,8 @@
 //! it and tell what has been on screen. It listens on loopback, and all that it tells of the
 //! workspace needs the token in its [URL](Reader::url).
 
+mod activity;
+mod answer;
 mod api;
 mod guard;
 
@@ -18,14 +20,19 @@ use holdall::{Code, Error, Result, Workspace};
 use self::guard::Guard;
 
 const SCRIPT: &str = "text/javascript; charset=utf-8";
-const FILES: [(&str, &str, &str); 8] = [
+const FILES: [(&str, &str, &str); 13] = [
     ("/", "text/html; charset=utf-8", include_str!("../page/index.html")),
     ("/style.css", "text/css; charset=utf-8", include_str!("../page/style.css")),
-    ("/main.js", SCRIPT, include_str!("../page/main.js")),
+    ("/activity.js", SCRIPT, include_str!("../page/activity.js")),
     ("/api.js", SCRIPT, include_str!("../page/api.js")),
     ("/article.js", SCRIPT, include_str!("../page/article.js")),
     ("/colour.js", SCRIPT, include_str!("../page/colour.js")),
     ("/gaze.js", SCRIPT, include_str!("../page/gaze.js")),
+    ("/links.js", SCRIPT, include_str!("../page/links.js")),
+    ("/main.js", SCRIPT, include_str!("../page/main.js")),
+    ("/pause.js", SCRIPT, include_str!("../page/pause.js")),
+    ("/problems.js", SCRIPT, include_str!("../page/problems.js")),
+    ("/row.js", SCRIPT, include_str!("../page/row.js")),
     ("/tree.js", SCRIPT, include_str!("../page/tree.js")),
 ];
 

@@ -35,6 +35,7 @@ pub(crate) struct Admitted {
     pub(crate) label: String,
     /// It is cancelled when the service runs out of time to stop.
     pub(crate) cancel: CancellationToken,
+    closing: CancellationToken,
     metrics: Metrics,
     place: Arc<(OwnedSemaphorePermit, Busy)>,
 }
@@ -66,6 +67,7 @@ impl Admitted {
             tenant,
             label: format!("{} {route}", head.method),
             cancel: state.out_of_time.child_token(),
+            closing: state.closing.clone(),
             metrics: state.metrics.clone(),
             place: Arc::new((place, state.metrics.busy())),
         })
@@ -178,6 +180,10 @@ impl Caller for Admitted {
 
     fn turns(&self) -> &Semaphore {
         &self.tenant.turns
+    }
+
+    fn shutdown(&self) -> CancellationToken {
+        self.closing.clone()
     }
 
     fn note(&self, tool: &str, failure: Option<Code>, duration: Duration) {

@@ -112,7 +112,7 @@ impl Target<'_> {
                 };
                 shown.chars().all(is_own).then_some(scaled)
             }
-            Format::General | Format::Text => {
+            Format::General | Format::Text | Format::Hidden => {
                 let value = read_back(shown).filter(|_| {
                     shown.chars().all(|it| it.is_ascii_digit() || "+-−.,%eE".contains(it))
                 })?;
