@@ -72,6 +72,10 @@ corpus FOLDER=env("HOLDALL_CORPUS", ""): _optimised
 edits FOLDER *OPTIONS: _optimised
     python3 -m bench.edits {{ binary }} {{ quote(FOLDER) }} {{ OPTIONS }}
 
+# Compare the text of each PDF in a folder with pdftotext's
+pdf-text FOLDER: _optimised
+    python3 -m bench.pdf_text {{ binary }} {{ quote(FOLDER) }}
+
 # Score search against a folder with documents.jsonl and queries.jsonl
 ranking FOLDER: _optimised
     python3 -m bench.ranking {{ binary }} {{ quote(FOLDER) }}
@@ -84,6 +88,10 @@ code-search *OPTIONS: _optimised
 [positional-arguments]
 renames *OPTIONS: _optimised
     python3 -m bench.renames {{ binary }} "$@"
+
+# Run real coding agents, which must be installed, with what `holdall setup` writes and a scripted model
+check-agents *CLIENTS="claude-code codex gemini-cli": _optimised
+    python3 tests/clients/coding_agents.py "$(realpath {{ binary }})" {{ CLIENTS }}
 
 # Fuzz each parser of our own; needs cargo-fuzz
 fuzz SECONDS="600" *TARGETS=`ls fuzz/seeds`:

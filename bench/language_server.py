@@ -28,7 +28,7 @@ class LanguageServer:
         self._process = subprocess.Popen(
             command.split(), cwd=root, stdin=pipe, stdout=pipe, stderr=nowhere
         )
-        self._root, self._last_id = root, 0
+        self._root, self._last_id, self._has_loaded = root, 0, False
         symbols = {"documentSymbol": {"hierarchicalDocumentSymbolSupport": True}}
         folders = [{"uri": root.as_uri(), "name": "root"}]
         start = {"rootUri": root.as_uri(), "workspaceFolders": folders, "processId": None}
@@ -62,8 +62,9 @@ class LanguageServer:
             "context": {"includeDeclaration": True},
         }
         # A server that is still loading the project answers with nothing.
-        for _ in range(60):
+        for _ in range(1 if self._has_loaded else 60):
             if found := self._ask("textDocument/references", request):
+                self._has_loaded = True
                 break
             time.sleep(1)
         top = f"{self._root.as_uri()}/"

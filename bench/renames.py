@@ -86,6 +86,9 @@ def main() -> None:
             overrides = {own for own in known if own.name == it.name and own[1:3] in sure}
             theirs = set[tuple[str, int]]().union(*map(peer.references, overrides | {it}))
             theirs = having_the_name(root, theirs, it.name)
+            # The server does not look at code for another platform.
+            if not theirs:
+                continue
             counts.update(ours=len(ours), theirs=len(theirs), both=len(ours & theirs))
             counts.update(sure=len(sure), sure_and_right=len(sure & theirs))
             if ours != theirs:

@@ -247,11 +247,7 @@ fn a_running_server_follows_each_change_and_tells_its_client() {
             "tools/call",
             json!({"name": "replace_all", "arguments": {"old": "x", "new": "xy"}}),
         );
-        assert_eq!(
-            listed.contains(LISTED),
-            called["result"]["isError"] == false,
-            "{called}"
-        );
+        assert_eq!(listed.contains(LISTED), called["result"]["isError"] == false, "{called}");
         listed
     };
     assert_has(&after(&["install", NAME, "--yes"]), LISTED);

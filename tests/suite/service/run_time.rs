@@ -118,10 +118,7 @@ fn wrong_limits_and_names_are_refused_with_the_cause() {
         scratch.root.join("%2E%2E%2Fx")
     );
     scratch.put("../holdall.toml", configuration() + &tenant("acme", ""));
-    assert_has(
-        &scratch.refused("invalid-argument", &["serve", "--http", "0"]),
-        "could both reach",
-    );
+    assert_has(&scratch.refused("invalid-argument", &["serve", "--http", "0"]), "could both reach");
 }
 
 #[test]

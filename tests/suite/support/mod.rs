@@ -214,10 +214,7 @@ impl Scratch {
         let output = self.command(arguments).output().unwrap();
         let complaint = text_of(&output.stderr);
         let first = complaint.lines().find(|it| !it.contains(" WARN ")).unwrap_or_default();
-        assert!(
-            !output.status.success() && first.starts_with(&format!("{code}: ")),
-            "{output:?}"
-        );
+        assert!(!output.status.success() && first.starts_with(&format!("{code}: ")), "{output:?}");
         format!("{}\n{complaint}", text_of(&output.stdout))
     }
 

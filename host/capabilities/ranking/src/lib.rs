@@ -27,6 +27,7 @@ mod rank;
 mod ranker;
 mod scoring;
 mod searching;
+mod stems;
 mod symbols;
 mod update;
 mod view;

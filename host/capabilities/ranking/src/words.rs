@@ -5,16 +5,18 @@
 
 use std::ops::Range;
 
-use tantivy::tokenizer::{Language, Stemmer, TextAnalyzer, Token, TokenStream, Tokenizer};
+use tantivy::tokenizer::{TextAnalyzer, Token, TokenStream, Tokenizer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
+
+use crate::stems::Stems;
 
 pub(crate) const NAME: &str = "words";
 /// A longer run of letters is data, not a word.
 const MAX_WORD_BYTES: usize = 64;
 
 pub(crate) fn analyser() -> TextAnalyzer {
-    TextAnalyzer::builder(Words::default()).filter(Stemmer::new(Language::English)).build()
+    Words::default().into()
 }
 
 /// A whole identifier or a pair of characters, which stands beside the words that it spans.
@@ -26,6 +28,7 @@ pub(crate) fn is_compound(token: &Token) -> bool {
 struct Words {
     /// Kept from one text to the next, for their buffers.
     tokens: Vec<Token>,
+    stems: Stems,
 }
 
 struct Stream<'a> {
@@ -37,13 +40,15 @@ struct Stream<'a> {
     tokens: &'a mut Vec<Token>,
     count: usize,
     current: usize,
+    stems: &'a mut Stems,
 }
 
 impl Tokenizer for Words {
     type TokenStream<'a> = Stream<'a>;
 
     fn token_stream<'a>(&'a mut self, text: &'a str) -> Stream<'a> {
-        Stream { text, taken: 0, position: 0, tokens: &mut self.tokens, count: 0, current: 0 }
+        let Self { tokens, stems } = self;
+        Stream { text, taken: 0, position: 0, tokens, count: 0, current: 0, stems }
     }
 }
 
@@ -135,6 +140,7 @@ impl Stream<'_> {
         (token.position, token.position_length) = (position, length);
         token.text.clear();
         fold(&self.text[range], &mut token.text);
+        self.stems.reduce(&mut token.text);
         self.count += 1;
     }
 }

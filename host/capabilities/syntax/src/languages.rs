@@ -1,5 +1,8 @@
 //! The table of languages.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 use holdall_base::{Code, Result};
 use holdall_components::grammars;
 
@@ -69,12 +72,21 @@ impl Language {
 
     /// By the whole name, else the extension, else the interpreter.
     pub fn detect(path: &str, first_line: &str) -> Option<&'static Self> {
+        static BY_SIGN: LazyLock<HashMap<&str, &Language>> = LazyLock::new(|| {
+            // Of two languages with one sign, the earlier counts.
+            LANGUAGES
+                .iter()
+                .rev()
+                .flat_map(|it| it.signs.split(' ').map(move |sign| (sign, it)))
+                .collect()
+        });
         let name = path.rsplit('/').next().unwrap_or(path);
-        let extension = name.rfind('.').map(|dot| name[dot..].to_ascii_lowercase());
-        let signs = [Some(name.to_owned()), extension, interpreter(first_line)];
-        signs.into_iter().flatten().find_map(|sign| {
-            LANGUAGES.iter().find(|language| language.signs.split(' ').any(|it| it == sign))
-        })
+        let by_extension = || BY_SIGN.get(&*name[name.rfind('.')?..].to_ascii_lowercase());
+        BY_SIGN
+            .get(name)
+            .or_else(by_extension)
+            .or_else(|| BY_SIGN.get(&*interpreter(first_line)?))
+            .copied()
     }
 }
 
