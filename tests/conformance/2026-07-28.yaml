@@ -16,6 +16,8 @@ server:
   - prompts-get-embedded-resource
   - prompts-get-with-image
   - caching:sep-2549-prompts-list-caching-hints
+  # It wants a tool that changes the list of tools, and no tool may. `service::plugins` tests the notice
+  - server-stateless:sep-2575-server-sends-tools-list-changed-on-subscription
   # Asking the client for anything
   - server-stateless:sep-2575-server-rejects-undeclared-capability
   - server-stateless:sep-2575-missing-capability-http-400

@@ -12,6 +12,7 @@ mod features;
 mod names;
 mod outline;
 mod query;
+mod semicolons;
 mod trees;
 
 use holdall_parsed::Request;

@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 
 use tree_sitter::{InputEdit, Language, Parser, Point, Tree};
 
+use crate::semicolons;
+
 /// Only the files that are being edited need their trees again.
 const MAX_KEPT: usize = 8;
 /// A tree takes some thirty times the memory of its text.
@@ -11,6 +13,7 @@ const MAX_KEPT_TEXT_BYTES: usize = 1 << 20;
 
 pub(crate) struct Trees {
     parser: Parser,
+    is_typescript: bool,
     /// Latest first.
     kept: VecDeque<Parsed>,
 }
@@ -24,10 +27,21 @@ impl Trees {
     pub(crate) fn new(grammar: &Language) -> Self {
         let mut parser = Parser::new();
         parser.set_language(grammar).expect("tree-sitter knows the grammar's version");
-        Self { parser, kept: VecDeque::new() }
+        let is_typescript = grammar.id_for_node_kind("call_signature", true) != 0;
+        Self { parser, is_typescript, kept: VecDeque::new() }
     }
 
     pub(crate) fn parse(&mut self, text: &str) -> Tree {
+        let tree = self.parse_as_it_is(text);
+        let may_be_misread = self.is_typescript && tree.root_node().has_error();
+        let mended = may_be_misread.then(|| semicolons::before_generic_signatures(text)).flatten();
+        mended
+            .map(|it| self.parse_as_it_is(&it))
+            .filter(|it| !it.root_node().has_error())
+            .unwrap_or(tree)
+    }
+
+    fn parse_as_it_is(&mut self, text: &str) -> Tree {
         if let Some(same) = self.kept.iter().find(|it| it.text == text) {
             return same.tree.clone();
         }

@@ -119,7 +119,8 @@ fn the_older_formats_read_as_the_newer_do() {
         ("superscript.xlsx", "xls ods"),
         // LibreOffice's doc and odt have lost that the list goes on.
         ("list-continued.docx", "rtf"),
-        ("list-restarted.docx", "doc rtf odt"),
+        // Its doc restarts for one item only, and it shows that itself.
+        ("list-restarted.docx", "rtf odt"),
     ] {
         scratch.put(name, fixture(&format!("misread/{name}")));
         for format in formats.split(' ') {

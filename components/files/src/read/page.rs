@@ -10,9 +10,9 @@ use holdall_text::lines::count_chars;
 use super::lines::Lines;
 use crate::ReadRequest;
 
-/// Such a file can be read without a range, and a page of it says how many lines there are.
 /// Ends a range of lines that no other line follows.
 pub(super) const TO_THE_END: u64 = u64::MAX;
+/// Such a file can be read without a range, and a page of it says how many lines there are.
 pub(super) const SMALL_FILE_BYTES: u64 = 512 * 1024;
 pub(super) const DEFAULT_LIMIT: u64 = 2000;
 const MAX_LINE_CHARS: usize = 2000;

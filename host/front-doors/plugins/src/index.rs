@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::keys::is_signed_by;
-use crate::review::requests;
+use crate::requests::requests;
 use crate::signed::{Artifact, Signed};
 use crate::trust::Edition;
 use crate::version::Version;

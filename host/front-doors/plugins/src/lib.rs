@@ -16,6 +16,7 @@ mod installed;
 mod keys;
 mod package;
 mod registry;
+mod requests;
 mod review;
 mod scaffold;
 mod signed;
