@@ -42,18 +42,18 @@ def starting(harness: Harness) -> Iterator[Row]:
     root, full, empty = harness.folder(), harness.folder(), harness.folder()
     install(harness, full, 50)
 
-    def start(state: Path, tools: int, *, until_listed: bool) -> float:
+    def start(state: Path, plugins: int, *, until_listed: bool) -> float:
         started = time.perf_counter()
         with Server([str(harness.binary), "serve", f"--root={root}", f"--state-dir={state}"]) as it:
             listed = it.tool_names()
-            assert len(listed) == tools
+            assert sum(name.startswith("tool_") for name in listed) == plugins
             return time.perf_counter() - started if until_listed else it.start_seconds
 
     for until_listed, point in [(False, "first reply"), (True, "tool list")]:
         yield compare(
             f"Spawn to {point} with 50 plugins, beside none",
-            partial(start, full, 63, until_listed=until_listed),
-            partial(start, empty, 13, until_listed=until_listed),
+            partial(start, full, 50, until_listed=until_listed),
+            partial(start, empty, 0, until_listed=until_listed),
             rounds=100,
         )
 

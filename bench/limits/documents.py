@@ -1,6 +1,7 @@
 """Just past the limits of images and documents."""
 
 import io
+import random
 import struct
 import zipfile
 import zlib
@@ -46,7 +47,14 @@ def xlsx(rows: int, columns: int) -> bytes:
         "xl/_rels/workbook.xml.rels": relation("worksheet", "worksheets/sheet1.xml"),
         "xl/worksheets/sheet1.xml": f"<worksheet {space}><sheetData>{data}</sheetData></worksheet>",
     }
-    return package("xl/workbook.xml", parts)
+    # Real cells compress far less, and a file's size decides how much memory it gets.
+    filling = {"xl/media/image1.png": random.Random(1).randbytes(4 * rows * columns).hex()}
+    return package("xl/workbook.xml", parts | filling)
+
+
+def past_the_size_of_a_member(it: Capped) -> str:
+    archive = package("a", {"long.txt": "x" * (256 * MIB + 1)})
+    return it.file("a.zip", archive).call("read", file_path="a.zip/long.txt", limit=1)
 
 
 def pdf(pages: int) -> bytes:
@@ -104,8 +112,9 @@ TRIALS: Trials = {
         "^too-large.*256",
         reading(lambda: docx("<w:sdt>" * 256 + "</w:sdt>" * 256)),
     ),
+    "A file inside an archive or a message": ("^too-large.*256 MiB", past_the_size_of_a_member),
     "Filled cells in a sheet": ("^too-large.*5", reading(lambda: xlsx(50_001, 100))),
-    "Memory to decode": ("^too-large.*2048 MiB", reading(greedy_pdf, view="image")),
+    "Memory to decode": ("^too-large.*more than 4[5-9]. MiB", reading(greedy_pdf, view="image")),
     "Pages as images": ('Continue with read.*"21', reading(lambda: pdf(21), view="image")),
     "A PDF that is sent whole": ("^too-large.*100 pages", reading(lambda: pdf(101), view="raw")),
 }

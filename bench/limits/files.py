@@ -67,6 +67,14 @@ def nested_skill(it: Capped) -> str:
     return it.file(".agents/skills/a/SKILL.md", text.encode()).call("read", file_path="skill://")
 
 
+def past_the_files_with_a_name(it: Capped) -> str:
+    for number in range(5000):
+        it.file(f"m{number}.py", b"needle()\n")
+    return it.file("a.py", b"def needle(): pass\n").call(
+        "rename", old_name="needle", new_name="pin"
+    )
+
+
 TRIALS: Trials = {
     "Time for a search": ("(?i)partial", slow_search),
     "A path": (
@@ -116,8 +124,18 @@ TRIALS: Trials = {
         lambda it: it.file("long.txt", b"x" * (128 * MIB + 1)).call("grep", pattern="y"),
     ),
     "A query for `search`": (
-        "^invalid-argument.*(4 KiB|4,?096)",
-        lambda it: it.call("search", query="a" * 4097),
+        "^(invalid-argument|too-large).*64 KiB",
+        lambda it: it.call("search", query="a " * 32_769),
+    ),
+    "A source file whose definitions are indexed": (
+        "^Nothing like it is defined",
+        lambda it: it.file("a.py", b"def needle(): pass\n" + b"# x\n" * (MIB // 2)).call(
+            "symbols", query="needle"
+        ),
+    ),
+    "Files that have the name, for references and `rename`": (
+        "^too-large.*5,?000",
+        past_the_files_with_a_name,
     ),
     "A text file in `search`": (
         "long.txt.*16 MiB",

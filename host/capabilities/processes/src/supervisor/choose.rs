@@ -1,10 +1,11 @@
 //! Finding out which way to confine a program this machine has.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::Mutex;
 
-use holdall_base::{Code, Error, Result};
+use holdall_base::{Code, Error, Result, locked};
 use holdall_tree::Confinement;
 use landlock::ABI;
 
@@ -62,11 +63,19 @@ impl Mechanism {
         let program = programs::find("bwrap", view).map_err(|missing| {
             format!("bubblewrap {missing}. Ask the user to install it (`bwrap`).")
         })?;
+        // Trying it takes as long as starting a sandbox, and a service opens many workspaces.
+        static WORKING: Mutex<Option<PathBuf>> = Mutex::new(None);
+        if locked(&WORKING).as_ref() == Some(&program) {
+            return Ok(Self::Bubblewrap(program));
+        }
         let tried = bubblewrap::command(&program, &View::system(), false, Path::new("")).and_then(
             |(mut command, _held)| command.arg("true").env_clear().stdin(Stdio::null()).output(),
         );
         let cause = match tried {
-            Ok(output) if output.status.success() => return Ok(Self::Bubblewrap(program)),
+            Ok(output) if output.status.success() => {
+                *locked(&WORKING) = Some(program.clone());
+                return Ok(Self::Bubblewrap(program));
+            }
             Ok(output) => String::from_utf8_lossy(&output.stderr).trim().into(),
             Err(error) => error.to_string(),
         };
