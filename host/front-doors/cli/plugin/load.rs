@@ -23,8 +23,7 @@ pub(crate) struct Loader {
 
 struct FromFile {
     manifest: Manifest,
-    digest: String,
-    wasm: Arc<[u8]>,
+    package: Arc<Package>,
 }
 
 impl Loader {
@@ -103,19 +102,17 @@ impl Loader {
 
     fn load_file(&self, file: &FromFile, revoked: &Revoked) -> Result<Plugin> {
         self.choices.check_origin(&file.manifest.name, None)?;
-        revoked.check(&file.manifest.name, [&file.digest])?;
-        let wasm = Arc::clone(&file.wasm);
-        Ok(Plugin::lazy(file.manifest.clone(), move || Ok(wasm.to_vec())))
+        // Hashing a large component would delay the start, so that waits until something is revoked.
+        let digest = revoked.iter().next().map(|_| file.package.digest());
+        revoked.check(&file.manifest.name, &digest)?;
+        let package = Arc::clone(&file.package);
+        Ok(Plugin::lazy(file.manifest.clone(), move || Ok(package.wasm.clone())))
     }
 }
 
 impl FromFile {
     fn read(path: &Path) -> Result<Self> {
         let package = Package::read(path)?;
-        Ok(Self {
-            manifest: package.plugin()?.manifest().clone(),
-            digest: package.digest(),
-            wasm: package.wasm.into(),
-        })
+        Ok(Self { manifest: package.plugin()?.manifest().clone(), package: package.into() })
     }
 }

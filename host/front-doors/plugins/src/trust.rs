@@ -30,7 +30,6 @@ pub(crate) struct Edition {
 }
 
 /// Public keys and digests.
-#[derive(Clone, Default)]
 pub struct Revoked(pub(crate) BTreeSet<String>);
 
 impl Trust {
