@@ -1,11 +1,9 @@
 #![no_main]
 
-#[path = "../../host/engine/src/json/mod.rs"]
-mod json;
-
 use std::sync::LazyLock;
 
 use holdall_base::Code;
+use holdall_json as json;
 use holdall_manifest::{Manifest, Tool};
 
 /// The probe has a parameter of every kind.

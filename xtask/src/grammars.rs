@@ -1,15 +1,10 @@
 //! Compiling each tree-sitter grammar into a shared library for the parser module.
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
-use serde_json::Value;
-
-use crate::{DIST, Result, TARGET, root, save, target_dir, toolchain};
+use crate::crates::Folders;
+use crate::{DIST, Result, TARGET, root, save_packed, target_dir, toolchain};
 
 /// Each grammar's name in C, its crate without `tree-sitter-`, and its folder in that crate.
 const GRAMMARS: &[(&str, &str, &str)] = &[
@@ -49,31 +44,15 @@ const FLAGS: &[&str] = &[
 ];
 
 pub(crate) fn build() -> Result<()> {
-    let packages = packages()?;
-    let folder_of = |name: &str| {
-        let package = packages.iter().find(|it| it["name"] == format!("tree-sitter-{name}"));
-        let manifest = package.and_then(|it| Path::new(it["manifest_path"].as_str()?).parent());
-        manifest.ok_or_else(|| format!("components/parser does not depend on tree-sitter-{name}"))
-    };
+    let folders = Folders::list()?;
+    let folder_of = |name: &str| folders.of(&format!("tree-sitter-{name}"));
     let c_library = folder_of("language")?.join("wasm/include");
     fs::create_dir_all(root().join(DIST).join("grammars"))?;
     for (name, package, sources) in GRAMMARS {
         let wasm = compile(name, &folder_of(package)?.join(sources), &c_library)?;
-        let mut packed = GzEncoder::new(Vec::new(), Compression::best());
-        packed.write_all(&fs::read(wasm)?)?;
-        save(&format!("{DIST}/grammars/{name}.wasm.gz"), &packed.finish()?)?;
+        save_packed(&format!("{DIST}/grammars/{name}.wasm.gz"), &fs::read(wasm)?)?;
     }
     Ok(())
-}
-
-fn packages() -> Result<Vec<Value>> {
-    let mut cargo = Command::new(env!("CARGO"));
-    let listed =
-        cargo.current_dir(root()).args(["metadata", "--locked", "--format-version=1"]).output()?;
-    let mut metadata: Value = serde_json::from_slice(&listed.stdout).map_err(|_| {
-        format!("cargo metadata failed: {}", String::from_utf8_lossy(&listed.stderr))
-    })?;
-    Ok(serde_json::from_value(metadata["packages"].take())?)
 }
 
 /// A crate's folder has its version in its name, so an earlier result of the same command holds.

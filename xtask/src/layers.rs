@@ -10,6 +10,7 @@ use crate::root;
 const LAYERS: &[&str] = &[
     "common",
     "host/documents",
+    "host/system",
     "host/store",
     "host/tree",
     "host/journal",
@@ -51,7 +52,7 @@ fn no_crate_uses_a_layer_above_its_own() {
             let is_allowed = match (layer(user), layer(used)) {
                 (Some(user), Some(used)) => used <= user,
                 (Some(_), None) => used == EMBEDDED,
-                // A guest.
+                // A guest. The bundle's own are no members of this list, and use host crates too.
                 (None, used) => used.is_none_or(|it| it == 0),
             };
             assert!(is_allowed, "{user} uses {used}");

@@ -1,17 +1,22 @@
 //! Builds the committed components and their reference page. Run it through `just`.
 
+mod crates;
 mod grammars;
 #[cfg(test)]
 mod layers;
+mod parts;
 mod reference;
 mod sources;
 mod toolchain;
 
 use std::error::Error;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs, process};
 
-use holdall_manifest::{Declaration, encode, pack};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use holdall_manifest::{Declaration, pack};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -33,11 +38,20 @@ const GUESTS: &[Guest] = &[
         folder: "tests/conformance",
         destination: "tests/fixtures",
     },
+    Guest {
+        package: "sqlite-reader",
+        folder: "examples/sqlite-reader",
+        destination: "tests/fixtures",
+    },
     Guest { package: "holdall-probe", folder: "tests/probe", destination: "tests/fixtures" },
 ];
 
 /// The bundle's own components, by package and folder. They are not plugins, and have no manifest.
-const PARTS: &[(&str, &str)] = &[("holdall-portable", "portable"), ("holdall-command", "command")];
+const PARTS: &[(&str, &str)] = &[
+    ("holdall-portable", "portable"),
+    ("holdall-converter", "converter"),
+    ("holdall-command", "command"),
+];
 
 /// A core module, which the host runs by itself.
 const PARSER: &str = "holdall-parser";
@@ -86,6 +100,7 @@ fn cargo(subcommand: &str, more: &[&str]) -> Result<()> {
         .env("CARGO_ENCODED_RUSTFLAGS", flags().join("\x1f"));
     cargo.env(format!("CC_{TARGET}"), toolchain::clang()?.get_program());
     cargo.env(format!("CFLAGS_{TARGET}"), c_flags().join(" "));
+    cargo.env("HOLDALL_WASIP2", crates::Folders::list()?.of("wasip2")?);
     cargo.args(packages().flat_map(|package| ["--package", package])).args(more);
     if cargo.status()?.success() {
         Ok(())
@@ -110,7 +125,7 @@ fn build() -> Result<()> {
         save(&guest.component()?, &pack(&module(guest.package)?, &guest.declaration()?)?)?;
     }
     for (package, name) in PARTS {
-        save(&format!("{DIST}/{name}.wasm"), &encode(&module(package)?)?)?;
+        save_packed(&format!("{DIST}/{name}.wasm.gz"), &parts::encode(&module(package)?)?)?;
     }
     save(&format!("{DIST}/parser.wasm"), &module(PARSER)?)?;
     grammars::build()?;
@@ -128,6 +143,12 @@ fn save(path: &str, component: &[u8]) -> Result<()> {
     Ok(fs::write(root().join(path), component)?)
 }
 
+fn save_packed(path: &str, wasm: &[u8]) -> Result<()> {
+    let mut packed = GzEncoder::new(Vec::new(), Compression::best());
+    packed.write_all(wasm)?;
+    save(path, &packed.finish()?)
+}
+
 fn flags() -> Vec<String> {
     // A panic's location would otherwise name the builder's folders.
     let anonymous = registries().map(|it| format!("--remap-path-prefix={}=crates", it.display()));
@@ -136,7 +157,7 @@ fn flags() -> Vec<String> {
     tuning.map(String::from).into_iter().chain(anonymous).collect()
 }
 
-/// For tree-sitter, which is the guests' only C.
+/// For tree-sitter and SQLite, which are the guests' only C.
 fn c_flags() -> Vec<String> {
     let anonymous = registries().map(|it| format!("-ffile-prefix-map={}=crates", it.display()));
     ["-msimd128".into()].into_iter().chain(anonymous).collect()

@@ -14,11 +14,16 @@ const SHARED: &[&str] = &[
     "common",
     "components/changing",
     "components/command",
+    "components/converter",
     "components/outline",
     "components/parser",
     "components/portable",
     "components/sdk",
-    "components/wasi-tree",
+    "host/documents/src",
+    "host/journal/src",
+    "host/store/src",
+    "host/system/src",
+    "host/tree/src",
 ];
 
 pub(crate) fn hash() -> Result<String> {
@@ -48,8 +53,9 @@ fn add(hasher: &mut blake3::Hasher, relative: &str) -> Result<()> {
 }
 
 fn is_source(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|it| ["rs", "toml", "wit", "txt", "h"].iter().any(|kind| it == *kind))
+    path.extension().is_some_and(|it| {
+        ["rs", "toml", "wit", "txt", "h", "scm", "sql"].iter().any(|kind| it == *kind)
+    })
 }
 
 /// The name and version of each package that the guests depend on, directly or not.

@@ -99,3 +99,27 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// Implements `From<Error>` for one generated copy of `holdall:host/types`. The host and the bundle each have their own.
+#[macro_export]
+macro_rules! convert_failure_type {
+    ($types:ident) => {
+        $crate::convert_failure_type!($types:
+            InvalidArgument NotFound OutsideGrant Denied ReadOnly Exists Stale Unread NoMatch
+            Ambiguous Unverified Busy Unsupported Damaged Locked TooLarge Timeout Cancelled Io);
+    };
+    ($types:ident: $($name:ident)*) => {
+        impl From<$crate::Error> for $types::Failure {
+            fn from($crate::Error { code, message, .. }: $crate::Error) -> Self {
+                match code {
+                    $($crate::Code::$name => Self { code: $types::Code::$name, message },)*
+                    // The released enum cannot grow, so this code travels in the message.
+                    $crate::Code::Conflict => {
+                        Self { code: $types::Code::Stale, message: format!("conflict: {message}") }
+                    }
+                    _ => Self { code: $types::Code::Internal, message },
+                }
+            }
+        }
+    };
+}

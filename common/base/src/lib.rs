@@ -1,5 +1,6 @@
 //! The few things that the host and the bundle's guests both need, and that need nothing themselves.
 
+pub mod clock;
 mod error;
 mod patience;
 mod stamp;

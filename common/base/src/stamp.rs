@@ -2,6 +2,8 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use crate::clock;
+
 /// Longer than a tick of the clock that file times come from.
 const SETTLING: Duration = Duration::from_millis(20);
 /// Some file systems count in whole seconds, or in twos.
@@ -32,13 +34,13 @@ impl Stamp {
 
     /// For how much longer another change could get the same stamp.
     pub fn unsettled_for(&self) -> Duration {
-        self.unsettled_at(SystemTime::now())
+        self.unsettled_at(clock::now())
     }
 
     /// Whether it was settled that long ago, so that what was read since is of this stamp.
     pub fn was_settled(&self, ago: Duration) -> bool {
         let changed = UNIX_EPOCH + Duration::from_nanos(self.changed);
-        SystemTime::now()
+        clock::now()
             .checked_sub(ago)
             .is_some_and(|then| changed < then && self.unsettled_at(then).is_zero())
     }

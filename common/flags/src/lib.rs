@@ -3,6 +3,8 @@
 //! The `holdall` command and the portable bundle both use this, so they take the same words. It
 //! does no I/O.
 
+use std::borrow::Cow;
+
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use holdall_manifest::{Field, Shape, Tool, snake_case};
@@ -114,4 +116,25 @@ fn is_piped(field: &Field) -> bool {
 /// Kept apart from the ids of the caller's options.
 fn id(field: &Field) -> String {
     format!("field:{}", field.name)
+}
+
+/// A file's escape sequences must not drive the user's terminal. A pipe gets the text as it is.
+pub fn tame(text: &str, is_terminal: bool) -> Cow<'_, str> {
+    let is_active = |it: char| it.is_control() && !matches!(it, '\n' | '\t');
+    if !is_terminal || !text.contains(is_active) {
+        return text.into();
+    }
+    let shown = |it: char| if is_active(it) { it.escape_default().to_string() } else { it.into() };
+    text.chars().map(shown).collect::<String>().into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_terminal_is_shielded_from_control_characters() {
+        assert_eq!(tame("a\x1b[2J\tb\n", true), "a\\u{1b}[2J\tb\n");
+        assert_eq!(tame("a\x1b[2J", false), "a\x1b[2J");
+    }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::{Capabilities, Error, Manifest, Result, Traits, reflect};
+use crate::{Capabilities, Error, FileFormat, Manifest, Result, Traits, reflect, snake_case};
 
 /// Every start of a host reads them.
 const MAX_SKILLS_BYTES: usize = 512 << 10;
@@ -34,8 +34,17 @@ pub struct Declaration {
     asks: Strict<Capabilities>,
     #[serde(default)]
     tools: BTreeMap<String, toml::Table>,
+    /// By the name of the function that reads each.
+    #[serde(default)]
+    formats: BTreeMap<String, DeclaredFormat>,
     #[serde(default)]
     pub tests: Vec<TestCase>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct DeclaredFormat {
+    extensions: Vec<String>,
 }
 
 /// One call, in a workspace of its own.
@@ -49,6 +58,9 @@ pub struct TestCase {
     /// The files to start with.
     #[serde(default)]
     pub files: BTreeMap<String, String>,
+    /// More files to start with, which are copied from the plugin's folder.
+    #[serde(default)]
+    pub copies: Vec<String>,
     /// Text that the result, or the error, must hold.
     pub expect: String,
     #[serde(default)]
@@ -122,7 +134,27 @@ impl Declaration {
 
     /// Joins this with the tools that its WIT gives.
     pub fn manifest(&self) -> Result<Manifest> {
-        let mut tools = reflect::source(&self.wit, self.world.as_deref())?;
+        let (mut tools, mut formats) = (Vec::new(), Vec::new());
+        for (tool, signature) in reflect::source(&self.wit, self.world.as_deref())? {
+            match self.formats.get(&tool.name) {
+                None => tools.push(tool),
+                Some(DeclaredFormat { extensions }) if signature.converts_a_file() => {
+                    let (interface, function) = (tool.interface, tool.function);
+                    formats.push(FileFormat {
+                        extensions: extensions.clone(),
+                        interface,
+                        function,
+                    });
+                }
+                Some(_) => {}
+            }
+        }
+        let is_found = |name: &&String| formats.iter().any(|it| snake_case(&it.function) == **name);
+        if let Some(name) = self.formats.keys().find(|name| !is_found(name)) {
+            return Err(Error::Source(format!(
+                "[formats.{name}] in holdall.toml must name an exported `func(content: list<u8>) -> result<string, string>`"
+            )));
+        }
         let exported = tools.iter().map(|tool| &*tool.name).collect::<Vec<_>>().join(", ");
         for (name, table) in &self.tools {
             let wrong = |cause: String| {
@@ -150,8 +182,14 @@ impl Declaration {
         let (name, version) = (self.name.clone(), self.version.clone());
         let mut skills = BTreeMap::new();
         self.skills.as_ref().map(|folder| read_texts(folder, "", &mut skills)).transpose()?;
-        let manifest =
-            Manifest { name, version, asks: self.asks.get("asks")?.clone(), tools, skills };
+        let manifest = Manifest {
+            name,
+            version,
+            asks: self.asks.get("asks")?.clone(),
+            tools,
+            formats,
+            skills,
+        };
         manifest.check().map_err(Error::Source).map(|()| manifest)
     }
 }

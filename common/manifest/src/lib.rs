@@ -9,6 +9,7 @@
 
 mod capabilities;
 mod declaration;
+mod file_format;
 mod pack;
 mod reflect;
 mod section;
@@ -21,7 +22,9 @@ use serde_json::{Map, Value};
 
 pub use capabilities::Capabilities;
 pub use declaration::{Declaration, Strict, TestCase};
+pub use file_format::FileFormat;
 pub use pack::{encode, pack};
+pub use reflect::Signature;
 pub use section::Outline;
 pub use shape::{Case, Field, Integer, Shape};
 
@@ -54,6 +57,8 @@ pub struct Manifest {
     #[serde(default)]
     pub asks: Capabilities,
     pub tools: Vec<Tool>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub formats: Vec<FileFormat>,
     /// The files of its `skills` folder, by their paths there.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub skills: BTreeMap<String, String>,
@@ -138,6 +143,7 @@ impl Manifest {
                 version: String::new(),
                 asks: Capabilities::default(),
                 tools: reflect::component(component)?,
+                formats: Vec::new(),
                 skills: BTreeMap::new(),
             },
         };
@@ -162,10 +168,10 @@ impl Manifest {
             || !self.version.bytes().all(|it| it.is_ascii_graphic())
         {
             return Err("the version must be short, with no spaces".into());
-        } else if !(1..=MAX_TOOLS).contains(&self.tools.len()) {
+        } else if !(1..=MAX_TOOLS).contains(&(self.tools.len() + self.formats.len())) {
             return Err(format!(
                 "it exports {} functions, and must have 1 to {MAX_TOOLS}",
-                self.tools.len()
+                self.tools.len() + self.formats.len()
             ));
         }
         for (index, tool) in self.tools.iter().enumerate() {
@@ -178,6 +184,7 @@ impl Manifest {
                 return Err(format!("two of its functions are named {}", tool.name));
             }
         }
+        self.formats.iter().try_for_each(|format| format.check(&self.asks))?;
         self.asks.check()
     }
 }

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
 use wit_component::DecodedWasm;
 use wit_parser::{Docs, Function, FunctionKind, Resolve, Type, TypeDefKind, WorldId, WorldItem};
 
@@ -11,6 +12,32 @@ use crate::{Case, Error, Field, Integer, Result, Shape, Tool, Traits, snake_case
 /// A type is spelt out wherever it is used, so a few of them can unfold to gigabytes.
 const MAX_UNFOLDED_BYTES: usize = 16 << 20;
 
+/// The types of an exported function.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Signature {
+    pub parameters: Vec<Shape>,
+    pub returns: Option<Shape>,
+}
+
+impl Signature {
+    /// That of each function of a component, as it was built, with the tool that it would be.
+    pub fn all_of(component: &[u8]) -> Result<Vec<(Tool, Self)>> {
+        match wit_component::decode(component) {
+            Ok(DecodedWasm::Component(resolve, world)) => tools(&resolve, world),
+            Ok(DecodedWasm::WitPackage(..)) => {
+                Err(Error::NotAComponent("it holds only WIT".into()))
+            }
+            Err(error) => Err(Error::NotAComponent(format!("{error:#}"))),
+        }
+    }
+
+    pub(crate) fn converts_a_file(&self) -> bool {
+        let text = || Some(Box::new(Shape::String));
+        self.parameters == [Shape::List(Box::new(Shape::Integer(Integer::U8)))]
+            && self.returns == Some(Shape::Result { ok: text(), err: text() })
+    }
+}
+
 /// A world's types, and how much more of them may be spelt out.
 struct Types<'a> {
     resolve: &'a Resolve,
@@ -18,7 +45,7 @@ struct Types<'a> {
 }
 
 /// The tools of a world, with their doc comments.
-pub(crate) fn source(wit: &Path, world: Option<&str>) -> Result<Vec<Tool>> {
+pub(crate) fn source(wit: &Path, world: Option<&str>) -> Result<Vec<(Tool, Signature)>> {
     let mut resolve = Resolve::default();
     let world =
         resolve.push_path(wit).and_then(|(package, _)| resolve.select_world(&[package], world));
@@ -27,11 +54,7 @@ pub(crate) fn source(wit: &Path, world: Option<&str>) -> Result<Vec<Tool>> {
 
 /// The tools of a built component.
 pub(crate) fn component(bytes: &[u8]) -> Result<Vec<Tool>> {
-    match wit_component::decode(bytes) {
-        Ok(DecodedWasm::Component(resolve, world)) => tools(&resolve, world),
-        Ok(DecodedWasm::WitPackage(..)) => Err(Error::NotAComponent("it holds only WIT".into())),
-        Err(error) => Err(Error::NotAComponent(format!("{error:#}"))),
-    }
+    Ok(Signature::all_of(bytes)?.into_iter().map(|(tool, _)| tool).collect())
 }
 
 /// The first described tool that is not built with the same fields.
@@ -46,7 +69,7 @@ pub(crate) fn first_difference<'a>(described: &'a [Tool], built: &[Tool]) -> Opt
     described.iter().find(|tool| !is_built(tool)).map(|tool| &*tool.name)
 }
 
-fn tools(resolve: &Resolve, world: WorldId) -> Result<Vec<Tool>> {
+fn tools(resolve: &Resolve, world: WorldId) -> Result<Vec<(Tool, Signature)>> {
     let (mut tools, types) = (Vec::new(), Types { resolve, room: Cell::new(MAX_UNFOLDED_BYTES) });
     for (key, item) in &resolve.worlds[world].exports {
         match item {
@@ -68,7 +91,11 @@ fn tools(resolve: &Resolve, world: WorldId) -> Result<Vec<Tool>> {
     Ok(tools)
 }
 
-fn tool(types: &Types<'_>, interface: Option<String>, function: &Function) -> Result<Tool> {
+fn tool(
+    types: &Types<'_>,
+    interface: Option<String>,
+    function: &Function,
+) -> Result<(Tool, Signature)> {
     let unfit = |what: &str| {
         Error::Source(format!(
             "`{}` cannot be a tool: it uses {what}. Use plain functions of plain values.",
@@ -78,17 +105,19 @@ fn tool(types: &Types<'_>, interface: Option<String>, function: &Function) -> Re
     if function.kind != FunctionKind::Freestanding {
         return Err(unfit("a resource or async"));
     }
-    optional(types, function.result).map_err(unfit)?;
+    let returns = optional(types, function.result).map_err(unfit)?;
     let parameters = function.params.iter().map(|parameter| {
         let shape = shape(types, parameter.ty).map_err(unfit)?;
         Ok(Field { name: parameter.name.clone(), description: String::new(), shape })
     });
     let parameters = parameters.collect::<Result<Vec<_>>>()?;
+    let signature =
+        Signature { parameters: parameters.iter().map(|it| it.shape.clone()).collect(), returns };
     let (fields, takes_record) = match &parameters[..] {
         [Field { shape: Shape::Record(fields), .. }] => (fields.clone(), true),
         _ => (parameters, false),
     };
-    Ok(Tool {
+    let tool = Tool {
         name: snake_case(&function.name),
         description: prose(&function.docs),
         interface,
@@ -98,7 +127,8 @@ fn tool(types: &Types<'_>, interface: Option<String>, function: &Function) -> Re
         takes_record,
         // Until its author says otherwise, assume the worst.
         traits: Traits { destructive: true, open_world: true, ..Traits::default() },
-    })
+    };
+    Ok((tool, signature))
 }
 
 /// Fails with the name of a kind of type that JSON cannot carry.

@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use holdall_base::Stamp;
-use holdall_text::signature::is_named_like_a_document;
+use holdall_text::signature::may_be_a_document;
 use memchr::memmem::Finder;
 
 use crate::folder::Entry;
@@ -95,12 +95,13 @@ impl<E> Clone for State<E> {
 pub(crate) struct Screen {
     names: Need<Finder<'static>>,
     content: Need<Probe>,
-    pub(crate) takes_documents: bool,
+    /// Set if the search takes documents: the extensions of the formats that plugins add.
+    pub(crate) added_formats: Option<String>,
 }
 
 impl Default for Screen {
     fn default() -> Self {
-        Self { names: Need::NOTHING, content: Need::NOTHING, takes_documents: false }
+        Self { names: Need::NOTHING, content: Need::NOTHING, added_formats: None }
     }
 }
 
@@ -109,7 +110,7 @@ impl Screen {
         Self {
             names: names.map(&|text| Need::This(Finder::new(text).into_owned())),
             content: content.map(&|text| Probe::of(text)),
-            takes_documents: false,
+            added_formats: None,
         }
     }
 
@@ -125,6 +126,9 @@ impl Screen {
                 .filter
                 .as_ref()
                 .is_none_or(|filter| self.content.is_met(&|probe| filter.may_contain(probe)))
-            || self.takes_documents && is_named_like_a_document(&entry.name().to_string_lossy())
+            || self
+                .added_formats
+                .as_ref()
+                .is_some_and(|added| may_be_a_document(&entry.name().to_string_lossy(), added))
     }
 }

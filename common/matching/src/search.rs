@@ -18,6 +18,8 @@ pub struct Search<'a, F: Folder> {
     /// Told now and then how many folders have been opened.
     pub progress: &'a (dyn Fn(u64) + Sync),
     pub documents: Documents<'a, F::File>,
+    /// Gives the extensions of the formats that plugins add, with spaces between them.
+    pub added_formats: &'a (dyn Fn() -> String + Sync),
     /// The innermost root of what is searched, as its index has it under the same policy.
     pub known: Option<&'a Arc<Node<F::Entry>>>,
 }
@@ -34,6 +36,7 @@ impl<'a, F: Folder> Search<'a, F> {
             interrupt: &|| Ok(()),
             progress: &drop,
             documents: &|_, _, _| None,
+            added_formats: &String::new,
             known: None,
         }
     }

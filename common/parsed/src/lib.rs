@@ -2,6 +2,8 @@
 //!
 //! The parser is a WebAssembly module, so these values cross to and from it as postcard.
 
+mod wit;
+
 use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
@@ -99,7 +101,7 @@ pub enum ScopeKind {
     Block,
 }
 
-/// `host/capabilities/syntax/queries/README.md` says what its parts are. Those that it lacks are empty.
+/// `common/languages/queries/README.md` says what its parts are. Those that it lacks are empty.
 #[derive(Serialize, Deserialize)]
 pub struct Name {
     pub role: NameRole,

@@ -83,12 +83,29 @@ pub fn is_named_like_a_document(name: &str) -> bool {
     has_extension(name, DOCUMENT_EXTENSIONS)
 }
 
+/// By its name, and with the formats that plugins add.
+pub fn may_be_a_document(name: &str, added_extensions: &str) -> bool {
+    is_named_like_a_document(name) || has_extension(name, added_extensions)
+}
+
 pub fn is_named_like_a_package(name: &str) -> bool {
     has_extension(name, PACKAGE_EXTENSIONS)
 }
 
-fn has_extension(name: &str, extensions: &str) -> bool {
-    extensions.split(' ').any(|extension| {
+/// Whether a plugin's format decides how a file is read. `extensions` are those of all such formats,
+/// with spaces between them. Text is always read as it is, and so is what Holdall knows by itself.
+pub fn is_of_an_added_format(name: &str, head: &[u8], extensions: impl FnOnce() -> String) -> bool {
+    let is_foreign = match Kind::of(name, head) {
+        None => crate::Format::detect(head, None).is_none(),
+        // Many formats are packed in these.
+        Some(kind) => matches!(kind, Kind::Zip | Kind::Compound | Kind::Tar),
+    };
+    is_foreign && !is_named_like_a_document(name) && has_extension(name, &extensions())
+}
+
+/// `extensions` have spaces between them.
+pub fn has_extension(name: &str, extensions: &str) -> bool {
+    extensions.split_ascii_whitespace().any(|extension| {
         let dot = name.len().checked_sub(extension.len() + 1);
         let ending = dot.and_then(|dot| name.get(dot..)?.strip_prefix('.'));
         ending.is_some_and(|it| it.eq_ignore_ascii_case(extension))

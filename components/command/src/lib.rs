@@ -1,118 +1,146 @@
-//! The bundle's command line. It takes the same words as `holdall TOOL`, and prints the same text.
+//! The bundle's front door. It takes the same words as `holdall`, and prints the same text.
+#![cfg(target_family = "wasm")]
 
-use std::io::{self, Write};
+mod grammar;
+mod mcp;
+mod terminal;
+mod tools;
 
-use clap::Command;
-use holdall_manifest::{Shape, Tool};
-use holdall_sdk::Failure;
-use holdall_sdk::host::types::Content;
-use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
-use wasip2::cli::{environment, exit, stderr, stdin, stdout};
+use clap::ArgMatches;
+use holdall_base::{Code, Error};
+use holdall_bundled::Contents;
+use holdall_json::Format;
+use holdall_manifest::Tool;
+use serde_json::Value;
+use wasip2::cli::{environment, exit};
 
-use self::holdall::tools::{files, search};
+use self::holdall::tools::workspace;
+use self::tools::Tools;
 
-wit_bindgen::generate!({
-    path: "../../wit",
-    world: "command",
-    additional_derives: [serde::Deserialize],
-    with: { "holdall:host/types@1.0.0": holdall_sdk::host::types },
-});
+wit_bindgen::generate!({ path: "../../wit", world: "command", generate_all });
 
-const TOOLS: &str = include_str!(concat!(env!("OUT_DIR"), "/tools.json"));
 const FAILED: u8 = 1;
 const MISUSED: u8 = 2;
+/// They build on an earlier call, of which a single run keeps nothing without a state folder.
+const NEED_STATE: [&str; 4] = ["undo", "diff", "edit_segments", "checkpoint"];
 
-/// An exit status, and what to say.
-type Stop = (u8, String);
+/// An exit status, and what is left to say.
+struct Stop(u8, String);
 
 pub struct Bundle;
 
-#[cfg(target_family = "wasm")]
 #[allow(unsafe_code, reason = "generated glue")]
 const _: () = {
     wasip2::cli::command::export!(Bundle);
 };
 
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self(FAILED, error.to_string())
+    }
+}
+
 impl wasip2::exports::cli::run::Guest for Bundle {
     fn run() -> Result<(), ()> {
-        let outcome = run();
-        let (mut stream, text) = match &outcome {
-            Ok(text) => (stdout::get_stdout(), text),
-            Err((_, text)) => (stderr::get_stderr(), text),
-        };
-        // A reader that has gone is no failure.
-        let _ = writeln!(stream, "{}", text.strip_suffix('\n').unwrap_or(text));
-        outcome.map(drop).map_err(|(status, _)| exit::exit_with_code(status))
-    }
-}
-
-fn run() -> Result<String, Stop> {
-    let tools: Vec<Tool> = serde_json::from_str(TOOLS).map_err(internal)?;
-    let command = Command::new("holdall.wasm")
-        .about("Holdall's file and search tools, in the folders that the runtime grants")
-        .arg_required_else_help(true)
-        .subcommand_required(true)
-        .subcommands(tools.iter().map(|tool| holdall_flags::command(tool, &[])));
-    let matches = match command.try_get_matches_from(environment::get_arguments()) {
-        Ok(matches) => matches,
-        Err(error) if error.use_stderr() => return Err((MISUSED, error.to_string())),
-        Err(help) => return Ok(help.to_string()),
-    };
-    let chosen =
-        tools.iter().find_map(|tool| Some((tool, matches.subcommand_matches(&tool.name)?)));
-    let (tool, matches) = chosen.ok_or_else(|| internal("no tool was chosen"))?;
-    let read_stdin = || {
-        io::read_to_string(stdin::get_stdin()).map_err(|_| {
-            (
-                MISUSED,
-                "invalid-argument: stdin is not UTF-8. Convert it first, as with iconv.".into(),
-            )
+        run().map_err(|Stop(status, text)| {
+            terminal::complain(&text);
+            exit::exit_with_code(status);
         })
-    };
-    let request = in_rust_spelling(tool, holdall_flags::arguments(tool, matches, read_stdin)?);
-    match &*tool.name {
-        "read" => call(read, request),
-        "list" => call(files::list, request),
-        "write" => call(files::write, request),
-        "edit" => call(files::edit, request),
-        "apply_patch" => call(files::apply_patch, request),
-        "undo" => call(files::undo, request),
-        "glob" => call(search::glob, request),
-        "grep" => call(search::grep, request),
-        other => Err(internal(format!("{other} is not in the bundle"))),
     }
 }
 
-/// The bundle draws nothing, so a result is all text.
-fn read(request: &files::ReadRequest) -> Result<String, Failure> {
-    let text = |content| if let Content::Text(text) = content { Some(text) } else { None };
-    Ok(files::read(request)?.into_iter().filter_map(text).collect())
+fn run() -> Result<(), Stop> {
+    let contents = serde_json::from_slice(&baked(0));
+    let Contents { deny, tools } = contents.map_err(|error| {
+        Code::Damaged.because(format!("this bundle is damaged ({error}). Make it again."))
+    })?;
+    let words = environment::get_arguments();
+    let all = match grammar::command(tools.iter().map(|it| &it.tool)).try_get_matches_from(&words) {
+        Ok(matches) => matches,
+        Err(error) if error.use_stderr() => return Err(Stop(MISUSED, error.to_string())),
+        Err(help) => return Ok(terminal::print(&help.to_string())?),
+    };
+    let (name, own) = all.subcommand().unwrap_or(("", &all));
+    let options = grammar::options_given([&all, own], deny, &words).map_err(misuse)?;
+    let called = if name == "call" { text(own, "tool").unwrap_or_default() } else { name };
+    if options.state_dir.is_none() && NEED_STATE.contains(&called) {
+        return Err(Code::Unsupported
+            .because(format!("{called} needs what earlier runs did. Give every run a state folder, as in `wasmtime run --dir . --dir DIR::/state holdall.wasm --state-dir /state`."))
+            .into());
+    }
+    let tools = Tools::open(tools, &options).map_err(misuse)?;
+    match (name, tools.find(name)) {
+        ("serve", _) => Ok(mcp::serve(&tools)?),
+        ("tools", _) => Ok(terminal::print(&list(&tools, own.get_flag("json")))?),
+        ("checkpoint", _) => Ok(terminal::print(&checkpoint(text(own, "name"))?)?),
+        ("call", _) | (_, Err(_)) => {
+            call(&tools, called, json_arguments(own).map_err(misuse)?, own, false)
+        }
+        (_, Ok((_, it))) => {
+            let arguments =
+                holdall_flags::arguments(&it.tool, own, terminal::input).map_err(misuse)?;
+            // A patch must be whole, and have nothing else in it.
+            call(&tools, name, arguments.into(), own, name == "diff" && !own.get_flag("json"))
+        }
+    }
 }
 
-fn call<T: DeserializeOwned>(
-    tool: fn(&T) -> Result<String, Failure>,
-    request: Value,
-) -> Result<String, Stop> {
-    tool(&serde_json::from_value(request).map_err(internal)?)
-        .map_err(|failure| (FAILED, failure.text()))
+fn call(
+    tools: &Tools,
+    name: &str,
+    arguments: Value,
+    matches: &ArgMatches,
+    is_unpaged: bool,
+) -> Result<(), Stop> {
+    let result = tools.call(name, arguments, is_unpaged);
+    if matches.get_flag("json") {
+        terminal::print(&mcp::called(&result).to_string())?;
+        return result.map(drop).map_err(|_| Stop(FAILED, String::new()));
+    }
+    let text = result?;
+    Ok(if is_unpaged && text.is_empty() { Ok(()) } else { terminal::print(&text) }?)
 }
 
-/// The generated types are deserialised by their Rust names.
-fn in_rust_spelling(tool: &Tool, mut arguments: Map<String, Value>) -> Value {
-    let capitalised = |word: &str| word[..1].to_uppercase() + &word[1..];
-    let fields = tool.fields.iter().filter_map(|field| {
-        let value = match (arguments.remove(&field.key())?, field.shape.when_present()) {
-            (Value::String(case), Shape::Enum(_)) => {
-                case.split('_').map(capitalised).collect::<String>().into()
-            }
-            (value, _) => value,
-        };
-        Some((if field.name == "type" { "type_".into() } else { field.key() }, value))
-    });
-    fields.collect()
+fn json_arguments(matches: &ArgMatches) -> holdall_base::Result<Value> {
+    let json = match text(matches, "arguments") {
+        Some("-") => terminal::input()?,
+        given => given.unwrap_or("null").into(),
+    };
+    serde_json::from_str(json.trim_start_matches('\u{feff}')).map_err(|error| {
+        Code::InvalidArgument.because(format!("the arguments are not JSON: {error}."))
+    })
 }
 
-fn internal(cause: impl std::fmt::Display) -> Stop {
-    (FAILED, format!("internal: {cause}. Report this bug."))
+fn list(tools: &Tools, as_json: bool) -> String {
+    if as_json {
+        return format!(
+            "{:#}",
+            tools.on_offer().map(|it| Format::Mcp.definition(it)).collect::<Value>()
+        );
+    }
+    let width = tools.on_offer().map(|it| it.name.len()).max().unwrap_or_default();
+    tools
+        .on_offer()
+        .map(|it: &Tool| format!("{:width$}  {}\n", it.name, holdall_flags::summary(it)))
+        .collect()
+}
+
+fn checkpoint(name: Option<&str>) -> holdall_base::Result<String> {
+    if let Some(name) = name {
+        workspace::checkpoint(name)?;
+        return Ok(format!("Checkpoint {name}."));
+    }
+    let lines: String = workspace::checkpoints()?
+        .iter()
+        .map(|(name, id)| format!("{name}  after change {id}\n"))
+        .collect();
+    Ok(if lines.is_empty() { "No checkpoints.".into() } else { lines })
+}
+
+fn text<'a>(matches: &'a ArgMatches, name: &str) -> Option<&'a str> {
+    matches.try_get_one::<String>(name).ok()?.map(String::as_str)
+}
+
+fn misuse(error: Error) -> Stop {
+    Stop(MISUSED, error.to_string())
 }

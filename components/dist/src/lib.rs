@@ -15,35 +15,27 @@ pub const FAMILIES: &[(&str, &[u8])] = &[
     ("web", include_bytes!("../web.wasm")),
 ];
 
-/// Supplies the host's imports from WASI alone, for the bundle.
-pub const PORTABLE: &[u8] = include_bytes!("../portable.wasm");
-
-/// The bundle's command line.
-pub const COMMAND: &[u8] = include_bytes!("../command.wasm");
+/// The bundle's own components, gzipped.
+pub mod bundle {
+    /// Supplies the host's imports from WASI alone.
+    pub const PORTABLE: &[u8] = include_bytes!("../portable.wasm.gz");
+    /// Reads and edits documents.
+    pub const CONVERTER: &[u8] = include_bytes!("../converter.wasm.gz");
+    /// The command line and the MCP server.
+    pub const COMMAND: &[u8] = include_bytes!("../command.wasm.gz");
+}
 
 /// tree-sitter and the code that walks its trees, as a core module.
 pub const PARSER: &[u8] = include_bytes!("../parser.wasm");
 
-/// Each grammar, as a gzipped shared library for [`PARSER`].
-pub mod grammars {
-    pub const BASH: &[u8] = include_bytes!("../grammars/bash.wasm.gz");
-    pub const C: &[u8] = include_bytes!("../grammars/c.wasm.gz");
-    pub const C_SHARP: &[u8] = include_bytes!("../grammars/c_sharp.wasm.gz");
-    pub const CPP: &[u8] = include_bytes!("../grammars/cpp.wasm.gz");
-    pub const CSS: &[u8] = include_bytes!("../grammars/css.wasm.gz");
-    pub const GO: &[u8] = include_bytes!("../grammars/go.wasm.gz");
-    pub const HTML: &[u8] = include_bytes!("../grammars/html.wasm.gz");
-    pub const JAVA: &[u8] = include_bytes!("../grammars/java.wasm.gz");
-    pub const JAVASCRIPT: &[u8] = include_bytes!("../grammars/javascript.wasm.gz");
-    pub const JSON: &[u8] = include_bytes!("../grammars/json.wasm.gz");
-    pub const KOTLIN: &[u8] = include_bytes!("../grammars/kotlin.wasm.gz");
-    pub const PHP: &[u8] = include_bytes!("../grammars/php.wasm.gz");
-    pub const PYTHON: &[u8] = include_bytes!("../grammars/python.wasm.gz");
-    pub const RUBY: &[u8] = include_bytes!("../grammars/ruby.wasm.gz");
-    pub const RUST: &[u8] = include_bytes!("../grammars/rust.wasm.gz");
-    pub const SWIFT: &[u8] = include_bytes!("../grammars/swift.wasm.gz");
-    pub const TOML: &[u8] = include_bytes!("../grammars/toml.wasm.gz");
-    pub const TSX: &[u8] = include_bytes!("../grammars/tsx.wasm.gz");
-    pub const TYPESCRIPT: &[u8] = include_bytes!("../grammars/typescript.wasm.gz");
-    pub const YAML: &[u8] = include_bytes!("../grammars/yaml.wasm.gz");
+macro_rules! grammars {
+    ($($name:literal)*) => {
+        &[$(($name, include_bytes!(concat!("../grammars/", $name, ".wasm.gz")))),*]
+    };
 }
+
+/// Each grammar's name, and its gzipped shared library for [`PARSER`].
+pub static GRAMMARS: &[(&str, &[u8])] = grammars!(
+    "bash" "c" "c_sharp" "cpp" "css" "go" "html" "java" "javascript" "json" "kotlin"
+    "php" "python" "ruby" "rust" "swift" "toml" "tsx" "typescript" "yaml"
+);

@@ -9,7 +9,8 @@ use tree_sitter::ffi::TSLanguage;
 use crate::Parser;
 
 thread_local! {
-    static PARSER: RefCell<Option<Parser>> = const { RefCell::new(None) };
+    /// By the addresses of their grammars. The one in use is last.
+    static PARSERS: RefCell<Vec<(usize, Parser)>> = const { RefCell::new(Vec::new()) };
     /// Holds a request, and then its answer.
     static MESSAGE: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
 }
@@ -19,8 +20,13 @@ thread_local! {
 /// `grammar` is what a grammar that is linked into this instance has returned.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn use_grammar(grammar: *const TSLanguage) {
-    // SAFETY: the caller vouches for the pointer, and a grammar is never unlinked.
-    PARSER.set(Some(Parser::new(unsafe { Language::from_raw(grammar) })));
+    PARSERS.with_borrow_mut(|all| {
+        let known = all.iter().position(|it| it.0 == grammar.addr()).map(|index| all.remove(index));
+        // SAFETY: the caller vouches for the pointer, and a grammar is never unlinked.
+        all.push(known.unwrap_or_else(|| {
+            (grammar.addr(), Parser::new(unsafe { Language::from_raw(grammar) }))
+        }));
+    });
 }
 
 /// Makes room for a request of that many bytes, and says where to write it.
@@ -34,11 +40,9 @@ extern "C" fn make_room(length: usize) -> *mut u8 {
 #[unsafe(no_mangle)]
 extern "C" fn answer() -> u64 {
     let message = MESSAGE.take();
-    let answer = PARSER.with_borrow_mut(|parser| {
-        parser
-            .as_mut()
-            .expect("the host names a grammar first")
-            .answer(postcard::from_bytes(&message)?)
+    let answer = PARSERS.with_borrow_mut(|all| {
+        let (_, parser) = all.last_mut().expect("the host names a grammar first");
+        parser.answer(postcard::from_bytes(&message)?)
     });
     MESSAGE.set(answer.expect("both sides have the same types"));
     MESSAGE.with_borrow(|answer| (answer.as_ptr() as u64) << 32 | answer.len() as u64)

@@ -1,7 +1,7 @@
 //! tree-sitter as a WebAssembly module, so that no text can harm the host by being parsed.
 //!
-//! A grammar is a module of its own, which the host links into this one's memory. One instance
-//! serves one language, and answers one [`Request`] at a time.
+//! A grammar is a module of its own, which the host links into this one's memory. An instance
+//! answers one [`Request`] at a time. The host gives each one language, and the bundle gives one all of them.
 #![cfg(target_family = "wasm")]
 
 #[expect(unsafe_code)]

@@ -1,83 +1,68 @@
-//! `holdall:host/paths` and `holdall:host/finder`.
+//! `holdall:host/finder`.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use holdall_base::Code;
 use holdall_matching::Search;
-use holdall_wasi_tree::{Follow, Handle, Searched};
-use wasip2::filesystem::types::Descriptor;
+use holdall_tree::{Handle, Searched};
 
-use crate::exports::holdall::host::finder::{
-    self, Coverage, FileMatches, FoundFile, Query, Window,
-};
-use crate::exports::holdall::host::paths::{self, Resolved};
-use crate::{Failure, GRANTS, Portable};
+use crate::errors::Answer;
+use crate::exports::wasi::filesystem::types::DescriptorBorrow;
+use crate::filesystem::Lent;
+use crate::host::finder::{self, Coverage, FileMatches, FoundFile, Query, Window};
+use crate::workspace::Call;
+use crate::{Portable, render};
+
+/// After this a search returns what it has. It has one core, and nothing can cancel it.
+const TIME_LIMIT: Duration = Duration::from_secs(50);
 
 holdall_matching::convert_finder_types!(finder);
 
-/// A descriptor does not know its path, which a search needs to find the ignore files above it.
-static PATHS: Mutex<BTreeMap<(u64, u64), PathBuf>> = Mutex::new(BTreeMap::new());
-
-impl paths::Guest for Portable {
-    fn resolve(path: String) -> Result<Resolved, Failure> {
-        let place = GRANTS.locate(path.as_ref(), Follow::Yes)?;
-        let handle = place.open(&GRANTS)?;
-        PATHS
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(identity(&handle)?, place.path.clone());
-        Ok(Resolved { path: GRANTS.shown(&place.path), size: place.size(), handle })
-    }
-}
-
 impl finder::Guest for Portable {
     fn glob(
-        folder: &Descriptor,
+        folder: DescriptorBorrow<'_>,
         pattern: String,
         window: Window,
-    ) -> Result<(Vec<FoundFile>, Coverage), Failure> {
-        let Handle::Folder(folder) = reopen(folder)? else {
-            return Err(Code::InvalidArgument.because("glob needs a folder, not a file.").into());
+    ) -> Answer<(Vec<FoundFile>, Coverage)> {
+        let (call, Lent(handle)) = (Call::current(), folder.get());
+        let Handle::Folder(folder) = handle else {
+            let shown = call.grants().shown(handle.path());
+            return Err(Code::InvalidArgument
+                .because(format!("{shown} is a file. Set `path` to a folder."))
+                .into());
         };
-        let (found, coverage) =
-            search().glob(&Searched { grants: &GRANTS, folder }, &pattern, window.into())?;
+        let (found, coverage) = search().glob(
+            &Searched::new(call.grants(), folder.clone()),
+            &pattern,
+            window.into(),
+        )?;
         Ok((found.into_iter().map(Into::into).collect(), coverage.into()))
     }
 
     fn grep(
-        target: &Descriptor,
+        target: DescriptorBorrow<'_>,
         query: Query,
         window: Window,
-    ) -> Result<(Vec<FileMatches>, Coverage), Failure> {
-        let (query, window) = (&query.into(), window.into());
-        let (found, coverage) = match reopen(target)? {
-            Handle::Folder(folder) => {
-                search().grep(&Searched { grants: &GRANTS, folder }, query, window)
+    ) -> Answer<(Vec<FileMatches>, Coverage)> {
+        let (call, query, window) = (Call::current(), &query.into(), window.into());
+        let (found, coverage) = match &target.get::<Lent>().0 {
+            Handle::Folder(it) => {
+                search().grep(&Searched::new(call.grants(), it.clone()), query, window)
             }
-            Handle::File(it) => {
-                search().grep_file((it.file(), it.size()), &GRANTS.shown(it.path()), query, window)
-            }
+            Handle::File(it) => search().grep_file(
+                (it.file(), it.size()),
+                &call.grants().shown(it.path()),
+                query,
+                window,
+            ),
         }?;
         Ok((found.into_iter().map(Into::into).collect(), coverage.into()))
     }
 }
 
-/// With no time limit, since whoever ran the command can stop it.
-fn search() -> Search<'static, Searched<'static>> {
-    Search::plain(Duration::MAX)
-}
-
-fn identity(descriptor: &Descriptor) -> holdall_base::Result<(u64, u64)> {
-    let hash =
-        descriptor.metadata_hash().map_err(|code| holdall_wasi_tree::failed("the file", code))?;
-    Ok((hash.lower, hash.upper))
-}
-
-fn reopen(descriptor: &Descriptor) -> holdall_base::Result<Handle> {
-    let path =
-        PATHS.lock().unwrap_or_else(PoisonError::into_inner).get(&identity(descriptor)?).cloned();
-    GRANTS.open_place(&GRANTS.locate(&path.unwrap_or_default(), Follow::No)?)
+fn search<'a>() -> Search<'a, Searched<'a>> {
+    Search {
+        documents: &|file, name, _| Some(render::whole(file, name)),
+        ..Search::plain(TIME_LIMIT)
+    }
 }

@@ -25,6 +25,12 @@ impl Version {
     pub(crate) fn of(path: &str, bytes: Vec<u8>, encoding: Option<&str>) -> Result<Self> {
         let name = name_of(&bytes);
         let converted = match Kind::of(path, &bytes[..bytes.len().min(2048)]) {
+            // A plugin may know it.
+            None if holdall_text::Format::detect(&bytes, encoding.and_then(encoding_named))
+                .is_none() =>
+            {
+                records::convert(path, &bytes).ok()
+            }
             None | Some(Kind::Image) => None,
             // `read` shows the source of such a file too.
             Some(kind) if kind.has_source() => records::convert(path, &bytes).ok(),

@@ -47,7 +47,7 @@ impl From<String> for Part {
 impl Batch {
     pub(crate) const NO_TEXT: &str = "[The document has no text.]";
 
-    pub(crate) fn whole(markdown: String) -> Self {
+    pub fn whole(markdown: String) -> Self {
         let markdown = if markdown.trim().is_empty() { Self::NO_TEXT } else { markdown.trim_end() };
         Self { division: Parts::Whole, parts: vec![format!("{markdown}\n").into()] }
     }

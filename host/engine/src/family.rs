@@ -14,13 +14,19 @@ use crate::state::State;
 pub struct Family {
     pub(crate) plugin: Plugin,
     pub(crate) linked: OnceLock<InstancePre<State>>,
+    code_hash: OnceLock<blake3::Hash>,
     /// Why it last failed to load. It is locked during an attempt.
     pub(crate) failure: Mutex<Option<(Instant, Error)>>,
 }
 
 impl Family {
     pub fn new(plugin: Plugin) -> Self {
-        Self { plugin, linked: OnceLock::new(), failure: Mutex::default() }
+        Self {
+            plugin,
+            linked: OnceLock::new(),
+            code_hash: OnceLock::new(),
+            failure: Mutex::default(),
+        }
     }
 
     /// One that ships with the host, and so is granted all that it asks for.
@@ -45,6 +51,15 @@ impl Family {
     /// What it asks for and has been granted.
     pub fn granted(&self) -> &Capabilities {
         &self.plugin.allowed
+    }
+
+    /// The hash of its component.
+    pub fn code_hash(&self) -> Result<blake3::Hash> {
+        if let Some(known) = self.code_hash.get() {
+            return Ok(*known);
+        }
+        let hash = blake3::hash(&self.plugin.wasm()?);
+        Ok(*self.code_hash.get_or_init(|| hash))
     }
 
     /// Fails if it has been withdrawn.

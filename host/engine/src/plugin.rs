@@ -113,7 +113,9 @@ impl Plugin {
         format!("{}{}", if self.is_built_in { "built-in/" } else { "" }, self.name())
     }
 
-    pub(crate) fn wasm(&self) -> Result<Cow<'_, [u8]>> {
+    /// Its component.
+    #[doc(hidden)]
+    pub fn wasm(&self) -> Result<Cow<'_, [u8]>> {
         match &self.source {
             Source::Bytes(bytes) => Ok(Cow::Borrowed(bytes)),
             Source::Later(load) => load().map(Cow::Owned),

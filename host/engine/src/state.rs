@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use holdall_base::Result;
 use holdall_manifest::Capabilities;
-use holdall_tree::Handle;
+use holdall_tree::{Handle, Scope};
 use wasmtime::component::ResourceTable;
 use wasmtime_wasi::{WasiCtxView, WasiView};
 
@@ -75,6 +75,11 @@ impl State {
             logged_bytes: 0,
             call,
         })
+    }
+
+    /// What the plugin may reach of the workspace.
+    pub fn scope(&self) -> Scope<'_> {
+        Scope { grants: self.call.grants(), read: &self.allowed.read, change: &self.allowed.change }
     }
 
     /// The workspace's capability of that type.

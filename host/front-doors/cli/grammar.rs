@@ -8,7 +8,9 @@ use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use holdall::{Format, Tool};
 
-use crate::{feeds, forks, index, manual, model, operator, plugin, reader, serve, servers, setup};
+use crate::{
+    bundle, feeds, forks, index, manual, model, operator, plugin, reader, serve, servers, setup,
+};
 
 pub(crate) fn command(tools: &[Tool]) -> Command {
     let call = Command::new("call")
@@ -38,14 +40,6 @@ pub(crate) fn command(tools: &[Tool]) -> Command {
         index::command(),
         Command::new("status").about("Shows the grants, the stored state and the sessions"),
     ];
-    let output = Arg::new("output")
-        .short('o')
-        .long("output")
-        .value_name("FILE")
-        .default_value("holdall.wasm");
-    let bundle = Command::new("bundle")
-        .about("Writes the file and search tools as one program for any WASI runtime")
-        .arg(output.value_parser(path_value()).help("Where to write it"));
     let silent = [
         reader::command(),
         Command::new("prompt").about("Prints a section for a system prompt, for this set-up"),
@@ -92,7 +86,7 @@ pub(crate) fn command(tools: &[Tool]) -> Command {
         operator::command(),
     ]);
     let groups = groups.map(|it| it.subcommand_required(true).mut_subcommands(with_options));
-    let ours: Vec<_> = ours.chain([bundle, plugin]).chain(groups).collect();
+    let ours: Vec<_> = ours.chain([bundle::command(), plugin]).chain(groups).collect();
 
     let options: Vec<_> = options().collect();
     let taken: Vec<_> = options.iter().filter_map(Arg::get_long).chain(["json"]).collect();
@@ -135,11 +129,11 @@ pub(crate) fn options_among_unknown(subcommand: &ArgMatches) -> Option<ArgMatche
     Some(parser.get_matches_from(kept))
 }
 
-/// The first of the workspace options that is on the command line.
-pub(crate) fn given_option(matches: &ArgMatches) -> Option<String> {
+/// The workspace options that are on the command line.
+pub(crate) fn given_options(matches: &ArgMatches) -> impl Iterator<Item = String> {
     options()
         .map(|it| it.get_id().to_string())
-        .find(|it| matches.value_source(it) == Some(ValueSource::CommandLine))
+        .filter(|it| matches.value_source(it) == Some(ValueSource::CommandLine))
 }
 
 /// For every argument that is a path on the host. An MCP client has no shell to expand its `~`.
@@ -151,7 +145,7 @@ fn json() -> Arg {
     Arg::new("json").long("json").action(ArgAction::SetTrue).help("Print JSON")
 }
 
-fn options() -> impl Iterator<Item = Arg> {
+pub(crate) fn options() -> impl Iterator<Item = Arg> {
     let option = |name: &'static str, help: &'static str| Arg::new(name).long(name).help(help);
     let path = |name, kind, help| option(name, help).value_name(kind).value_parser(path_value());
     let all = [

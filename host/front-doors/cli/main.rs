@@ -1,6 +1,7 @@
 //! The `holdall` command.
 
 mod attachments;
+mod bundle;
 mod call;
 mod config;
 mod directory;
@@ -21,10 +22,10 @@ mod setup;
 mod shell;
 mod terminal;
 
+use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
-use std::{fs, io};
 
 use clap::ArgMatches;
 use holdall::{Access, Code, Error, Host, Tool};
@@ -87,7 +88,7 @@ fn run() -> Outcome {
     let _ = setrlimit(Resource::Nofile, Rlimit { current, ..limit });
 
     if name == "bundle" {
-        return bundle(&early, own);
+        return bundle::run(&early, own);
     }
     let among_unknown = grammar::options_among_unknown(own);
     let innermost = own.subcommand().map_or(among_unknown.as_ref().unwrap_or(own), |(_, it)| it);
@@ -109,16 +110,15 @@ fn run() -> Outcome {
     let is_built_in = built_in.iter().any(|tool| tool.name == name);
     // The HTTP service loads them for each tenant, and again at each reload.
     let is_service = name == "serve" && own.contains_id("http");
-    let mut loader = (!is_built_in && !is_service)
-        .then(|| Loader::new(&config, &built_in))
-        .transpose()
-        .map_err(Stop::Usage)?;
-    let plugins = loader.iter_mut().flat_map(Loader::load);
+    let mut loader =
+        (!is_service).then(|| Loader::new(&config, &built_in)).transpose().map_err(Stop::Usage)?;
+    // A built-in tool needs the plugins only if it meets a file that it cannot read by itself.
+    let plugins = loader.iter_mut().filter(|_| !is_built_in).flat_map(Loader::load);
     let host = Host::with_plugins(config.settings.clone(), plugins).map_err(Stop::Usage)?;
+    if let Some(loader) = loader.filter(|_| is_built_in || name == "serve") {
+        loader.keep_current(&host);
+    }
     if name == "serve" {
-        if let Some(loader) = loader {
-            loader.keep_current(&host);
-        }
         return serve::run(own, host, config, source);
     } else if among_unknown.is_none() {
         return dispatch(&early, host, config);
@@ -179,18 +179,6 @@ fn dispatch(matches: &ArgMatches, host: Host, config: Config) -> Outcome {
         ("call", _) | (_, None) => call::with_json(&join()?, own),
         (_, Some(tool)) => call::with_flags(&join()?, tool, own),
     }
-}
-
-fn bundle(before: &ArgMatches, matches: &ArgMatches) -> Outcome {
-    if let Some(option) = grammar::given_option(before) {
-        return Err(Stop::Usage(Code::Unsupported.because(format!(
-            "a bundle cannot honour --{option}. Drop it: a bundle reaches what its runtime grants."
-        ))));
-    }
-    let path = matches.get_one::<PathBuf>("output").cloned().unwrap_or_default();
-    fs::write(&path, holdall_plugins::bundle()?)
-        .map_err(|error| Error::io(path.display(), &error))?;
-    terminal::print(&format!("Try: wasmtime run --dir . {} list", path.display()))
 }
 
 /// `HOLDALL_LOG` names another level, for dependencies too.

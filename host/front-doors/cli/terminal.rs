@@ -1,6 +1,5 @@
 //! Writing to stdout and stderr.
 
-use std::borrow::Cow;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -9,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use holdall::{CallOptions, Error};
 use holdall_base::locked;
+use holdall_flags::tame;
 
 use crate::Outcome;
 
@@ -119,25 +119,4 @@ pub(crate) fn while_showing<T>(message: &str, work: impl FnOnce() -> T) -> T {
 pub(crate) fn with_progress<T>(call: impl FnOnce(CallOptions) -> T) -> T {
     let status = Status::new();
     call(CallOptions::default().on_progress(move |progress| status.show(&progress.message)))
-}
-
-/// A file's escape sequences must not drive the user's terminal. A pipe gets the text as it is.
-fn tame(text: &str, is_terminal: bool) -> Cow<'_, str> {
-    let is_active = |it: char| it.is_control() && !matches!(it, '\n' | '\t');
-    if !is_terminal || !text.contains(is_active) {
-        return text.into();
-    }
-    let shown = |it: char| if is_active(it) { it.escape_default().to_string() } else { it.into() };
-    text.chars().map(shown).collect::<String>().into()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_terminal_is_shielded_from_control_characters() {
-        assert_eq!(tame("a\x1b[2J\tb\n", true), "a\\u{1b}[2J\tb\n");
-        assert_eq!(tame("a\x1b[2J", false), "a\x1b[2J");
-    }
 }

@@ -1,11 +1,11 @@
 //! What a component keeps in a session, and taking turns at it.
 
-use std::fs::{self, File};
-use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+#[cfg(unix)]
+use std::{fs, fs::File, os::unix::fs::MetadataExt, path::PathBuf};
 
 use holdall_base::{Code, Interrupt, Result};
-use holdall_store::{Lock, Slot};
+use holdall_store::Slot;
+#[cfg(unix)]
 use holdall_tree::{create_private_folder, wait_for_lock};
 
 use crate::session::Session;
@@ -21,11 +21,16 @@ pub struct ComponentState<'a> {
 }
 
 /// No other thread or process holds the same name until this is dropped, or its holder dies.
+#[cfg(unix)]
 pub struct Hold {
     path: PathBuf,
-    _among_machines: Option<Box<dyn Lock>>,
+    _among_machines: Option<Box<dyn holdall_store::Lock>>,
     _locked: File,
 }
+
+/// The bundle has one lease for all of its state.
+#[cfg(target_family = "wasm")]
+pub type Hold = holdall_system::Lease;
 
 impl Session {
     pub fn state_of<'a>(&'a self, component: &'a str) -> ComponentState<'a> {
@@ -54,6 +59,7 @@ impl ComponentState<'_> {
         )))
     }
 
+    #[cfg(unix)]
     pub fn hold(&self, name: &str, interrupt: Interrupt<'_>) -> Result<Hold> {
         let journal = &self.session.journal;
         let failed = |error| journal.state_failed(&error);
@@ -72,11 +78,17 @@ impl ComponentState<'_> {
         }
     }
 
+    #[cfg(target_family = "wasm")]
+    pub fn hold(&self, _: &str, _: Interrupt<'_>) -> Result<Hold> {
+        Hold::take().map_err(|error| self.session.journal.state_failed(&error))
+    }
+
     fn slot<'a>(&'a self, key: &'a str) -> Slot<'a> {
         Slot { session: self.session.name(), component: self.component, key }
     }
 }
 
+#[cfg(unix)]
 impl Drop for Hold {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.path);

@@ -1,18 +1,18 @@
 //! Grants together with their stored state.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, OnceLock};
-use std::{fs, io};
 
 use holdall_base::{Code, Error, Interrupt, Result};
 use holdall_store::{
     Backend, Blobs, Change, FileState, Key, Lock, Query, Retention, SessionSummary, Store,
     version_of,
 };
-use holdall_tree::{
-    Aliases, Grants, Policy, create_private_folder, folder_size, poll, remove_folder, secret,
-};
+use holdall_tree::{Aliases, Grants, Policy, create_private_folder, poll, secret};
+#[cfg(unix)]
+use holdall_tree::{folder_size, remove_folder};
 
 use crate::keys;
 use crate::quotas::Meter;
@@ -26,6 +26,8 @@ pub struct Journal {
     /// This workspace's own part of `state_dir`.
     own_dir: PathBuf,
     retention: Retention,
+    /// False if its history ends with this process.
+    pub(crate) is_lasting: bool,
     store: OnceLock<Box<dyn Store>>,
     /// With the tenant's name.
     backend: Option<(Arc<dyn Backend>, String)>,
@@ -45,9 +47,10 @@ pub(crate) struct Recorders {
 }
 
 /// No other process can open a workspace whose files do not last, so nothing of it is left behind.
+#[cfg(unix)]
 impl Drop for Journal {
     fn drop(&mut self) {
-        if !self.grants.is_lasting() {
+        if !self.is_lasting {
             let _ = remove_folder(&self.own_dir);
         }
     }
@@ -83,6 +86,7 @@ impl Journal {
             (false, _) => secret()?.into(),
         };
         Ok(Self {
+            is_lasting: grants.is_lasting(),
             grants,
             state_dir: state_dir.to_owned(),
             own_dir: all_workspaces.join(key),
@@ -96,6 +100,12 @@ impl Journal {
         })
     }
 
+    /// One with no state folder. Its history is in memory, and nothing settles its commit after a crash.
+    #[cfg(target_family = "wasm")]
+    pub fn in_memory(policy: Policy) -> Result<Self> {
+        Ok(Self { is_lasting: false, ..Self::open(policy, "/(no state)".as_ref())? })
+    }
+
     /// A fork has its own history, and shares the workspace's quotas and the files behind addresses.
     pub(crate) fn of_fork(self: &Arc<Self>, name: &str, grants: Grants, own_dir: PathBuf) -> Self {
         Self {
@@ -103,6 +113,7 @@ impl Journal {
             state_dir: self.state_dir.clone(),
             own_dir,
             retention: self.retention,
+            is_lasting: self.is_lasting,
             store: OnceLock::new(),
             backend: self.backend.clone(),
             meter: Meter::default(),
@@ -124,7 +135,7 @@ impl Journal {
     /// Keeps the store where other machines share it. `tenant` is empty if there are none.
     #[must_use]
     pub fn shared_through(mut self, backend: Option<Arc<dyn Backend>>, tenant: &str) -> Self {
-        self.backend = backend.filter(|_| self.grants.is_lasting()).map(|it| (it, tenant.into()));
+        self.backend = backend.filter(|_| self.is_lasting).map(|it| (it, tenant.into()));
         self
     }
 
@@ -219,10 +230,11 @@ impl Journal {
         whole.meter.storage_limit().map(|limit| Ok((whole.count_storage()?, limit))).transpose()
     }
 
+    #[cfg(unix)]
     fn count_storage(&self) -> Result<u64> {
         // The files beside the folders are the store's. Only the shell could empty its scratch folder,
         // so that must not keep it from running.
-        let entries = fs::read_dir(self.own_dir()).into_iter().flatten().flatten();
+        let entries = std::fs::read_dir(self.own_dir()).into_iter().flatten().flatten();
         let entries = entries.filter(|it| it.file_name() != Self::SCRATCH);
         let files: u64 = entries.map(|it| folder_size(&it.path())).sum();
         let blobs = self.artifact_blobs().map(|it| it.list("")).transpose()?;
@@ -230,6 +242,7 @@ impl Journal {
     }
 
     /// Erases all of its state. It is of no use afterwards.
+    #[cfg(unix)]
     pub fn erase(&self) -> Result<()> {
         self.backend().iter().try_for_each(|(backend, key)| backend.remove(*key))?;
         remove_folder(&self.own_dir).map_err(|error| self.state_failed(&error))
@@ -245,7 +258,7 @@ impl Journal {
 
     /// The store of the workspace that has this folder and this first root.
     pub(crate) fn open_store(&self, folder: &Path, root: &Path) -> Result<Box<dyn Store>> {
-        if !self.grants.is_lasting() {
+        if !self.is_lasting {
             return Ok(holdall_store::open_in_memory(self.retention)?);
         }
         create_private_folder(folder).map_err(|error| self.state_failed(&error))?;
@@ -289,6 +302,9 @@ impl Journal {
     }
 
     pub(crate) fn state_failed(&self, error: &io::Error) -> Error {
+        if error.kind() == io::ErrorKind::ResourceBusy {
+            return Code::Busy.because(format!("{error}. Try again."));
+        }
         Code::Io.because(format!(
             "cannot keep state in {}: {error}. Make room there, or choose another --state-dir.",
             self.state_dir.display()

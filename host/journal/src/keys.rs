@@ -3,17 +3,13 @@
 //! A workspace's key is a hash of its first root's path. A root that has moved has a link, named by
 //! that hash, to the key that it had before.
 
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
-
-use holdall_tree::create_private_folder;
 
 /// In the state folder. The number is the version of its layout.
 pub(crate) const LINKS: &str = "roots-1";
 
 pub(crate) fn of_root(state_dir: &Path, root: &Path) -> PathBuf {
-    fs::read_link(state_dir.join(LINKS).join(hash(root))).unwrap_or_else(|_| hash(root))
+    holdall_system::read_link(state_dir.join(LINKS).join(hash(root))).unwrap_or_else(|_| hash(root))
 }
 
 /// A tree's path is only a name, which a folder on the disk may have too.
@@ -21,12 +17,15 @@ pub(crate) fn of_tree(name: &Path) -> PathBuf {
     hash(&Path::new("tree").join(name.strip_prefix("/").unwrap_or(name)))
 }
 
-pub(crate) fn assign(state_dir: &Path, root: &Path, key: &Path) -> io::Result<()> {
+#[cfg(unix)]
+pub(crate) fn assign(state_dir: &Path, root: &Path, key: &Path) -> std::io::Result<()> {
+    use std::os::unix::fs::symlink;
+
     let folder = state_dir.join(LINKS);
-    create_private_folder(&folder)?;
+    holdall_system::create_private_folder(&folder)?;
     let link = tempfile::Builder::new().make_in(&folder, |path| symlink(key, path))?;
     link.persist(folder.join(hash(root)))?;
-    fs::File::open(folder)?.sync_all()
+    std::fs::File::open(folder)?.sync_all()
 }
 
 fn hash(root: &Path) -> PathBuf {

@@ -12,8 +12,9 @@ use holdall_base::{Code, Result};
 use holdall_tree::{FilePart, children, create_private_folder, nameless_file};
 use tempfile::NamedTempFile;
 
-use crate::body::{Spool, hash_into};
+use crate::body::hash_into;
 use crate::journal::Journal;
+use crate::spool::Spool;
 
 /// The number is the version of its layout.
 const FOLDER: &str = "large-1";

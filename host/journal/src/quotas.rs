@@ -1,8 +1,9 @@
 //! How much a workspace may store, and how fast it may write.
 
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use holdall_base::clock::Instant;
 use holdall_base::{Code, Result, locked};
 use holdall_tree::Quotas;
 

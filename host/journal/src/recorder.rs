@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use holdall_base::clock::Instant;
 use holdall_base::{Error, Result, Stamp, locked};
 use holdall_store::{Content, Reading, SeenVersion, version_of};
 use holdall_text::may_embed;

@@ -8,8 +8,8 @@ use holdall_base::{Code, Interrupt, Result};
 use holdall_store::{Change, ChangeId, FileState, Query, Step};
 
 use crate::commit::{Author, Preview, Receipt, is_unchanged, same_content};
+use crate::contested::contested;
 use crate::session::{SUBAGENT, Session};
-use crate::trace::contested;
 
 /// The point before a session's first change.
 pub const START: &str = "start";

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::{Instant, SystemTime};
 
+use holdall_base::clock::{self, Instant};
 use holdall_base::{Code, Error, Result};
-use holdall_store::{Change, ChangeId, Origin, Query, SeenVersion};
+use holdall_store::{Change, ChangeId, Origin, PERSONS_REWIND, Query, SeenVersion};
 use holdall_tree::{FileHandle, secret};
 
 use crate::journal::Journal;
@@ -13,6 +13,22 @@ use crate::recorder::Recorder;
 
 /// Between the names of a session and of its sub-agent.
 pub const SUBAGENT: &str = " › ";
+
+/// Bounds on what one read may put in the store.
+const MAX_RANGES: usize = 10_000;
+const MAX_ENCODING_BYTES: usize = 64;
+const MAX_SESSION_NAME_BYTES: usize = 200;
+
+/// Refuses a name that a caller may not give to a session.
+pub fn check_session_name(name: &str) -> Result<()> {
+    let is_reserved = |it: char| it.is_control() || SUBAGENT.trim().contains(it);
+    if !(1..=MAX_SESSION_NAME_BYTES).contains(&name.len()) || name.contains(is_reserved) {
+        return Err(Code::InvalidArgument.because(format!(
+            "a session's name must have 1 to {MAX_SESSION_NAME_BYTES} bytes, and no control character or ›."
+        )));
+    }
+    Ok(())
+}
 
 /// The name of the session that a sub-agent belongs to. Any other session's is its own.
 pub fn family_of(session: &str) -> &str {
@@ -55,11 +71,13 @@ impl Session {
     pub fn note_read(
         &self,
         file: &FileHandle,
-        lines: Vec<(u64, u64)>,
+        mut lines: Vec<(u64, u64)>,
         encoding: Option<String>,
         first_part: Option<u32>,
     ) {
-        if file.path().is_absolute() && self.journal.can_store(file.path()) {
+        lines.truncate(MAX_RANGES);
+        let encoding = encoding.filter(|name| name.len() <= MAX_ENCODING_BYTES);
+        if file.path().has_root() && self.journal.can_store(file.path()) {
             self.recorder.note_read(file, lines, encoding, first_part);
         }
     }
@@ -103,7 +121,7 @@ impl Session {
             session: self.name.clone(),
             tool: tool.into(),
             origin,
-            at: SystemTime::now(),
+            at: clock::now(),
             tag: format!("-{}", &secret()?[..16]),
             reverts,
             reverted: false,
@@ -112,7 +130,7 @@ impl Session {
         })
     }
 
-    /// This session's latest change with an id below `before`, to a real path if one is given.
+    /// This session's latest change of its own with an id below `before`, to a real path if one is given.
     pub fn latest_change(
         &self,
         path: Option<&Path>,
@@ -120,6 +138,10 @@ impl Session {
     ) -> Result<Option<Change>> {
         let query =
             Query { session: Some(&self.name), limit: Some(1), before, path, ..Query::default() };
-        Ok(self.journal.changes(&query)?.pop())
+        match self.journal.changes(&query)?.pop() {
+            // An `undo` that names no change must not bring back what the person took away.
+            Some(it) if it.tool == PERSONS_REWIND => self.latest_change(path, Some(it.id)),
+            latest => Ok(latest),
+        }
     }
 }

@@ -15,9 +15,11 @@ use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use holdall_store::{FileKind, FileState};
+use holdall_store::FileState;
 use holdall_tree::{create_private_folder, remove_folder};
 use serde::{Deserialize, Serialize};
+
+use crate::contested::contested;
 
 /// In a workspace's folder. The number is the version of the format.
 pub(crate) const FOLDER: &str = "traces-1";
@@ -29,11 +31,6 @@ const SEALED: &str = "sealed";
 const SILENCE: Duration = Duration::from_secs(30);
 /// Written to a command's FIFO, it asks for the trace to be sealed.
 pub const SEAL_REQUEST: u8 = b's';
-
-/// Stands for the state of a file that a command and someone else have both changed. No file ever has it.
-pub(crate) fn contested() -> FileState {
-    FileState { version: "contested".into(), kind: FileKind::File, attributes: None }
-}
 
 /// Whose changes a trace has.
 #[derive(Clone, Serialize, Deserialize)]

@@ -2,8 +2,6 @@
 //!
 //! That is a stamp for each, followed by the file's path and a NUL. An empty path is the document's.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -25,7 +23,7 @@ pub(crate) fn watching(
     others: &[PathBuf],
     age: Duration,
 ) -> Option<Vec<u8>> {
-    let others = others.iter().map(|it| (&**it, it.as_os_str().as_bytes()));
+    let others = others.iter().map(|it| (&**it, it.as_os_str().as_encoded_bytes()));
     let mut watched = Vec::new();
     for (path, name) in [(document, &[][..])].into_iter().chain(others) {
         let stamp = grants.stamp_at(path);
@@ -43,7 +41,7 @@ pub(crate) fn is_unchanged(grants: &Grants, document: Option<Stamp>, mut watched
         let now = if name.is_empty() {
             document
         } else {
-            grants.stamp_at(OsStr::from_bytes(name).as_ref())
+            grants.stamp_at(holdall_system::path_from_bytes(name))
         };
         if now.map_or(NO_STAMP, Stamp::to_bytes) != *stamp {
             return false;

@@ -17,14 +17,36 @@ use holdall_syntax::Parser;
 use holdall_tree::Policy;
 use holdall_web::Web;
 
+use crate::added_formats::PluginFormats;
 use crate::audit::AuditEvent;
 use crate::shared::Shared;
 
 /// The capabilities of one workspace. Making them starts nothing.
-pub(crate) fn assemble(host: &Arc<Shared>, journal: &Arc<Journal>, policy: &Policy) -> Registry {
+pub(crate) fn assemble(
+    host: &Arc<Shared>,
+    journal: &Arc<Journal>,
+    policy: &Policy,
+) -> Arc<Registry> {
+    Arc::new_cyclic(|all| {
+        let formats = PluginFormats {
+            host: Arc::clone(host),
+            journal: Arc::clone(journal),
+            capabilities: all.clone(),
+        };
+        registry(host, journal, policy, formats)
+    })
+}
+
+fn registry(
+    host: &Arc<Shared>,
+    journal: &Arc<Journal>,
+    policy: &Policy,
+    formats: PluginFormats,
+) -> Registry {
     let (settings, grants) = (&host.settings, journal.grants());
     let runner = Arc::new(Runner::new(Arc::clone(journal), runner_options(host, journal, policy)));
-    let renderer = Arc::new(Renderer::new(render_options(host, journal), Arc::clone(&runner)));
+    let renderer =
+        Arc::new(Renderer::new(render_options(host, journal, formats), Arc::clone(&runner)));
     let (takes_images, takes_pdf) = (settings.media.image, settings.media.pdf);
     let suppress_repeat_reads = settings.suppress_repeat_reads;
 
@@ -120,6 +142,7 @@ fn runner_options(host: &Arc<Shared>, journal: &Journal, policy: &Policy) -> Run
 fn render_options(
     Shared { settings, folders, .. }: &Shared,
     journal: &Journal,
+    formats: PluginFormats,
 ) -> holdall_render::Options {
     holdall_render::Options {
         helper: settings.helper.clone(),
@@ -127,6 +150,7 @@ fn render_options(
         // The text of a file that is only in memory is not put on a disk.
         cache_bytes: if journal.grants().is_lasting() { settings.document_cache_bytes } else { 0 },
         ocr_languages: settings.ocr_languages.clone(),
+        added_formats: Box::new(formats),
     }
 }
 

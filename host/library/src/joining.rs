@@ -4,22 +4,12 @@ use std::process;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use holdall_journal::SUBAGENT;
-
-use crate::{Code, Result, Session, Workspace};
-
-const MAX_SESSION_NAME_BYTES: usize = 200;
+use crate::{Result, Session, Workspace};
 
 impl Workspace {
     /// Joins the session of that name, or starts it.
     pub fn session(&self, name: &str) -> Result<Session> {
-        if !(1..=MAX_SESSION_NAME_BYTES).contains(&name.len())
-            || name.contains(|it: char| it.is_control() || SUBAGENT.trim().contains(it))
-        {
-            return Err(Code::InvalidArgument.because(format!(
-                "a session's name must have 1 to {MAX_SESSION_NAME_BYTES} bytes, and no control character or ›."
-            )));
-        }
+        holdall_journal::check_session_name(name)?;
         Ok(Session::new(self.clone(), name.into()))
     }
 

@@ -17,6 +17,7 @@
 //! Every call gets a fresh instance of its component, with a memory cap and a deadline. It fails
 //! with an [`Error`] whose text is meant for the model: a [`Code`], the cause and the next step.
 
+mod added_formats;
 mod apart;
 pub mod api;
 mod audit;
@@ -57,9 +58,9 @@ pub use foreign::McpReview;
 pub use forks::ForkSummary;
 pub use holdall_addresses::Providers;
 pub use holdall_base::{Code, Error, Result};
-pub use holdall_engine::json::{Format, count_json_values, input_schema};
 pub use holdall_engine::{CallOptions, Intent, Plugin, Progress, Touch};
 pub use holdall_journal::{Changed, Preview};
+pub use holdall_json::{Format, count_json_values, input_schema};
 pub use holdall_manifest::{Capabilities, Manifest, Tool, Traits};
 pub use holdall_processes::{Lease, Mechanism};
 pub use holdall_ranking::SearchIndexState;

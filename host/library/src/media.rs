@@ -5,8 +5,8 @@ use std::borrow::Cow;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use holdall_base::Patience;
+use holdall_json::Val;
 use holdall_render::Renderer;
-use wasmtime::component::Val;
 
 use crate::{Code, Content, Media, Result};
 

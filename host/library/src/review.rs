@@ -1,7 +1,7 @@
 //! What sessions have done, as a person looks it over.
 
 use holdall_addresses::Addresses;
-use holdall_journal::{START, family_of};
+use holdall_journal::{PERSONS_REWIND, START, family_of};
 use holdall_store::{FileState, Query, Step};
 use holdall_text::{Diff, DiffLimits, Document};
 use serde::Serialize;
@@ -51,6 +51,14 @@ impl Person {
                 .collect(),
             checkpoints,
         })
+    }
+
+    /// Takes back what a session has changed since a point. To that session it is another's change,
+    /// which it is told of before it can overwrite the files.
+    pub fn rewind(&self, session: &str, point: &str) -> Result<String> {
+        let mut session = self.workspace().session(session)?;
+        session.label = Some(PERSONS_REWIND);
+        Ok(session.rewind(point)?.text())
     }
 
     /// All that a session has changed, as a patch. The session is not thereby active.

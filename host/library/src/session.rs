@@ -6,8 +6,9 @@ use std::time::Instant;
 
 use holdall_addresses::{Agents, Artifacts, History, Schemes, check_name};
 use holdall_base::Patience;
-use holdall_engine::{Approver, Call, Caller, Family, Trail, json};
+use holdall_engine::{Approver, Call, Caller, Family, Trail};
 use holdall_journal::SUBAGENT;
+use holdall_json as json;
 use holdall_render::Rendering;
 use serde_json::Value;
 
@@ -31,12 +32,14 @@ pub struct Session {
     pub(crate) keeper: Arc<holdall_journal::Session>,
     /// Those that hold for this session alone.
     pub(crate) hooks: Hooks,
+    /// What history calls its changes, if not by their tools.
+    pub(crate) label: Option<&'static str>,
 }
 
 impl Session {
     pub(crate) fn new(workspace: Workspace, name: String) -> Self {
         let inner = Arc::new(holdall_journal::Session::new(Arc::clone(&workspace.journal), name));
-        Self { workspace, keeper: Arc::clone(&inner), inner, hooks: Hooks::default() }
+        Self { workspace, keeper: Arc::clone(&inner), inner, hooks: Hooks::default(), label: None }
     }
 
     /// Another session, with this one's hooks.
@@ -205,7 +208,7 @@ impl Session {
                 return Err(Code::ReadOnly.because(format!("{name} may change things, so it cannot run in Plan mode. Describe the step instead.")));
             }
             return self.fitted(
-                foreign.call(arguments, &gate())?.map_err(|text| output::coded(text, Code::Io)),
+                foreign.call(arguments, &gate())?.map_err(|text| json::coded(text, Code::Io)),
             );
         }
         let (family, tool) = if is_for_the_person { host.built_in(name) } else { None }
@@ -215,7 +218,7 @@ impl Session {
         let timeout = host.settings.call_timeout.max(family.timeout());
         let mut call = Call::new(
             self.as_caller(name, &cancel, is_for_the_person),
-            name,
+            self.label.unwrap_or(name),
             timeout,
             options,
             trail.clone(),
@@ -228,7 +231,7 @@ impl Session {
             tracing::warn!("{error}");
         }
         let remarks = call.remarks.clone();
-        let run = || ready.run(tool, &parameters, call);
+        let run = || ready.run(tool, parameters, call);
         // Among tenants, only the file tools are sure to be brief.
         let is_brief =
             host.turns.is_none() || family.is_built_in() && family.manifest().name == "files";

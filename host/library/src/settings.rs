@@ -7,10 +7,6 @@ use std::time::Duration;
 
 use crate::{Code, Error, Hooks, McpServer, Providers, ResearchService, Result, Storage};
 
-/// Tools need room for one line of a file and the call that continues it.
-const MIN_RESULT_TOKENS: u32 = 1000;
-/// Source code takes about three bytes a token, and prose about four.
-const BYTES_PER_TOKEN: u32 = 3;
 const MAX_TIME: Duration = Duration::from_secs(24 * 60 * 60);
 const MAX_CONCURRENT_CALLS: u32 = 1024;
 
@@ -97,7 +93,7 @@ impl Default for Settings {
         Self {
             state_dir: None,
             cache_dir: None,
-            max_result_tokens: 15_000,
+            max_result_tokens: holdall_json::USUAL_RESULT_TOKENS,
             call_timeout: Duration::from_secs(60),
             search_timeout: Duration::from_secs(20),
             max_concurrent_calls: 16,
@@ -124,9 +120,7 @@ impl Default for Settings {
 impl Settings {
     pub(crate) fn check(&self) -> Result<()> {
         let wrong = |message: String| Err(Code::InvalidArgument.because(message));
-        if self.max_result_tokens < MIN_RESULT_TOKENS {
-            return wrong(format!("max_result_tokens must be at least {MIN_RESULT_TOKENS}."));
-        }
+        holdall_json::check_result_tokens(self.max_result_tokens)?;
         if !(1..=MAX_CONCURRENT_CALLS).contains(&self.max_concurrent_calls) {
             return wrong(format!(
                 "max_concurrent_calls must be from 1 to {MAX_CONCURRENT_CALLS}."
@@ -139,6 +133,6 @@ impl Settings {
     }
 
     pub(crate) fn result_bytes(&self) -> u32 {
-        self.max_result_tokens.saturating_mul(BYTES_PER_TOKEN)
+        holdall_json::result_bytes(self.max_result_tokens)
     }
 }

@@ -75,7 +75,7 @@ impl Workspace {
     }
 
     pub(crate) fn around(host: Host, journal: Arc<Journal>, policy: Arc<Policy>) -> Self {
-        let capabilities = Arc::new(capabilities::assemble(&host.0, &journal, &policy));
+        let capabilities = capabilities::assemble(&host.0, &journal, &policy);
         let schemes = Arc::clone(&capabilities.get::<Addresses>().schemes);
         Self { host, journal, capabilities, schemes, policy, forks: Arc::default() }
     }

@@ -6,12 +6,6 @@
 //! A [`Change`] enters as a journal entry, before any file is touched. It then either becomes
 //! history or is abandoned. Content is kept once per [`Version`], whoever refers to it.
 
-// Every other crate of the host is built after this one.
-#[cfg(not(unix))]
-compile_error!(
-    "unsupported: Holdall's host needs Linux or macOS. On Windows, use WSL 2, or run holdall.wasm under wasmtime."
-);
-
 mod backend;
 #[cfg(feature = "cluster")]
 mod cluster;
@@ -34,4 +28,4 @@ pub use records::{
 };
 pub use rooted::rooted;
 pub use sqlite::{open_file, open_in_memory};
-pub use store::{PERSON, Store};
+pub use store::{PERSON, PERSONS_REWIND, Store};

@@ -11,7 +11,7 @@ use crate::store::Store;
 
 /// Wraps a store, so that it takes and gives absolute paths, and keeps those under `root` relative.
 pub fn rooted(store: Box<dyn Store>, root: &Path) -> Result<Box<dyn Store>> {
-    if root.is_absolute() {
+    if root.has_root() {
         store.make_paths_relative(root)?;
     }
     Ok(Box::new(Rooted { store, root: root.into() }))

@@ -11,6 +11,10 @@ use crate::records::{
 /// The reader that is no session.
 pub const PERSON: &str = "";
 
+/// The `tool` of a rewind that a person makes of a session's changes. No real tool can have this name.
+/// The change joins that session's history, but the session has not seen it.
+pub const PERSONS_REWIND: &str = "the user's rewind";
+
 pub trait Store: Send + Sync {
     /// Journals a change with the content that it replaces, durably. Its `id` is ignored.
     fn begin(&self, change: &Change, replaced: &[Content<'_>]) -> Result<ChangeId>;

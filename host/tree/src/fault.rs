@@ -4,7 +4,7 @@ use std::io;
 
 /// `HOLDALL_FAULT=kill:N` ends the process at the Nth point that it passes; `full:N` makes that
 /// point fail as a full disk would.
-#[cfg(all(feature = "fault-points", debug_assertions))]
+#[cfg(all(unix, feature = "fault-points", debug_assertions))]
 pub fn point() -> io::Result<()> {
     use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -20,7 +20,7 @@ pub fn point() -> io::Result<()> {
     }
 }
 
-#[cfg(not(all(feature = "fault-points", debug_assertions)))]
+#[cfg(not(all(unix, feature = "fault-points", debug_assertions)))]
 pub fn point() -> io::Result<()> {
     Ok(())
 }

@@ -1,8 +1,8 @@
 //! The times that the kernel gives to files.
 
-use std::fs::File;
-use std::io;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
+#[cfg(unix)]
+use std::{fs::File, io};
 
 /// Makes the next write through any memory map of a file move its stamp.
 ///
@@ -25,16 +25,19 @@ pub fn expose_mapped_writes(file: &File) -> io::Result<()> {
     }
 }
 
-#[cfg(not(target_os = "linux"))]
+#[cfg(all(unix, not(target_os = "linux")))]
 pub fn expose_mapped_writes(file: &File) -> io::Result<()> {
     file.sync_data()
 }
 
 /// The time by the clock that stamps files. It lags by up to a tick, so no later change is earlier.
+#[cfg(target_os = "linux")]
 pub fn file_clock() -> SystemTime {
-    #[cfg(target_os = "linux")]
     let now = rustix::time::clock_gettime(rustix::time::ClockId::RealtimeCoarse);
-    #[cfg(not(target_os = "linux"))]
-    let now = rustix::time::clock_gettime(rustix::time::ClockId::Realtime);
-    UNIX_EPOCH + Duration::new(now.tv_sec.unsigned_abs(), now.tv_nsec as u32)
+    SystemTime::UNIX_EPOCH + std::time::Duration::new(now.tv_sec.unsigned_abs(), now.tv_nsec as u32)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn file_clock() -> SystemTime {
+    holdall_base::clock::now()
 }

@@ -1,11 +1,11 @@
 //! Open folders, and stepping down from them.
 
-use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use holdall_base::Stamp;
+use holdall_system::File;
 
 use crate::directory::{Directory, Entry};
 
@@ -36,7 +36,7 @@ impl Folder {
 
     /// Opens one of its entries that is a file, and gives its size.
     pub fn open_file(&self, entry: &Entry) -> io::Result<(File, u64)> {
-        self.directory.open_file(&entry.name).map(|(file, stat)| (file, stat.size()))
+        self.directory.open_to_search(&entry.name)
     }
 
     pub fn stamp(&self, entry: &Entry) -> io::Result<Stamp> {

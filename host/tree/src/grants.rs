@@ -93,6 +93,11 @@ impl Grants {
         )
     }
 
+    /// Whether a change to a path goes to a fork's layer.
+    pub fn is_in_a_layer(&self, path: &Path) -> bool {
+        self.roots.iter().any(|root| root.is_layered() && path.starts_with(&root.path))
+    }
+
     /// False if all the roots end with this process.
     pub fn is_lasting(&self) -> bool {
         self.roots.is_empty() || self.roots.iter().any(|root| root.is_lasting)
@@ -258,7 +263,7 @@ fn check_apart(root: &Root, open: &Arc<OpenRoot>, all: &[Arc<OpenRoot>]) -> Resu
     let others = all.iter().filter(|it| !Arc::ptr_eq(it, open)).flat_map(|it| &it.spellings);
     let overlaps =
         || others.clone().any(|it| it.starts_with(&open.path) || open.path.starts_with(it));
-    let is_plain = open.path.is_absolute() && !open.path.iter().any(|name| name == "..");
+    let is_plain = open.path.has_root() && !open.path.iter().any(|name| name == "..");
     if root.is_on_disk() || is_plain && !overlaps() {
         return Ok(());
     }

@@ -1,16 +1,14 @@
 //! Open files.
 
-use std::fs::File;
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use holdall_base::{Error, Result};
 use holdall_store::Attributes;
-use rustix::fs::fstat;
+use holdall_system::{File, FileExt, nameless_file};
 
-use crate::directory::{FilePart, nameless_file, read_attributes};
+use crate::directory::{FilePart, read_attributes};
 use crate::folder::Folder;
 use crate::stat::Stat;
 
@@ -53,7 +51,7 @@ impl FileHandle {
         let made = || {
             let file = nameless_file()?;
             file.write_all_at(bytes, 0)?;
-            io::Result::Ok((Stat::on_disk(fstat(&file)?), file))
+            io::Result::Ok((Stat::of_file(&file)?, file))
         };
         let (opened_as, file) = made().map_err(|error| Error::io(&name, &error))?;
         Ok(Self { path: name.into(), file: Arc::new(file), opened_as })
@@ -84,7 +82,13 @@ impl FileHandle {
 
     /// Its mode, owner and extended attributes.
     pub fn attributes(&self) -> io::Result<Attributes> {
-        Ok(Attributes { mode: self.opened_as.mode, ..read_attributes(&self.file)? })
+        let read = read_attributes(&self.file)?;
+        // A tree's file is a copy, which has a mode of its own.
+        Ok(if self.opened_as.is_on_disk() {
+            read
+        } else {
+            Attributes { mode: self.opened_as.mode, ..read }
+        })
     }
 
     /// The whole content, or `None` if the file has been written to since it was opened.
@@ -99,10 +103,6 @@ impl FileHandle {
 
     /// A tree's file is a copy, which never changes.
     fn stat(&self) -> io::Result<Stat> {
-        Ok(if self.opened_as.is_on_disk() {
-            Stat::on_disk(fstat(&self.file)?)
-        } else {
-            self.opened_as
-        })
+        if self.opened_as.is_on_disk() { Stat::of_file(&self.file) } else { Ok(self.opened_as) }
     }
 }

@@ -1,5 +1,6 @@
 //! Adding the folder behind an address to a call's grants.
 
+use holdall_system::create_private_folder;
 use std::io::ErrorKind;
 use std::sync::Arc;
 
@@ -8,7 +9,6 @@ use holdall_base::{Code, Error, Result};
 use crate::directory::{Directory, InTree, OnDisk};
 use crate::folder::Folder;
 use crate::grants::{Grants, refused_in_plan_mode};
-use crate::host_files::create_private_folder;
 use crate::mount::Mount;
 use crate::resolve::Follow;
 use crate::root::OpenRoot;

@@ -1,8 +1,8 @@
 //! How paths are spelt.
 
+use std::env;
 use std::ffi::OsStr;
-use std::path::{self, Component, Path, PathBuf};
-use std::{env, fs};
+use std::path::{Component, Path, PathBuf};
 
 use holdall_base::{Code, Result};
 
@@ -27,12 +27,12 @@ pub fn expand_home(path: &Path) -> PathBuf {
 
 /// The real and the given absolute form of a path, whose end need not exist yet.
 pub fn spellings(path: &Path) -> Vec<PathBuf> {
-    let Ok(given) = path::absolute(expand_home(path)) else {
+    let Ok(given) = holdall_system::absolute(expand_home(path)) else {
         return Vec::new();
     };
     let real = given.ancestors().find_map(|existing| {
         let rest = given.strip_prefix(existing).ok()?;
-        Some(fs::canonicalize(existing).ok()?.join(rest))
+        Some(holdall_system::canonicalize(existing).ok()?.join(rest))
     });
     let tidy = |path: &PathBuf| path.components().collect();
     let mut both: Vec<PathBuf> = real.iter().chain([&given]).map(tidy).collect();

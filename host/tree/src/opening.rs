@@ -9,7 +9,7 @@ use crate::directory::Entry;
 use crate::folder::Folder;
 use crate::grants::Grants;
 use crate::handle::{FileHandle, Handle};
-use crate::resolve::Place;
+use crate::resolve::{Follow, Place};
 use crate::tree::Kind;
 
 impl Grants {
@@ -34,6 +34,15 @@ impl Grants {
         let opened = place.directory.open_file(name);
         let (file, opened_as) = opened.map_err(|error| Error::io(shown(), &error))?;
         Ok(FileHandle { path: place.path.clone(), file: Arc::new(file), opened_as })
+    }
+
+    /// The target of the link at a place. The name of a denied one is hidden.
+    pub fn shown_target(&self, link: &Place) -> io::Result<String> {
+        let (parent, name) = link.in_folder().ok_or(io::ErrorKind::NotFound)?;
+        let target = parent.read_link(name)?;
+        let is_denied =
+            self.locate(link.path(), Follow::Yes).is_err_and(|it| it.code == Code::Denied);
+        Ok(if is_denied { "(denied)".into() } else { target.to_string_lossy().into() })
     }
 
     /// A folder's entries without the denied ones, in the order of their names' bytes.

@@ -1,11 +1,15 @@
 //! What an operator grants.
 
+#[cfg(unix)]
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+#[cfg(unix)]
 use cap_std::fs::Dir;
-use holdall_base::{Error, PROTECTED, Result};
+use holdall_base::PROTECTED;
+#[cfg(unix)]
+use holdall_base::{Error, Result};
 use holdall_store::Retention;
 
 use crate::names::expand_home;
@@ -68,6 +72,7 @@ pub(crate) enum Backing {
     /// Whichever folder is at its path.
     Path,
     /// A folder that was granted open. Its path only names it.
+    #[cfg(unix)]
     Open(Arc<Dir>),
     Tree(Arc<dyn Tree>),
 }
@@ -127,6 +132,7 @@ impl Policy {
 
     /// Adds a root that is open already. Tools work through this handle, and know it by the path
     /// that it has now. A shell command reaches it by that path.
+    #[cfg(unix)]
     pub fn grant_dir(mut self, dir: Dir, access: Access) -> Result<Self> {
         let path = path_of(&dir).map_err(|error| Error::io("cannot name the folder", &error))?;
         self.roots.push(Root { path, access, backing: Backing::Open(dir.into()) });
@@ -163,7 +169,7 @@ fn path_of(dir: &Dir) -> io::Result<PathBuf> {
     Ok(std::ffi::OsString::from_vec(rustix::fs::getpath(dir)?.into_bytes()).into())
 }
 
-#[cfg(not(target_vendor = "apple"))]
+#[cfg(all(unix, not(target_vendor = "apple")))]
 fn path_of(dir: &Dir) -> io::Result<PathBuf> {
     use std::os::fd::AsRawFd;
     std::fs::read_link(format!("/proc/self/fd/{}", dir.as_raw_fd()))

@@ -12,6 +12,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use holdall_base::{Code, Error, Result, Stamp};
+use holdall_system::{GRANT_OPTION, as_granted};
 
 use crate::directory::Directory;
 use crate::folder::Folder;
@@ -100,8 +101,8 @@ impl Grants {
     /// What a real path leads to. It applies no policy, and on a disk takes no walk. It is for
     /// deciding whether a file is worth a look, and the look goes through the walk.
     pub fn stamp_at(&self, path: &Path) -> Option<Stamp> {
-        if self.is_on_disk(path) && self.layer_of(path).is_none() {
-            return path.metadata().ok().map(|about| Stamp::of(&about));
+        if self.is_on_disk(path) && !self.is_in_a_layer(path) {
+            return holdall_system::stamp_at(path).ok();
         }
         let place = self.place_ignoring_rules(path)?;
         place.in_folder().and_then(|(folder, name)| folder.stat(name).ok()).map(|it| it.stamp)
@@ -145,16 +146,16 @@ impl Grants {
     pub fn locate_under(&self, folder: &Folder, path: &Path, follow: Follow) -> Result<Place> {
         let walk = Walk::new(self, &folder.path, Ok(Arc::clone(&folder.directory)), path);
         let place = walk.run(follow)?;
-        if path.is_absolute() || !place.path.starts_with(&folder.path) {
+        if path.has_root() || !place.path.starts_with(&folder.path) {
             return Err(self.outside(path));
         }
         Ok(place)
     }
 
     fn outside(&self, path: &Path) -> Error {
-        let roots = self.roots().map(|(root, _)| root.to_string_lossy());
+        let roots = self.roots().map(|(root, _)| as_granted(root).to_string_lossy());
         Code::OutsideGrant.because(format!(
-            "{} leads outside the granted folders ({}). Use a path inside them, or ask the user to grant more with --root.",
+            "{} leads outside the granted folders ({}). Use a path inside them, or ask the user to grant more with {GRANT_OPTION}.",
             self.named(path),
             roots.collect::<Vec<_>>().join(", "),
         ))

@@ -1,13 +1,15 @@
 //! A granted folder, held open.
 
-use std::fs;
-use std::os::unix::fs::MetadataExt as _;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use holdall_base::{Code, Error, Result, locked};
+use holdall_system::{canonicalize, stamp_at};
 
-use crate::directory::{Directory, InTree, OnDisk};
+#[cfg(unix)]
+use crate::directory::InTree;
+use crate::directory::{Directory, OnDisk};
+#[cfg(unix)]
 use crate::fork::{FindMount, Layer, Layered};
 use crate::names::expand_home;
 use crate::policy::{Access, Backing, Policy, Root};
@@ -30,9 +32,11 @@ pub(crate) struct OpenRoot {
     pub(crate) is_lasting: bool,
     pub(crate) is_on_disk: bool,
     /// None unless it is a fork's.
+    #[cfg(unix)]
     pub(crate) layering: Option<Layering>,
 }
 
+#[cfg(unix)]
 pub(crate) struct Layering {
     /// The workspace's root that the layer is over: this one, or one that holds it.
     pub(crate) over: Arc<OpenRoot>,
@@ -41,6 +45,7 @@ pub(crate) struct Layering {
     pub(crate) max_file_bytes: u64,
 }
 
+#[cfg(unix)]
 impl Layering {
     /// The fork's folder at a real path, over the workspace's as it is now.
     fn open(&self, path: &Path) -> Result<Arc<dyn Directory>> {
@@ -66,24 +71,25 @@ impl Layering {
 impl OpenRoot {
     pub(crate) fn new(root: &Root, policy: &Policy) -> Result<Self> {
         let failed = |error| Error::io(format!("cannot grant {}", root.path.display()), &error);
-        let (mut path, mut spellings, mut is_lasting) =
-            (root.path.clone(), vec![root.path.clone()], true);
+        let (path, spellings) = match root.backing {
+            Backing::Path => (
+                canonicalize(expand_home(&root.path)).map_err(failed)?,
+                crate::names::spellings(&root.path),
+            ),
+            _ => (root.path.clone(), vec![root.path.clone()]),
+        };
         let dir: Arc<dyn Directory> = match &root.backing {
-            Backing::Path => {
-                path = fs::canonicalize(expand_home(&root.path)).map_err(failed)?;
-                spellings = crate::names::spellings(&root.path);
-                OnDisk::open(&path).map_err(failed)?
-            }
+            Backing::Path => OnDisk::open(&path).map_err(failed)?,
+            #[cfg(unix)]
             Backing::Open(dir) => Arc::new(OnDisk(dir.try_clone().map_err(failed)?)),
-            Backing::Tree(tree) => {
-                let top = InTree::top(Arc::clone(tree), &path);
-                is_lasting = top.is_lasting();
-                Arc::new(top)
-            }
+            #[cfg(unix)]
+            Backing::Tree(tree) => Arc::new(InTree::top(Arc::clone(tree), &path)),
+            #[cfg(not(unix))]
+            Backing::Tree(_) => return Err(failed(std::io::ErrorKind::Unsupported.into())),
         };
         Ok(Self {
             path,
-            is_lasting,
+            is_lasting: !matches!(&root.backing, Backing::Tree(tree) if !tree.is_lasting()),
             is_on_disk: dir.descriptor().is_some(),
             dir: Mutex::new(Ok(dir)),
             follows_its_path: matches!(root.backing, Backing::Path),
@@ -92,10 +98,12 @@ impl OpenRoot {
             protected: Rules::new(&policy.protected, &spellings)?,
             on_the_way: OnceLock::new(),
             spellings,
+            #[cfg(unix)]
             layering: None,
         })
     }
 
+    #[cfg(unix)]
     pub(crate) fn layered(&self, layering: Layering) -> Result<Self> {
         Ok(Self {
             path: self.path.clone(),
@@ -121,8 +129,16 @@ impl OpenRoot {
             access: Access::ReadOnly,
             deny,
             protected: Rules::none(),
+            #[cfg(unix)]
             layering: None,
             on_the_way: OnceLock::new(),
+        }
+    }
+
+    pub(crate) fn is_layered(&self) -> bool {
+        cfg_select! {
+            unix => self.layering.is_some(),
+            _ => false,
         }
     }
 
@@ -137,16 +153,17 @@ impl OpenRoot {
 
     /// Takes up a folder that has been put in its place. A link there could lead anywhere, and is refused.
     pub(crate) fn follow_its_path(&self) {
+        #[cfg(unix)]
         if let Some(layering) = &self.layering {
             *locked(&self.dir) = layering.open(&self.path);
             return;
-        } else if !self.follows_its_path {
+        }
+        if !self.follows_its_path {
             return;
         }
         let held =
             self.dir().ok().and_then(|it| it.stat(".".as_ref()).ok()).map(|it| it.stamp.identity);
-        let is_held =
-            |path: &PathBuf| fs::metadata(path).is_ok_and(|it| Some((it.dev(), it.ino())) == held);
+        let is_held = |path: &PathBuf| stamp_at(path).is_ok_and(|it| Some(it.identity) == held);
         if !self.spellings.iter().all(is_held) {
             *locked(&self.dir) = self.reopen();
         }
@@ -154,7 +171,7 @@ impl OpenRoot {
 
     fn reopen(&self) -> Result<Arc<dyn Directory>> {
         let opened = OnDisk::open(&self.path);
-        let leads_here = |path: &PathBuf| path.canonicalize().is_ok_and(|it| it == self.path);
+        let leads_here = |path: &PathBuf| canonicalize(path).is_ok_and(|it| it == self.path);
         match (opened, self.spellings.iter().find(|it| !leads_here(it))) {
             (Ok(dir), None) => Ok(dir),
             (_, astray) => Err(gone(astray.unwrap_or(&self.path))),

@@ -1,8 +1,13 @@
 //! What is known of a file without reading it, whatever is behind its mount.
 
+use std::io;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use holdall_base::Stamp;
+use holdall_system::File;
+#[cfg(target_family = "wasm")]
+use holdall_system::types::{DescriptorStat, DescriptorType, MetadataHashValue};
+#[cfg(unix)]
 use rustix::fs::FileType;
 
 use crate::tree::{Kind, Metadata};
@@ -21,7 +26,41 @@ pub struct Stat {
     inode: Option<u64>,
 }
 
+#[cfg(target_family = "wasm")]
 impl Stat {
+    pub(crate) fn of_file(file: &File) -> io::Result<Self> {
+        let Ok(descriptor) = file.descriptor() else {
+            return Ok(Self::in_tree(
+                Metadata::new(Kind::File, file.size()?, 0o444, UNIX_EPOCH),
+                (0, 0),
+            ));
+        };
+        let about =
+            descriptor.stat().and_then(|it| Ok(Self::in_wasi(&it, descriptor.metadata_hash()?)));
+        about.map_err(holdall_system::io_error)
+    }
+
+    pub(crate) fn in_wasi(it: &DescriptorStat, hash: MetadataHashValue) -> Self {
+        let kind = kind_of(it.type_);
+        Self {
+            kind,
+            // WASI does not show the real one.
+            mode: if kind == Kind::File { 0o644 } else { 0o755 },
+            links: it.link_count,
+            accessed: holdall_system::time_of(it.data_access_timestamp),
+            modified: holdall_system::time_of(it.data_modification_timestamp),
+            stamp: holdall_system::stamp_of(it, hash),
+            inode: Some(hash.lower),
+        }
+    }
+}
+
+#[cfg(unix)]
+impl Stat {
+    pub(crate) fn of_file(file: &File) -> io::Result<Self> {
+        Ok(Self::on_disk(rustix::fs::fstat(file)?))
+    }
+
     #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between platforms")]
     pub(crate) fn on_disk(it: rustix::fs::Stat) -> Self {
         let changed = (it.st_ctime as i64, it.st_ctime_nsec as i64);
@@ -35,7 +74,9 @@ impl Stat {
             inode: Some(it.st_ino as u64),
         }
     }
+}
 
+impl Stat {
     /// A [`Tree`](crate::tree::Tree) has no inodes, so `identity` is made from the path.
     pub(crate) fn in_tree(
         Metadata { kind, size, mode, modified }: Metadata,
@@ -74,6 +115,20 @@ impl Stat {
     }
 }
 
+#[cfg(target_family = "wasm")]
+pub(crate) fn kind_of(file_type: DescriptorType) -> Kind {
+    match file_type {
+        DescriptorType::RegularFile => Kind::File,
+        DescriptorType::Directory => Kind::Folder,
+        DescriptorType::SymbolicLink => Kind::Link,
+        DescriptorType::Socket => Kind::Socket,
+        DescriptorType::BlockDevice | DescriptorType::CharacterDevice => Kind::Device,
+        // wasmtime calls a FIFO unknown.
+        DescriptorType::Fifo | DescriptorType::Unknown => Kind::Fifo,
+    }
+}
+
+#[cfg(unix)]
 pub(crate) fn kind_of(file_type: FileType) -> Kind {
     match file_type {
         FileType::RegularFile => Kind::File,

@@ -1,5 +1,5 @@
 //! The file tools. Each tool's tests run twice: on a folder through the binary, and on a tree in
-//! memory through the library.
+//! memory through the library. `bundle.rs` runs the first kind once more, against the bundle.
 
 /// The tests of each tool, on the scratch roots that `$new` makes.
 macro_rules! tests_on {
@@ -24,5 +24,11 @@ macro_rules! tests_on {
 }
 
 mod disk_only;
-tests_on!(on_disk, crate::support::Scratch::new());
+tests_on!(on_disk, super::scratch_on_a_disk());
 tests_on!(in_memory, crate::support::Scratch::in_memory());
+
+fn scratch_on_a_disk() -> crate::support::Scratch {
+    let scratch = crate::support::Scratch::new();
+    std::env::var_os(crate::support::BUNDLE_UNDER_TEST)
+        .map_or_else(|| scratch.clone(), |it| scratch.under(it))
+}

@@ -1,5 +1,6 @@
 //! A scratch folder, and ways to run Holdall in it.
 
+mod bundled;
 mod client;
 mod http;
 mod in_memory;
@@ -19,6 +20,8 @@ use holdall::{Access, Host, Plugin, Policy, Session, Settings};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use self::bundled::Bundled;
+pub(crate) use self::bundled::{BUNDLE_UNDER_TEST, plain_bundle, wasmtime};
 pub(crate) use self::client::Client;
 pub(crate) use self::http::{Reply, StandIn, exchange, respond};
 use self::in_memory::InMemory;
@@ -35,6 +38,8 @@ pub(crate) struct Scratch {
     options: Vec<String>,
     /// If it is set, it has the root's files, and tools are called through the library.
     memory: Option<Arc<InMemory>>,
+    /// If it is set, it runs in place of the `holdall` command.
+    bundle: Option<Arc<Bundled>>,
 }
 
 /// Every path under a root, with its mode and its content or target.
@@ -46,8 +51,14 @@ impl Scratch {
         let base = folder.path().canonicalize().unwrap();
         let root = base.join("root");
         fs::create_dir(&root).unwrap();
-        let scratch =
-            Self { _folder: folder.into(), base, root, options: Vec::new(), memory: None };
+        let scratch = Self {
+            _folder: folder.into(),
+            base,
+            root,
+            options: Vec::new(),
+            memory: None,
+            bundle: None,
+        };
         scratch.file("../sentinel", SECRET).file("../root-sibling/sentinel", SECRET)
     }
 
@@ -56,6 +67,11 @@ impl Scratch {
         let scratch = Self::new();
         fs::remove_dir(&scratch.root).unwrap();
         Self { memory: Some(Arc::default()), ..scratch }
+    }
+
+    /// The same folder, under a bundle and the stock wasmtime.
+    pub(crate) fn under(&self, bundle: impl Into<PathBuf>) -> Self {
+        Self { bundle: Some(Bundled::new(bundle.into()).into()), ..self.clone() }
     }
 
     pub(crate) fn file(self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Self {
@@ -185,7 +201,8 @@ impl Scratch {
     }
 
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = self.program(env!("CARGO_BIN_EXE_holdall"));
+        let host = || self.program(env!("CARGO_BIN_EXE_holdall"));
+        let mut command = self.bundle.as_ref().map_or_else(host, |it| it.command(self));
         command
             .env_remove("HOLDALL_TOKEN")
             .env_remove("ARTIFACT_SCOPE")
@@ -222,6 +239,8 @@ impl Scratch {
         if let Some(memory) = &self.memory {
             let result = memory.session(self).call(tool, arguments.clone());
             return result.map(|it| it.text()).map_err(|error| error.to_string());
+        } else if let Some(bundle) = &self.bundle {
+            return bundle.call(self, tool, arguments);
         }
         let output = piped(self.command(&["call", tool, "-"]), arguments.to_string().as_bytes());
         match output.status.code() {

@@ -6,7 +6,7 @@ use grep_matcher::LineTerminator;
 use grep_regex::RegexMatcher;
 use grep_searcher::{Searcher, SearcherBuilder};
 use holdall_base::Result;
-use holdall_text::signature::Kind;
+use holdall_text::signature::{Kind, is_of_an_added_format};
 use holdall_text::{Format, TextReader};
 
 use super::query::Compiled;
@@ -61,9 +61,17 @@ impl<'a, F: Folder> Reader<'a, F> {
     }
 
     /// A document's Markdown. None for any other file.
-    pub(super) fn convert(&self, file: &F::File, name: &str) -> Option<Result<String>> {
-        let mut head = [0; 2048];
+    pub(super) fn convert(
+        &self,
+        file: &F::File,
+        name: &str,
+        added_formats: impl FnOnce() -> String,
+    ) -> Option<Result<String>> {
+        let mut head = [0; 8 << 10];
         let length = F::read_at(file, &mut head, 0).ok()?;
+        if is_of_an_added_format(name, &head[..length], added_formats) {
+            return (self.documents)(file, name, self.watch.time_left());
+        }
         let kind = Kind::of(name, &head[..length]).filter(|kind| *kind != Kind::Image)?;
         let converted = (self.documents)(file, name, self.watch.time_left())?;
         // `read` shows the source of such a file too.

@@ -13,7 +13,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use holdall_base::{Error, Result};
-use holdall_text::signature::is_named_like_a_document;
+use holdall_text::signature::may_be_a_document;
 
 use self::file::Reader;
 use self::query::Compiled;
@@ -95,10 +95,14 @@ impl<F: Folder> Search<'_, F> {
     ) -> Result<(Vec<FileMatches>, Coverage)> {
         let (compiled, watch) = (Compiled::new(query)?, self.start_watch());
         let mut page = Page::new(window);
+        let added_formats = compiled.selects_documents().then(self.added_formats);
         let grep = Grep {
             search: &self,
             query: &compiled,
-            screen: self.known.map_or_else(Screen::default, |_| compiled.screen()),
+            screen: self
+                .known
+                .map_or_else(Screen::default, |_| compiled.screen(added_formats.clone())),
+            added_formats,
             watch: &watch,
             window,
             is_skipping: AtomicBool::new(window.skip > 0 && query.unit == Unit::Line),
@@ -112,6 +116,8 @@ struct Grep<'a, F: Folder> {
     search: &'a Search<'a, F>,
     query: &'a Compiled<'a>,
     screen: Screen,
+    /// Set if a walk takes documents: the extensions of the formats that plugins add.
+    added_formats: Option<String>,
     watch: &'a Watch<'a>,
     window: Window,
     is_skipping: AtomicBool,
@@ -129,7 +135,7 @@ impl<F: Folder> Grep<'_, F> {
         page: &mut Page,
     ) -> Result<Vec<FileMatches>> {
         let mut reader = self.reader();
-        let found = match reader.convert(file, name) {
+        let found = match reader.convert(file, name, self.search.added_formats) {
             Some(markdown) => reader.search_text(&markdown?, page),
             None => reader.search(file, size, page),
         };
@@ -249,14 +255,12 @@ impl<F: Folder> Grep<'_, F> {
         page: &mut Page,
     ) -> Option<FileMatches> {
         let search = |(file, size): (F::File, u64)| {
-            let name = self
-                .query
-                .selects_documents()
-                .then(|| scope.path(index).to_string_lossy().into_owned());
-            match name
-                .filter(|name| is_named_like_a_document(name))
-                .and_then(|name| reader.convert(&file, &name))
-            {
+            let converted = self.added_formats.as_ref().and_then(|added| {
+                let name = scope.path(index).to_string_lossy().into_owned();
+                may_be_a_document(&name, added)
+                    .then(|| reader.convert(&file, &name, || added.clone()))?
+            });
+            match converted {
                 Some(markdown) => {
                     reader.search_text(&markdown.map_err(|it| io::Error::other(it.message))?, page)
                 }

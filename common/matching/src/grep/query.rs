@@ -95,12 +95,12 @@ impl<'a> Compiled<'a> {
         self.files.as_ref().is_some_and(|glob| glob.overrides_ignore(entry))
     }
 
-    pub(super) fn screen(&self) -> Screen {
+    pub(super) fn screen(&self, added_formats: Option<String>) -> Screen {
         let escaped = self.literal.then(|| regex_syntax::escape(&self.pattern));
         let content = Need::of(escaped.as_ref().unwrap_or(&self.pattern), self.ignore_case);
         let names = self.files.as_ref().map_or(Need::NOTHING, Pattern::name_needs);
         let mut screen = Screen::new(&names, &content);
-        screen.takes_documents = self.selects_documents();
+        screen.added_formats = added_formats;
         screen
     }
 }

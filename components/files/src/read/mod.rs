@@ -9,10 +9,10 @@ mod text;
 
 use std::io::BufRead;
 
-use holdall_sdk::host::seen;
 use holdall_sdk::host::types::Content;
+use holdall_sdk::host::{render, seen};
 use holdall_sdk::{Call, Code, Failure, Found, Opened, Result, find, show};
-use holdall_text::signature::{Kind, is_named_like_an_image};
+use holdall_text::signature::{Kind, has_extension, is_named_like_an_image};
 use holdall_text::{Binary, Encoding, TextReader, encoding_named};
 
 use self::range::PageRange;
@@ -125,6 +125,11 @@ impl Reading<'_> {
                 result => result,
             },
             (Some(_), _) => document::page(self),
+            (None, Err(_))
+                if has_extension(&self.file.path, &render::added_extensions().join(" ")) =>
+            {
+                document::page(self)
+            }
             (None, Err(Binary(head))) => Err(not_text(name, self.size, &head)),
         }
     }

@@ -114,7 +114,7 @@ impl Addresses {
                 state
                     .call
                     .grants()
-                    .open_place(&state.locate_to_read(Path::new(text), Follow::Yes)?)?,
+                    .open_place(&state.scope().locate_to_read(Path::new(text), Follow::Yes)?)?,
                 None,
             )),
         }

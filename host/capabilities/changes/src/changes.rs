@@ -98,9 +98,9 @@ fn edits_of(
 /// The commit checks again under its lock. This keeps it from telling about other files first.
 fn check_scope(state: &State, edits: &[Edit]) -> Result<()> {
     edits.iter().try_for_each(|edit| {
-        state.locate_to_change(edit.path.as_ref(), edit.follow())?;
+        state.scope().locate_to_change(edit.path.as_ref(), edit.follow())?;
         edit.like
             .iter()
-            .try_for_each(|like| state.locate_to_read(like.as_ref(), Follow::No).map(drop))
+            .try_for_each(|like| state.scope().locate_to_read(like.as_ref(), Follow::No).map(drop))
     })
 }

@@ -1,11 +1,13 @@
 //! Running a commit in the name of a call.
 
-use holdall_base::Result;
-use holdall_engine::{Intent, State};
-use holdall_journal::{Author, Preview, Receipt, Refusal, Session};
+use std::sync::Arc;
+
+use holdall_base::{Error, Result};
+use holdall_engine::{Call, Intent, State};
+use holdall_journal::{Author, Preview, Receipt, Refusal, Session, StaleNotice, Unseen};
 
 use crate::capability::Changes;
-use crate::{notices, wit};
+use crate::wit;
 
 type Outcome<T> = std::result::Result<T, Refusal>;
 
@@ -42,7 +44,7 @@ pub(crate) fn note(
     paths.iter().for_each(|path| state.call.trail.note(path, Intent::Change, &result));
     let receipt = result?;
     state.effect = Some("Its change was made all the same; `holdall log` lists it.");
-    notices::note_commit(&state.call, &receipt);
+    receipt.warnings().into_iter().for_each(|it| state.call.remarks.add(format!("[{it}]")));
     Ok(wit::changes::Receipt { id: receipt.id, split_links: receipt.split_links })
 }
 
@@ -50,7 +52,8 @@ pub(crate) fn as_author<T>(
     state: &State,
     act: impl FnOnce(&Session, Author<'_>) -> Outcome<T>,
 ) -> Result<T> {
-    let (call, within, changes) = (&state.call, state.changeable(), state.capability::<Changes>());
+    let (call, within, changes) =
+        (&state.call, state.scope().changeable(), state.capability::<Changes>());
     let author = Author {
         tool: &call.tool,
         grants: call.grants(),
@@ -59,7 +62,14 @@ pub(crate) fn as_author<T>(
         within: within.as_deref(),
     };
     act(call.session(), author).map_err(|refusal| match refusal {
-        Refusal::Stale(files) => notices::stale(call, files),
+        Refusal::Stale(files) => stale(call, files),
         Refusal::Other(error) => error,
     })
+}
+
+fn stale(call: &Call, files: Vec<Unseen>) -> Error {
+    let notice = StaleNotice::of(call.grants(), files, call.caller.result_bytes as usize);
+    let (error, session) = (notice.error(), Arc::clone(call.session()));
+    call.remarks.if_shown(notice.message.clone(), move || notice.mark_as_seen(&session));
+    error
 }

@@ -8,20 +8,14 @@ use crate::capability::Changes;
 use crate::wit::seen::{Failure, Host, Sighting};
 use holdall_engine::State;
 
-/// Bounds on what one note may put in the store.
-const MAX_RANGES: usize = 10_000;
-const MAX_ENCODING_BYTES: usize = 64;
-
 impl Host for State {
     fn note(
         &mut self,
         file: Resource<Descriptor>,
-        mut lines: Vec<(u64, u64)>,
+        lines: Vec<(u64, u64)>,
         encoding: Option<String>,
     ) {
         if let Ok(file) = self.file(&file) {
-            lines.truncate(MAX_RANGES);
-            let encoding = encoding.filter(|name| name.len() <= MAX_ENCODING_BYTES);
             self.call.session().note_read(file, lines, encoding, None);
         }
     }
@@ -30,10 +24,9 @@ impl Host for State {
         &mut self,
         file: Resource<Descriptor>,
         first_part: u32,
-        mut lines: Vec<(u64, u64)>,
+        lines: Vec<(u64, u64)>,
     ) {
         if let Ok(file) = self.file(&file) {
-            lines.truncate(MAX_RANGES);
             self.call.session().note_read(file, lines, None, Some(first_part));
         }
     }

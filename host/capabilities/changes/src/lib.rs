@@ -6,7 +6,6 @@ mod committing;
 mod component_state;
 mod history;
 mod last_read;
-mod notices;
 mod wit;
 
 pub use capability::Changes;

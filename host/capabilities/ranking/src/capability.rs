@@ -164,6 +164,7 @@ impl RankedSearch {
         // One root may lie in another.
         corpus_files.files.sort_by(|a, b| a.0.cmp(&b.0));
         corpus_files.files.dedup_by(|a, b| a.0 == b.0);
+        corpus_files.use_added_formats(&self.readers.renderer);
 
         let (model, ranker) = (self.options.model.get()?, &self.ranker);
         let effort =

@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use holdall_base::{Code, Error, Result, Stamp};
 use holdall_render::{Parts, Renderer};
 use holdall_text::Document;
-use holdall_text::signature::{Kind, is_named_like_a_document};
+use holdall_text::signature::{
+    Kind, has_extension, is_named_like_a_document, is_of_an_added_format,
+};
 use holdall_tree::{FileHandle, Folder, Follow, Grants, Handle};
 
 use crate::{Corpus, Effort, Model, Section, definitions};
@@ -36,11 +38,20 @@ pub(crate) struct CorpusFiles {
     searched: Option<PathBuf>,
     /// A text that is on no disk.
     held: Option<FileHandle>,
+    /// Those of the formats that plugins add.
+    added_extensions: String,
 }
 
 impl CorpusFiles {
     pub(crate) fn new(grants: Grants) -> Self {
-        Self { grants, files: Vec::new(), whole: None, searched: None, held: None }
+        Self {
+            grants,
+            files: Vec::new(),
+            whole: None,
+            searched: None,
+            held: None,
+            added_extensions: String::new(),
+        }
     }
 
     pub(crate) fn add_folder(
@@ -64,6 +75,19 @@ impl CorpusFiles {
             self.held = Some(file.clone());
         }
         self.files.push((file.path().into(), stamp));
+    }
+
+    /// Takes in the formats that plugins add. Their files' stamps then depend on the plugin too, so
+    /// they are indexed again when one is installed, updated or removed.
+    pub(crate) fn use_added_formats(&mut self, renderer: &Renderer) {
+        self.added_extensions = renderer.added_extensions();
+        for (path, stamp) in self.files.iter_mut().filter(|_| !self.added_extensions.is_empty()) {
+            let name = path.to_string_lossy();
+            let identity = has_extension(&name, &self.added_extensions)
+                .then(|| renderer.added_format_identity(&name));
+            stamp.identity.0 ^=
+                identity.flatten().map_or(0, |it| Stamp::from_bytes(it.into()).size);
+        }
     }
 
     /// Leaves the files that have a grammar.
@@ -111,6 +135,9 @@ impl CorpusFiles {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let failed = |error| Error::io("cannot read it", &error);
         let mut bytes = content(&file, HEAD_BYTES as u64).map_err(failed)?;
+        if is_of_an_added_format(&name, &bytes, || self.added_extensions.clone()) {
+            return converted(&file, &name, renderer, effort);
+        }
         let is_document = is_named_like_a_document(&name);
         match Kind::of(&name, &bytes) {
             Some(Kind::Image | Kind::Tar) => return Ok(Vec::new()),

@@ -164,6 +164,7 @@ fn ask<T>(
     };
     let model = if matches!(scope, Scope::Source) { Ok(None) } else { search.options.model.get() };
     let name = |part: usize, path: &Path| parts[part].name(path);
+    corpus_files.use_added_formats(&search.readers.renderer);
     let name_of = |file: usize| {
         let (part, path) =
             (starts.partition_point(|start| *start <= file) - 1, &corpus_files.files[file].0);

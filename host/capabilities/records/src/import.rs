@@ -161,7 +161,8 @@ fn files_of_roots<T>(
 ) -> Result<Vec<(T, PathBuf)>> {
     let (started, mut all) = (Instant::now(), Vec::new());
     for (root, _) in state.call.grants().roots() {
-        let Some(root) = state.locate_to_read(root, Follow::No).ok().and_then(|it| it.as_folder())
+        let Some(root) =
+            state.scope().locate_to_read(root, Follow::No).ok().and_then(|it| it.as_folder())
         else {
             continue;
         };
@@ -201,12 +202,12 @@ fn records_to_change(state: &State, reader: Reader) -> Result<Records<'_>> {
 /// It need not exist.
 fn real_path(state: &mut State, path: &str) -> Result<PathBuf> {
     let path = state.capability::<ReadRecords>().addresses.path_to_read(state, path)?;
-    Ok(state.locate_to_read(&path, Follow::Yes)?.path().into())
+    Ok(state.scope().locate_to_read(&path, Follow::Yes)?.path().into())
 }
 
 /// None if this call may not see it.
 fn shown(state: &State, document: ReadDocument) -> Option<Document> {
-    let place = state.locate_to_read(Path::new(&document.path), Follow::No).ok()?;
+    let place = state.scope().locate_to_read(Path::new(&document.path), Follow::No).ok()?;
     let modified = place.in_folder().and_then(|(folder, name)| folder.stat(name).ok());
     let modified = modified.filter(|it| it.kind == Kind::File);
     Some(Document {

@@ -80,6 +80,11 @@ impl Host for State {
         Ok(Media { mime_type: "application/pdf".into(), base64: BASE64_STANDARD.encode(&*bytes) })
     }
 
+    fn added_extensions(&mut self) -> Vec<String> {
+        let all = self.capability::<Rendering>().renderer.added_extensions();
+        all.split_ascii_whitespace().map(Into::into).collect()
+    }
+
     fn parts_of(&mut self, file: Resource<Descriptor>) -> Rendered<Parts> {
         Ok(match with_document(self, &file, Renderer::parts)? {
             render::Parts::Whole => Parts::Whole,

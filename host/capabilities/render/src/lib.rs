@@ -7,6 +7,7 @@
 //!
 //! [`Rendering`] is the capability. It implements `holdall:host/render`, and does no paging.
 
+mod added;
 mod cache;
 mod capability;
 mod ocr;
@@ -17,6 +18,7 @@ mod types;
 mod wit;
 mod worker;
 
+pub use added::{AddedFormats, Convert, Converter};
 pub use capability::Rendering;
 pub use holdall_documents::{Part, Parts};
 pub use renderer::{Document, Options, Renderer};

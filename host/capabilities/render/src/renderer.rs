@@ -8,7 +8,9 @@ use std::sync::{Arc, Mutex};
 use holdall_base::{Code, Error, Patience, Result, Stamp, locked};
 use holdall_documents::{Batch, PAGES_A_BATCH, Tracking};
 use holdall_processes::Runner;
+use holdall_text::signature::is_of_an_added_format;
 
+use crate::added::{AddedFormats, Converter};
 use crate::cache::Cache;
 use crate::ocr::Ocr;
 use crate::source::{Content, Source, read_all};
@@ -27,6 +29,7 @@ pub struct Options {
     pub cache_bytes: u64,
     /// As tesseract's `-l` takes them.
     pub ocr_languages: String,
+    pub added_formats: Box<dyn AddedFormats>,
 }
 
 /// One workspace's workers and cache. Making one starts nothing.
@@ -34,6 +37,7 @@ pub struct Renderer {
     pool: Pool,
     cache: Cache,
     ocr: Ocr,
+    added_formats: Box<dyn AddedFormats>,
     hashes: Mutex<HashMap<Stamp, blake3::Hash>>,
     /// The latest pictures and attachments that it gave, which need no second look.
     vouched: Mutex<VecDeque<blake3::Hash>>,
@@ -54,6 +58,7 @@ impl Renderer {
             pool: Pool::new(options.helper),
             cache: Cache::new(options.cache_dir, options.cache_bytes),
             ocr: Ocr { runner, languages: options.ocr_languages },
+            added_formats: options.added_formats,
             hashes: Mutex::default(),
             vouched: Mutex::default(),
         }
@@ -88,6 +93,16 @@ impl Renderer {
             }
         };
         Ok(Document { source, current: None, recognised: None })
+    }
+
+    /// Those of the formats that plugins add, with spaces between them.
+    pub fn added_extensions(&self) -> String {
+        self.added_formats.extensions().join(" ")
+    }
+
+    /// Tells one plugin's reading of files with this name from another's.
+    pub fn added_format_identity(&self, name: &str) -> Option<blake3::Hash> {
+        Some(self.added_formats.converter(name)?.ok()?.identity)
     }
 
     pub fn draw(
@@ -263,17 +278,33 @@ impl Renderer {
         number: u32,
         patience: Patience<'_>,
     ) -> Result<&'d Batch> {
-        let (source, piece) = (&document.source, number.to_string());
-        let kept = document.current.take().filter(|it| it.0 == number).map(|it| it.1);
-        let batch = match kept.or_else(|| self.cache.get(source.hash, &piece)) {
-            Some(batch) => batch,
-            None => {
-                let batch = Arc::new(self.pool.ask(source, Task::Convert(number), patience)?);
-                self.cache.put(source.hash, &piece, &batch);
-                batch
-            }
+        let batch = match document.current.take().filter(|it| it.0 == number) {
+            Some((_, kept)) => kept,
+            None => self.convert(&document.source, number, patience)?,
         };
         Ok(&document.current.insert((number, batch)).1)
+    }
+
+    fn convert(&self, source: &Source, number: u32, patience: Patience<'_>) -> Result<Arc<Batch>> {
+        let Source { name, hash, .. } = source;
+        let is_added = is_of_an_added_format(name, &source.head(), || self.added_extensions());
+        let converter =
+            is_added.then(|| self.added_formats.converter(name)).flatten().transpose()?;
+        let piece = converter
+            .as_ref()
+            .map_or_else(|| number.to_string(), |it| it.identity.to_hex()[..32].into());
+        if let Some(known) = self.cache.get(*hash, &piece) {
+            return Ok(known);
+        }
+        let batch = Arc::new(match converter {
+            Some(Converter { convert, .. }) => Batch::whole(
+                convert(&source.bytes()?, patience)
+                    .map_err(|it| it.code.because(format!("{name} {}", it.message)))?,
+            ),
+            None => self.pool.ask(source, Task::Convert(number), patience)?,
+        });
+        self.cache.put(*hash, &piece, &batch);
+        Ok(batch)
     }
 
     /// As a batch of one part.

@@ -8,6 +8,8 @@ use std::sync::Arc;
 use crate::MAX_FILE_BYTES;
 use holdall_base::{Code, Error, Result};
 
+const HEAD_BYTES: u64 = 8 << 10;
+
 pub(crate) struct Source {
     /// As errors show it.
     pub(crate) name: String,
@@ -31,6 +33,17 @@ impl Source {
 
     pub(crate) fn of(name: &str, bytes: Vec<u8>) -> Self {
         Self { name: name.into(), hash: blake3::hash(&bytes), content: Content::Read(bytes.into()) }
+    }
+
+    /// Enough of its start to tell its kind.
+    pub(crate) fn head(&self) -> Vec<u8> {
+        let mut head = vec![0; self.size().min(HEAD_BYTES) as usize];
+        let length = match &self.content {
+            Content::Read(bytes) => io::Read::read(&mut &bytes[..], &mut head),
+            Content::Unread(file) => file.read_at(&mut head, 0),
+        };
+        head.truncate(length.unwrap_or(0));
+        head
     }
 
     pub(crate) fn bytes(&self) -> Result<Arc<Vec<u8>>> {

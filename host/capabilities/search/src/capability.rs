@@ -150,6 +150,7 @@ impl Finder {
                         .and_then(|mut it| self.renderer.markdown(&mut it, patience)),
                 )
             },
+            added_formats: &|| self.renderer.added_extensions(),
             known: known.as_ref(),
         };
         let answer = run(search, grants)?;

@@ -1,7 +1,7 @@
 //! Source code, parsed by tree-sitter in a WebAssembly sandbox.
 //!
 //! A [`Language`] is a row of a table: a grammar, how to recognise its files, and a query that says
-//! which nodes matter (see `queries/README.md`). A workspace's [`Parser`] answers four questions
+//! which nodes matter. A workspace's [`Parser`] answers four questions
 //! about a text: its [`Outline`], its [`Fault`]s, its [`Feature`]s and its [`Names`].
 //!
 //! Grammars are C, and some abort, or take quadratic time or memory, on a few hundred odd bytes. So
@@ -12,13 +12,12 @@
 
 mod allowance;
 mod capability;
-mod languages;
 mod parser;
 mod pool;
 mod sandbox;
 mod wit;
 
+pub use holdall_languages::{Language, MAX_BYTES};
 pub use holdall_parsed::{Fault, Feature, Item, Names, Outline, Problem, Span};
-pub use languages::Language;
-pub use parser::{Input, MAX_BYTES, Parser};
+pub use parser::{Input, Parser};
 pub use pool::Pool;

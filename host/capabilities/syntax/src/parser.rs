@@ -15,9 +15,7 @@ use wasmtime::Trap;
 use crate::allowance::Allowance;
 use crate::sandbox::Cancelled;
 use crate::{Fault, Feature, Language, Names, Outline, Pool, Span};
-use std::mem;
 
-pub const MAX_BYTES: usize = 16 << 20;
 const MAX_KEPT_OUTLINES: usize = 64;
 /// Items and comments, in all the outlines that are kept.
 const MAX_KEPT_ITEMS: usize = 100_000;
@@ -39,12 +37,8 @@ pub struct Input<'a> {
 }
 
 impl Input<'_> {
-    /// The grammars of JSX refuse a bare `&` in its text. A `|` is valid wherever an `&` is, and is as long.
-    fn parsable(&self) -> Cow<'_, str> {
-        match self.language.name {
-            "javascript" | "tsx" if self.text.contains('&') => self.text.replace('&', "|").into(),
-            _ => self.text.into(),
-        }
+    fn parsable(&self) -> Result<Cow<'_, str>> {
+        self.language.parsable(self.text)
     }
 }
 
@@ -65,56 +59,35 @@ impl Parser {
         if let Some((_, known)) = locked(&self.outlines).iter().find(|(it, _)| *it == key) {
             return Ok(Arc::clone(known));
         }
-        let outline = Arc::new(self.ask(input, &Request::Outline(&input.parsable()), true)?);
+        let outline = Arc::new(self.ask(input, &Request::Outline(&input.parsable()?))?);
         self.keep(key, &outline);
         Ok(outline)
     }
 
     pub fn faults(&self, input: &Input<'_>) -> Result<Vec<Fault>> {
-        // Compiling a query takes longer than checking most files.
-        self.ask(
-            input,
-            &Request::Faults(&input.parsable()),
-            input.language.query.contains("@fault"),
-        )
+        self.ask(input, &Request::Faults(&input.parsable()?))
     }
 
     pub fn features(&self, input: &Input<'_>) -> Result<Vec<(Feature, Span)>> {
-        self.ask(input, &Request::Features(&input.parsable()), true)
+        self.ask(input, &Request::Features(&input.parsable()?))
     }
 
     /// As [`Parser::outline`], for a text that will not be asked about again.
     pub fn outline_once(&self, input: &Input<'_>) -> Result<Outline> {
-        self.ask(input, &Request::Outline(&input.parsable()), true)
+        self.ask(input, &Request::Outline(&input.parsable()?))
     }
 
     /// All that the text binds, and its uses of the `wanted` words.
     pub fn names(&self, input: &Input<'_>, wanted: Vec<&str>) -> Result<Names> {
-        self.ask(input, &Request::Names(&input.parsable(), wanted), false)
+        self.ask(input, &Request::Names(&input.parsable()?, wanted))
     }
 
-    fn ask<T: DeserializeOwned>(
-        &self,
-        input: &Input<'_>,
-        request: &Request<'_>,
-        needs_query: bool,
-    ) -> Result<T> {
+    fn ask<T: DeserializeOwned>(&self, input: &Input<'_>, request: &Request<'_>) -> Result<T> {
         let Input { language, text, deadline, is_cancelled } = input;
-        if text.len() > MAX_BYTES {
-            let limit = MAX_BYTES >> 20;
-            return Err(Code::TooLarge
-                .because(format!("files up to {limit} MiB can be parsed. Use read and edit.")));
-        }
         let (owner, failed) = ((self.number, language.name), |error| explain(language, error));
         let mut sandbox = self.pool.take(owner, language)?;
         let _ticking = self.pool.tick()?;
-        let load = match request {
-            Request::Names(..) => (!mem::replace(&mut sandbox.has_names_query, true))
-                .then_some(Request::LoadNamesQuery(language.names_query)),
-            _ => (needs_query && !mem::replace(&mut sandbox.has_query, true))
-                .then_some(Request::LoadQuery(language.query)),
-        };
-        if let Some(load) = load {
+        if let Some(load) = language.preparation(request, &mut sandbox.queries) {
             let () = sandbox
                 .ask(&load, Allowance::for_setting_up(), is_cancelled.clone())
                 .map_err(failed)?;

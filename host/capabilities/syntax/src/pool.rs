@@ -96,7 +96,8 @@ impl Pool {
         let grammar = Arc::clone(locked(&self.grammars).entry(language.name).or_default());
         let grammar = once(&grammar, || {
             let mut wasm = Vec::new();
-            GzDecoder::new(language.grammar).read_to_end(&mut wasm)?;
+            let packed = holdall_components::GRAMMARS.iter().find(|it| it.0 == language.grammar);
+            GzDecoder::new(packed.map_or(&[][..], |it| it.1)).read_to_end(&mut wasm)?;
             Grammar::new(&wasm, (self.compile)(&wasm)?)
         })?;
         Ok((once(&self.parser, || (self.compile)(PARSER))?, grammar))

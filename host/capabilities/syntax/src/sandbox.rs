@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use holdall_languages::LoadedQueries;
 use holdall_parsed::Request;
 use serde::de::DeserializeOwned;
 use wasmparser::{Dylink0Subsection, KnownCustom, MemInfo, Payload};
@@ -29,8 +30,7 @@ pub(crate) struct Sandbox {
     memory: Memory,
     make_room: TypedFunc<u32, u32>,
     answer: TypedFunc<(), u64>,
-    pub(crate) has_query: bool,
-    pub(crate) has_names_query: bool,
+    pub(crate) queries: LoadedQueries,
 }
 
 impl Grammar {
@@ -83,8 +83,7 @@ impl Sandbox {
             memory: export(&mut store, parser, "memory", Extern::into_memory)?,
             make_room: parser.get_typed_func(&mut store, "make_room")?,
             answer: parser.get_typed_func(&mut store, "answer")?,
-            has_query: false,
-            has_names_query: false,
+            queries: LoadedQueries::default(),
             store,
         })
     }

@@ -197,12 +197,7 @@ impl HostDescriptor for State {
             return self.filesystem().readlink_at(fd, path).await;
         }
         let place = self.locate(&fd, PathFlags::empty(), &path)?;
-        let (parent, name) = place.in_folder().ok_or(ErrorCode::NoEntry)?;
-        let target = parent.read_link(name)?;
-        let followed = self.call.grants().locate(place.path(), Follow::Yes);
-        // A denied path's name is hidden too.
-        let is_denied = followed.is_err_and(|error| error.code == Code::Denied);
-        Ok(if is_denied { "(denied)".into() } else { target.to_string_lossy().into_owned() })
+        Ok(self.call.grants().shown_target(&place)?)
     }
 
     async fn read_directory(&mut self, fd: Fd) -> FsResult<Resource<DirectoryEntryStream>> {

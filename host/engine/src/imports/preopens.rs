@@ -14,17 +14,10 @@ impl preopens::Host for State {
     fn get_directories(&mut self) -> wasmtime::Result<Vec<(Resource<Descriptor>, String)>> {
         let mut opened = preopens::Host::get_directories(&mut self.filesystem())?;
         self.private_descriptors.extend(opened.iter().map(|(descriptor, _)| descriptor.rep()));
-        let roots: Vec<_> = self.call.grants().roots().map(|(root, _)| root.to_owned()).collect();
-        for folder in self.allowed.read.clone() {
-            let absolute = match &*folder {
-                "." => roots.clone(),
-                _ => roots.iter().take(1).map(|root| root.join(&folder)).collect(),
-            };
-            for name in absolute.iter().filter_map(|path| path.to_str()).chain([&*folder]) {
-                let place = self.locate_to_read(Path::new(name), Follow::No);
-                if let Ok(handle) = place.and_then(|place| self.call.grants().open_place(&place)) {
-                    opened.push((self.lend(handle)?, name.into()));
-                }
+        for name in self.scope().readable_names() {
+            let place = self.scope().locate_to_read(Path::new(&name), Follow::No);
+            if let Ok(handle) = place.and_then(|place| self.call.grants().open_place(&place)) {
+                opened.push((self.lend(handle)?, name));
             }
         }
         Ok(opened)

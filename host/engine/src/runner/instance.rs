@@ -7,17 +7,21 @@ use std::thread::{self, Thread};
 use std::time::Instant;
 
 use holdall_base::{Code, Error, Result};
-use holdall_manifest::Tool;
-use wasmtime::component::{InstancePre, Val};
+use holdall_json::Val;
+use holdall_manifest::{FileFormat, Tool};
+use wasmtime::component::{self, Func, InstancePre};
 use wasmtime::{Store, Trap, UpdateDeadline, format_err};
 use wasmtime_wasi::runtime::with_ambient_tokio_runtime;
 
 use super::ticker::Ticking;
+use super::values::{for_wasmtime, from_wasmtime};
 use crate::call::Call;
 use crate::capability::Registry;
 use crate::plugin::Plugin;
 use crate::state::State;
 use crate::turns::Turn;
+
+type Converted = std::result::Result<String, String>;
 
 /// A linked component whose turn has come.
 pub struct Ready<'a> {
@@ -29,7 +33,45 @@ pub struct Ready<'a> {
 }
 
 impl Ready<'_> {
-    pub fn run(self, tool: &Tool, parameters: &[Val], call: Call) -> Result<Option<Val>> {
+    pub fn run(self, tool: &Tool, parameters: Vec<Val>, call: Call) -> Result<Option<Val>> {
+        let parameters: Vec<_> = parameters.into_iter().map(for_wasmtime).collect();
+        self.run_function(
+            tool.interface.as_deref(),
+            &tool.function,
+            call,
+            async |store, function| {
+                let mut results =
+                    vec![component::Val::Bool(false); function.ty(&*store).results().len()];
+                function.call_async(&mut *store, &parameters, &mut results).await?;
+                if let Some(component::Val::Result(Err(_))) = results.last() {
+                    store.data().states.abandon();
+                }
+                Ok(results.pop().map(from_wasmtime))
+            },
+        )
+    }
+
+    /// Gives a file's content to the function of a format, which returns its Markdown or why it has none.
+    pub fn convert(self, format: &FileFormat, content: &[u8], call: Call) -> Result<Converted> {
+        // A typed call copies the bytes, where an untyped one would make a value of each.
+        self.run_function(
+            format.interface.as_deref(),
+            &format.function,
+            call,
+            async |store, function| {
+                let function = function.typed::<(&[u8],), (Converted,)>(&*store)?;
+                Ok(function.call_async(store, (content,)).await?.0)
+            },
+        )
+    }
+
+    fn run_function<T>(
+        self,
+        interface: Option<&str>,
+        name: &str,
+        call: Call,
+        invoke: impl AsyncFnOnce(&mut Store<State>, Func) -> wasmtime::Result<T>,
+    ) -> Result<T> {
         call.check()?;
         let (deadline, cancel) = (call.deadline(), call.cancellation().clone());
         let mut store = Store::new(
@@ -45,7 +87,10 @@ impl Ready<'_> {
             store.data().check()?;
             Ok(UpdateDeadline::Continue(1))
         });
-        let invoked = cancel.run_until_cancelled(self.invoke(&mut store, tool, parameters));
+        let invoked = cancel.run_until_cancelled(async {
+            let function = self.instantiate(&mut store, interface, name).await?;
+            invoke(&mut store, function).await
+        });
         let outcome = with_ambient_tokio_runtime(|| block_on(invoked, deadline));
         store.data_mut().log_printed();
         let result = match outcome {
@@ -53,29 +98,25 @@ impl Ready<'_> {
             Some(None) => Err(store.data().call.cancelled()),
             Some(Some(result)) => result.map_err(|error| self.explain(error, store.data())),
         };
-        if matches!(result, Err(_) | Ok(Some(Val::Result(Err(_))))) {
+        if result.is_err() {
             store.data().states.abandon();
         }
         result
     }
 
-    async fn invoke(
+    async fn instantiate(
         &self,
         store: &mut Store<State>,
-        tool: &Tool,
-        parameters: &[Val],
-    ) -> wasmtime::Result<Option<Val>> {
+        interface: Option<&str>,
+        name: &str,
+    ) -> wasmtime::Result<Func> {
         let component = self.linked.component();
-        let interface = tool.interface.as_deref();
         let interface = interface.and_then(|name| component.get_export_index(None, name));
         let instance = self.linked.instantiate_async(&mut *store).await?;
-        let function = component
-            .get_export_index(interface.as_ref(), &*tool.function)
-            .and_then(|index| instance.get_func(&mut *store, index))
-            .ok_or_else(|| format_err!("its manifest names a function that it does not export"))?;
-        let mut results = vec![Val::Bool(false); function.ty(&*store).results().len()];
-        function.call_async(store, parameters, &mut results).await?;
-        Ok(results.pop())
+        component
+            .get_export_index(interface.as_ref(), name)
+            .and_then(|index| instance.get_func(store, index))
+            .ok_or_else(|| format_err!("its manifest names a function that it does not export"))
     }
 
     fn explain(&self, error: wasmtime::Error, state: &State) -> Error {

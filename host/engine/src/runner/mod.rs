@@ -6,6 +6,7 @@ mod config;
 mod instance;
 mod link;
 mod ticker;
+mod values;
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -31,6 +32,9 @@ use crate::turns::Turns;
 /// A failure to compile may be the machine's, and pass.
 const RETRY_AFTER: Duration = Duration::from_secs(30);
 
+/// How many files plugins may convert at once. A call waits for such a conversion, so they have turns of their own.
+const CONVERSIONS: u32 = 4;
+
 /// What an engine is set up for.
 pub struct RunnerOptions {
     /// Holds compiled code.
@@ -48,6 +52,7 @@ pub struct Runner {
     started: OnceLock<Result<(Engine, Ticker)>>,
     cache: Cache,
     turns: Turns,
+    conversion_turns: Turns,
     idle_modules: u32,
 }
 
@@ -59,6 +64,7 @@ impl Runner {
             started: OnceLock::new(),
             cache: Cache::new(cache, Compiler { helper, time_limit: compile_timeout }),
             turns: Turns::new(calls),
+            conversion_turns: Turns::new(CONVERSIONS),
             idle_modules,
         }
     }
@@ -97,10 +103,30 @@ impl Runner {
         capabilities: &Arc<Registry>,
         call: &mut Call,
     ) -> Result<Ready<'a>> {
+        self.prepare_among(&self.turns, family, capabilities, call)
+    }
+
+    /// As [`Runner::prepare`], for [`Ready::convert`].
+    pub fn prepare_conversion<'a>(
+        &'a self,
+        family: &'a Family,
+        capabilities: &Arc<Registry>,
+        call: &mut Call,
+    ) -> Result<Ready<'a>> {
+        self.prepare_among(&self.conversion_turns, family, capabilities, call)
+    }
+
+    fn prepare_among<'a>(
+        &'a self,
+        turns: &'a Turns,
+        family: &'a Family,
+        capabilities: &Arc<Registry>,
+        call: &mut Call,
+    ) -> Result<Ready<'a>> {
         let announce = || call.report(0, None, || format!("Compiling {}", family.plugin.name()));
         let (linked, (_, ticker)) = (self.load(family, capabilities, &announce)?, self.started()?);
         call.restart_clock();
-        let turn = self.turns.take(call)?;
+        let turn = turns.take(call)?;
         call.restart_clock();
         Ok(Ready {
             plugin: &family.plugin,
@@ -126,7 +152,7 @@ impl Runner {
     }
 
     fn start(&self) -> Result<(Engine, Ticker)> {
-        let started = config::engine(self.turns.total(), self.idle_modules)
+        let started = config::engine(self.turns.total() + CONVERSIONS, self.idle_modules)
             .and_then(|engine| Ok((engine.clone(), Ticker::start(engine)?)));
         started.map_err(|error| Code::Internal.because(format!("cannot start wasmtime: {error:#}")))
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use holdall::{Code, Host, Plugin, Result, Tool};
 use holdall_manifest::Manifest;
@@ -14,8 +14,8 @@ use crate::config::Config;
 pub(crate) struct Loader {
     choices: Arc<Choices>,
     installed: InstalledPlugins,
-    /// They are read once, at the start.
-    files: Vec<Result<FromFile>>,
+    /// They are read once, when the plugins are first loaded.
+    files: OnceLock<Vec<Result<FromFile>>>,
     built_in: Vec<String>,
     /// Of what was installed when the plugins were last loaded.
     fingerprint: Option<String>,
@@ -31,7 +31,7 @@ impl Loader {
         Ok(Self {
             choices: Arc::clone(&config.plugins),
             installed: InstalledPlugins::new(&config.settings)?,
-            files: config.plugins.files.iter().map(|it| FromFile::read(it)).collect(),
+            files: OnceLock::new(),
             built_in: built_in.iter().map(|it| it.name.clone()).collect(),
             fingerprint: None,
         })
@@ -73,9 +73,12 @@ impl Loader {
     }
 
     fn candidates(&self) -> Result<Vec<Result<Plugin>>> {
+        let files = self
+            .files
+            .get_or_init(|| self.choices.files.iter().map(|it| FromFile::read(it)).collect());
         let revoked = self.installed.revoked()?;
         let mut installed = self.installed.all().unwrap_or_else(|error| vec![Err(error)]);
-        let is_file = |name: &str| self.files.iter().flatten().any(|it| it.manifest.name == name);
+        let is_file = |name: &str| files.iter().flatten().any(|it| it.manifest.name == name);
         installed.retain(|it| !it.as_ref().is_ok_and(|it| is_file(&it.manifest.name)));
 
         // A misspelt name would leave a plugin with all that it was meant to lose.
@@ -87,10 +90,8 @@ impl Loader {
         }
 
         let installed = installed.into_iter().map(|it| self.load_installed(it?, &revoked));
-        let files = self
-            .files
-            .iter()
-            .map(|it| self.load_file(it.as_ref().map_err(Clone::clone)?, &revoked));
+        let files =
+            files.iter().map(|it| self.load_file(it.as_ref().map_err(Clone::clone)?, &revoked));
         Ok(installed.chain(files).collect())
     }
 

@@ -1,14 +1,12 @@
 //! From a line of input to a message. A line that is no message gets an error, and ends nothing.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 
+use holdall_json::{MAX_MESSAGE_VALUES, repaired};
 use rmcp::ErrorData;
 use rmcp::model::{ClientJsonRpcMessage, GetExtensions, ServerJsonRpcMessage};
 use serde_json::Value;
 use serde_json::value::RawValue;
-
-const MAX_VALUES: usize = 500_000;
 
 /// Marks a request whose text had to be repaired before it could be parsed.
 #[derive(Clone)]
@@ -32,7 +30,7 @@ pub(crate) fn parse(line: &[u8]) -> Vec<Frame> {
     if line.is_empty() {
         return Vec::new();
     }
-    if line.len() > MAX_VALUES && holdall::count_json_values(line) > MAX_VALUES {
+    if line.len() > MAX_MESSAGE_VALUES && holdall::count_json_values(line) > MAX_MESSAGE_VALUES {
         return vec![too_many_values(line)];
     }
     if let Ok(message) = serde_json::from_slice(line) {
@@ -54,7 +52,8 @@ fn too_many_values(line: &[u8]) -> Frame {
     let members: Option<HashMap<&str, &RawValue>> = serde_json::from_slice(line).ok();
     let id =
         members.and_then(|it| it.get("id").filter(|id| id.get().len() < 1000)?.get().parse().ok());
-    let message = format!("too-large: a message may have {MAX_VALUES} JSON values. Send less.");
+    let message =
+        format!("too-large: a message may have {MAX_MESSAGE_VALUES} JSON values. Send less.");
     Frame::refusal(ErrorData::invalid_request(message, None), id.as_ref())
 }
 
@@ -74,44 +73,5 @@ fn message(value: Value, is_repaired: bool) -> Option<Frame> {
             let error = ErrorData::invalid_request("this is not a JSON-RPC 2.0 request", None);
             Some(Frame::refusal(error, id.as_ref()))
         }
-    }
-}
-
-/// It is borrowed if nothing was wrong.
-pub(crate) fn repaired(json: &[u8]) -> Cow<'_, str> {
-    without_lone_surrogates(String::from_utf8_lossy(json))
-}
-
-/// Replaces each escape that is half of a surrogate pair with `\ufffd`.
-fn without_lone_surrogates(mut json: Cow<'_, str>) -> Cow<'_, str> {
-    let unit = |json: &str, at: usize| {
-        u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok()
-    };
-    let mut at = 0;
-    while at < json.len() {
-        at += match (json.as_bytes()[at], unit(&json, at)) {
-            (_, Some(0xD800..=0xDBFF)) if matches!(unit(&json, at + 6), Some(0xDC00..=0xDFFF)) => {
-                12
-            }
-            (_, Some(0xD800..=0xDFFF)) => {
-                json.to_mut().replace_range(at..at + 6, "\\ufffd");
-                6
-            }
-            (b'\\', _) => 2,
-            _ => 1,
-        };
-    }
-    json
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_lone_surrogates_are_replaced() {
-        let repaired =
-            without_lone_surrogates(r"\ud83d\ude00 \\ud83d é\ud83d \ude00\ud83d\u0041 \".into());
-        assert_eq!(repaired, r"\ud83d\ude00 \\ud83d é\ufffd \ufffd\ufffd\u0041 \");
     }
 }

@@ -17,7 +17,7 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::Value;
 
 use crate::callers::{CLIENT, Caller, Running, key};
-use crate::frame::{NotUnicode, repaired};
+use crate::frame::NotUnicode;
 use crate::server::Server;
 
 /// No `initialize` or cancellation is longer.
@@ -51,7 +51,7 @@ impl Endpoint {
         mut head: Parts,
         mut body: Bytes,
     ) -> Response<BoxBody<Bytes, Infallible>> {
-        if let Cow::Owned(text) = repaired(&body) {
+        if let Cow::Owned(text) = holdall_json::repaired(&body) {
             head.extensions.insert(NotUnicode);
             body = text.into();
         }

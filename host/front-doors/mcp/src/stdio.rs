@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::thread;
 
 use holdall::CancellationToken;
+use holdall_json::MAX_MESSAGE_BYTES;
 use rmcp::model::{ClientJsonRpcMessage, ClientNotification, GetExtensions, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
@@ -12,9 +13,6 @@ use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
 use crate::frame::{self, Frame};
 use crate::roots::RootChanges;
-
-/// Room for a file at the default size limit, with its escapes.
-const MAX_LINE_BYTES: u64 = 256 << 20;
 
 pub(crate) struct Stdio {
     frames: UnboundedReceiver<Frame>,
@@ -39,12 +37,13 @@ fn read(frames: &UnboundedSender<Frame>) -> io::Result<()> {
     let mut input = BufReader::with_capacity(64 << 10, io::stdin().lock());
     while !frames.is_closed() {
         let mut line = Vec::new();
-        let parsed = match input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? as u64
+        let parsed = match input.by_ref().take(MAX_MESSAGE_BYTES).read_until(b'\n', &mut line)?
+            as u64
         {
             0 => break,
-            MAX_LINE_BYTES if !line.ends_with(b"\n") => {
+            MAX_MESSAGE_BYTES if !line.ends_with(b"\n") => {
                 input.skip_until(b'\n')?;
-                let cause = format!("a message may have {} MiB at most", MAX_LINE_BYTES >> 20);
+                let cause = format!("a message may have {} MiB at most", MAX_MESSAGE_BYTES >> 20);
                 vec![Frame::refusal(ErrorData::invalid_request(cause, None), None)]
             }
             _ => frame::parse(&line),

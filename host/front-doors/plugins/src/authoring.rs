@@ -70,23 +70,30 @@ pub fn test(folder: &Path, mut settings: Settings) -> Result<TestReport> {
     );
     let host = Host::with_plugins(settings, [plugin])?;
     let outcomes = declaration.tests.iter().enumerate().map(|(index, case)| {
-        Ok((case.tool.clone(), run(&host, &scratch.path().join(index.to_string()), case)?))
+        Ok((case.tool.clone(), run(&host, folder, &scratch.path().join(index.to_string()), case)?))
     });
     Ok(TestReport { cases: outcomes.collect::<Result<_>>()?, findings })
 }
 
-fn run(host: &Host, root: &Path, case: &TestCase) -> Result<Option<String>> {
+fn run(host: &Host, folder: &Path, root: &Path, case: &TestCase) -> Result<Option<String>> {
     let failed = |error| Error::io(root.display(), &error);
     let is_plain =
         |name: &&String| Path::new(name).components().all(|it| matches!(it, Component::Normal(_)));
-    if let Some(name) =
-        case.files.keys().chain(case.expect_files.keys()).find(|name| !is_plain(name))
+    if let Some(name) = case
+        .files
+        .keys()
+        .chain(&case.copies)
+        .chain(case.expect_files.keys())
+        .find(|name| !is_plain(name))
     {
         return Err(Code::InvalidArgument
             .because(format!("a test's file, {name:?}, must be a plain relative path.")));
     }
     fs::create_dir(root).map_err(failed)?;
-    for (name, content) in &case.files {
+    let copy = |name: &String| fs::read(folder.join(name)).map_err(|error| Error::io(name, &error));
+    let written = case.files.iter().map(|(name, text)| (name, Ok(text.clone().into())));
+    for (name, content) in written.chain(case.copies.iter().map(|name| (name, copy(name)))) {
+        let content: Vec<u8> = content?;
         let path = root.join(name);
         fs::create_dir_all(path.with_file_name(""))
             .and_then(|()| fs::write(path, content))

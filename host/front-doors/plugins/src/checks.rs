@@ -2,6 +2,7 @@
 
 use holdall::{Code, Host, Result, Settings};
 use holdall_manifest::{Manifest, Outline};
+use holdall_text::signature::{is_named_like_a_document, is_named_like_an_image};
 
 use crate::{Package, visible};
 
@@ -38,6 +39,15 @@ pub fn check(package: &Package, settings: Settings) -> Result<Vec<Finding>> {
             ));
         }
     }
+    let is_ours = |it: &&String| {
+        is_named_like_a_document(&format!(".{it}")) || is_named_like_an_image(&format!(".{it}"))
+    };
+    let ours = manifest.formats.iter().flat_map(|it| &it.extensions).filter(is_ours);
+    advice.extend(ours.map(|it| {
+        format!(
+            "Holdall reads .{it} files itself, so it will not be given them. Drop that extension."
+        )
+    }));
     let outline =
         Outline::of(&package.wasm).map_err(|error| Code::Damaged.because(error.to_string()))?;
     let imports = |start: &str| outline.imports.iter().any(|it| it.starts_with(start));

@@ -64,8 +64,14 @@ impl Release {
         source: String,
         signer: Option<String>,
     ) -> Self {
+        let tools = manifest.tools.iter().map(|it| (it.name.clone(), it.description.clone()));
+        let extensions = manifest.formats.iter().flat_map(|it| &it.extensions);
         let tools =
-            manifest.tools.iter().map(|it| (it.name.clone(), it.description.clone())).collect();
+            tools
+                .chain(extensions.map(|it| {
+                    (format!(".{it}"), "A file format for read, grep and search.".into())
+                }))
+                .collect();
         let (name, version) = (manifest.name.clone(), manifest.version.clone());
         Self { name, version, digest, source, signer, tools, asks: requests(&manifest.asks) }
     }

@@ -6,7 +6,7 @@
 //! ([`describe`]) and adds it to the [`InstalledPlugins`], which pin its digest and the manifest that was
 //! approved. It runs until it is removed, or revoked in the [`Trust`].
 //!
-//! [`bundle`] composes the built-in families into one program for any WASI runtime.
+//! [`bundle`] composes built-in families and plugins into one program for any WASI runtime.
 
 mod authoring;
 mod bundle;

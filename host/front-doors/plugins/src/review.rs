@@ -1,7 +1,7 @@
 //! What an operator reads before approving a plugin.
 
 use holdall::{Tool, input_schema};
-use holdall_manifest::Manifest;
+use holdall_manifest::{FileFormat, Manifest};
 use holdall_text::{Diff, DiffLimits};
 use serde_json::{Value, json};
 
@@ -11,8 +11,15 @@ use crate::version::Version;
 
 /// Everything that a model will be told, and everything that the plugin asks for.
 pub fn describe(manifest: &Manifest) -> String {
-    let mut lines = vec!["Tools:".to_owned()];
+    let mut lines = Vec::from_iter((!manifest.tools.is_empty()).then(|| "Tools:".to_owned()));
     lines.extend(manifest.tools.iter().flat_map(tool));
+    let reads = |it: &FileFormat| {
+        format!(
+            "Is given each binary file that is read or searched and ends in: .{}",
+            it.extensions.join(" .")
+        )
+    };
+    lines.extend(manifest.formats.iter().map(reads));
     for (path, text) in &manifest.skills {
         lines.push(format!("Skill file {path}:"));
         lines.extend(text.lines().map(|line| format!("  {line}")));

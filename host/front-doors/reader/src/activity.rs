@@ -72,7 +72,7 @@ async fn rewind(
     State(person): State<Person>,
     Json(Rewind { session, to }): Json<Rewind>,
 ) -> Response {
-    answer(move || Ok(Json(person.workspace().session(&session)?.rewind(&to)?.text()))).await
+    answer(move || person.rewind(&session, &to).map(Json)).await
 }
 
 async fn merge(State(person): State<Person>, Json(Named { name }): Json<Named>) -> Response {

@@ -83,7 +83,8 @@ impl<'a> Staged<'a> {
         }
         if let Some((state, bytes)) = &step.after {
             create(&*dir, &scratch.staged, state, bytes, step.executable, true)?;
-            if let Some(old) = step.before.as_ref().filter(|_| !is_last) {
+            // The last step needs no way back, but its new file may have to inherit from the old.
+            if let Some(old) = step.before.as_ref().filter(|_| !is_last || !dir.sets_attributes()) {
                 fault::point()?;
                 // Not every file system has hard links.
                 dir.hard_link(name, &scratch.backup).or_else(|_| {

@@ -12,6 +12,7 @@ use super::cursor::Cursor;
 use super::lock::CommitLock;
 use super::plan::is_unchanged;
 use super::request::Receipt;
+use crate::contested::contested;
 use crate::journal::Journal;
 use crate::trace::{self, Trace};
 
@@ -97,7 +98,7 @@ impl Journal {
         for (path, traced) in paths.into_iter().filter(|(path, _)| self.can_store(path)) {
             let after = traced.after.unwrap_or_else(|| match cursor.look(&path) {
                 Ok(present) => present.map(|it| it.state),
-                Err(_) => Some(trace::contested()),
+                Err(_) => Some(contested()),
             });
             if !is_unchanged(traced.before.as_ref(), after.as_ref()) {
                 steps.push(Step { path, address: None, before: traced.before, after });

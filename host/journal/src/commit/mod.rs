@@ -15,9 +15,11 @@
 //! afterwards ([`commands`]).
 
 mod apply;
+#[cfg(unix)]
 mod commands;
 mod contents;
 mod cursor;
+mod folder_locks;
 mod lock;
 mod plan;
 mod recovery;
@@ -33,9 +35,10 @@ use holdall_base::{Code, Result};
 use holdall_store::{Change, ChangeId, Content, Dropped, Origin, Query};
 use holdall_tree::Grants;
 
+#[cfg(unix)]
 pub(crate) use self::cursor::{Cursor, Present};
+use self::folder_locks::FolderLocks;
 pub(crate) use self::lock::CommitLock;
-use self::lock::FolderLocks;
 use self::plan::Planned;
 pub use self::plan::is_unchanged;
 pub(crate) use self::plan::same_content;
@@ -181,7 +184,7 @@ impl Session {
         }
         let is_stored = |path| {
             grants.mount_holding(path).is_some_and(|(mount, _)| mount.is_own)
-                || grants.layer_of(path).is_some()
+                || grants.is_in_a_layer(path)
         };
         let growth = sizes
             .iter()

@@ -1,7 +1,6 @@
 //! Deciding whether a commit may happen, and exactly what it will do.
 
 use std::collections::{BTreeSet, HashSet};
-use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use holdall_base::{Code, Error, Result};
@@ -232,7 +231,7 @@ pub(super) fn inspect(grants: &Grants, place: &Place) -> Result<Option<Found>> {
     let is_link = found.kind == Kind::Link;
     let (bytes, attributes, has_other_links) = if is_link {
         let target = folder.read_link(name).map_err(failed)?;
-        (target.into_os_string().into_vec(), None, false)
+        (target.into_os_string().into_encoded_bytes(), None, false)
     } else {
         let file = grants.open_file(place)?;
         check_size(grants, place, file.size())?;

@@ -1,12 +1,11 @@
 //! Settling the changes of processes that died.
 
-use std::time::SystemTime;
-
-use holdall_base::{Interrupt, Result};
+use holdall_base::{Interrupt, Result, clock};
 use holdall_store::{Change, Origin};
 use holdall_tree::{Follow, Grants};
 
-use super::lock::{CommitLock, FolderLocks, is_unsettled};
+use super::folder_locks::FolderLocks;
+use super::lock::{CommitLock, is_unsettled};
 use super::request::Remount;
 use super::{restore, settle};
 use crate::journal::Journal;
@@ -25,7 +24,7 @@ impl Journal {
     pub fn purge(&self) -> Result<()> {
         let _lock = CommitLock::acquire(self, &|| Ok(()))?;
         self.store()?.purge()?;
-        self.sweep_large(SystemTime::now())
+        self.sweep_large(clock::now())
     }
 
     pub(crate) fn lock_and_recover(

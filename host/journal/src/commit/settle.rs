@@ -42,7 +42,11 @@ pub(super) fn finish(
     change: &Change,
     written: &[Content<'_>],
 ) -> Result<bool> {
-    for site in sites(grants, change)? {
+    let sites = sites(grants, change)?;
+    for site in &sites {
+        site.inherit(&sites).map_err(|error| site.failed(&error))?;
+    }
+    for site in sites {
         site.clear().map_err(|error| site.failed(&error))?;
     }
     Ok(journal.store()?.finish(change, written)?)
@@ -141,6 +145,20 @@ impl Site<'_> {
             found.is_some_and(|it| same_content(Some(&it.state), state.as_ref()))
         };
         !(holds(&staged, &self.step.before) && holds(&self.place, &self.step.after))
+    }
+
+    /// Where attributes cannot be set, takes those of the file that this one replaces, or that was moved here.
+    fn inherit(&self, all: &[Self]) -> io::Result<()> {
+        let (dir, name) = self.dir_and_name();
+        let wanted = self.step.after.as_ref().and_then(|it| it.attributes.as_ref());
+        let Some(wanted) = wanted.filter(|_| !dir.sets_attributes()) else { return Ok(()) };
+        let had_them = |it: &&Self| {
+            it.step.before.as_ref().is_some_and(|it| it.attributes.as_ref() == Some(wanted))
+        };
+        // A file that is copied, and changed too, keeps its own.
+        let is_free = |it: &&Self| it.step.after.is_none() || it.step.path == self.step.path;
+        let mut givers = all.iter().filter(had_them).filter(is_free);
+        givers.try_for_each(|it| dir.inherit(name, wanted, it.dir_and_name().0, &it.scratch.backup))
     }
 
     fn restore(&self) -> io::Result<()> {

@@ -159,7 +159,10 @@ fn news(
     if is_media {
         return shown.is_none().then_some(News::Media);
     }
-    let Some(new) = text_of(found.bytes.clone(), encoding) else { return Some(News::Opaque) };
+    let Some(new) = text_of(found.bytes.clone(), encoding) else {
+        // A plugin's format can be read, though it is not known here.
+        return shown.is_none().then_some(News::Opaque);
+    };
     let exact = old.as_deref().map(|old| changed_lines(old, &new));
     let (changed, is_exact) =
         exact.unwrap_or_else(|| (std::iter::once(0..count(&new)).collect(), false));

@@ -9,8 +9,9 @@ use holdall_store::{FileKind, FileState, Step, version_of};
 use holdall_tree::{Follow, Grants, Kind, Place, RuleCache};
 
 use super::request::{Condition, Member, Operation};
-use crate::body::{Body, Spooled};
+use crate::body::Body;
 use crate::commit::{Cursor, Present};
+use crate::spool::Spooled;
 
 /// Each costs about a kilobyte of memory.
 const MAX_PATHS: usize = 250_000;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use holdall_base::Result;
 use holdall_tree::{Follow, Grants};
 
-use crate::body::Spooled;
+use crate::spool::Spooled;
 
 /// Its paths are as a tool would give them. Missing folders on the way to a new path are made.
 pub enum Operation {

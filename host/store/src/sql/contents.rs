@@ -1,15 +1,17 @@
 //! File content, and how long it is kept.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::UNIX_EPOCH;
 
 use super::checkpoints;
+use holdall_base::clock;
+
 use super::db::{Db, Parameters};
 use crate::error::Result;
 use crate::records::{ChangeId, Content, Dropped, Retention};
 
 pub(super) fn keep<'a>(db: &dyn Db, contents: impl Iterator<Item = Content<'a>>) -> Result<()> {
     for content in contents {
-        let row: Parameters<'_> = &[&content.version, &SystemTime::now()];
+        let row: Parameters<'_> = &[&content.version, &clock::now()];
         if db.execute("UPDATE versions SET used_at = $2 WHERE version = $1", row)? == 0 {
             db.execute("INSERT INTO versions VALUES ($1, $2)", row)?;
             db.put_content(content)?;
@@ -20,7 +22,7 @@ pub(super) fn keep<'a>(db: &dyn Db, contents: impl Iterator<Item = Content<'a>>)
 
 /// Drops what is too old, and then snapshots of reads to fit the size. True if that is not enough.
 pub(super) fn expire(db: &dyn Db, retention: Retention) -> Result<bool> {
-    let oldest = SystemTime::now().checked_sub(retention.max_age).unwrap_or(UNIX_EPOCH);
+    let oldest = clock::now().checked_sub(retention.max_age).unwrap_or(UNIX_EPOCH);
     drop_changes(
         db,
         "DELETE FROM changes WHERE at < $1 AND finished RETURNING id, session",

@@ -22,7 +22,7 @@ use crate::records::{
     Change, ChangeId, Content, Document, Dropped, Origin, Query, Read, Record, Retention,
     SeenVersion, SessionSummary, Slot, Standing, Version,
 };
-use crate::store::{PERSON, Store};
+use crate::store::{PERSON, PERSONS_REWIND, Store};
 
 pub(crate) struct SqlStore<D> {
     pub(crate) database: D,
@@ -65,8 +65,8 @@ impl<D: Database> Store for SqlStore<D> {
             changes::finish(db, change)?;
             contents::keep(db, written.iter().copied())?;
             seen_versions::touch_session(db, &change.session)?;
-            // A session has not seen what its command wrote.
-            if !matches!(change.origin, Origin::Command(_)) {
+            // A session has not seen what its command wrote, nor what a person took back.
+            if !matches!(change.origin, Origin::Command(_)) && change.tool != PERSONS_REWIND {
                 seen_versions::follow(db, change)?;
             }
             for mut reading in change.readings().take_while(|_| change.origin == Origin::Commit) {

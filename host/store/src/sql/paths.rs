@@ -1,6 +1,5 @@
 //! Making the paths of an earlier format relative to their root.
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use super::db::Db;
@@ -17,7 +16,7 @@ macro_rules! shorten {
 
 pub(super) fn make_relative(db: &dyn Db, root: &Path) -> Result<()> {
     // All that starts with `root/` sorts between that and `root0`.
-    let stem = root.as_os_str().as_bytes();
+    let stem = root.as_os_str().as_encoded_bytes();
     let stem = stem.strip_suffix(b"/").unwrap_or(stem);
     let [start, end] = [b"/", b"0"].map(|last| [stem, last].concat());
     // The records and the readings follow their documents.

@@ -1,7 +1,9 @@
 //! Sessions, and what each has seen.
 
 use std::path::Path;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
+
+use holdall_base::clock;
 
 use super::db::{Db, Parameters};
 use super::value::Row;
@@ -17,7 +19,7 @@ const EVERY_LINE: [(u64, u64); 1] = [(1, u64::MAX)];
 pub(super) fn touch_session(db: &dyn Db, name: &str) -> Result<()> {
     let sql = "INSERT INTO sessions (name, active_at) VALUES ($1, $2)
                ON CONFLICT (name) DO UPDATE SET active_at = excluded.active_at";
-    db.execute(sql, &[&name, &SystemTime::now()]).map(drop)
+    db.execute(sql, &[&name, &clock::now()]).map(drop)
 }
 
 pub(super) fn sessions(db: &dyn Db) -> Result<Vec<SessionSummary>> {
@@ -59,7 +61,7 @@ pub(super) fn insert(
     let (lines, markdown_lines) = (encode(lines), encode(markdown_lines));
     let is_whole = [&lines, &markdown_lines].iter().any(|it| decode(it) == EVERY_LINE);
     let is_caught_up = catches_up || is_nothing_new || is_whole;
-    let now = SystemTime::now();
+    let now = clock::now();
     db.execute(
         "INSERT INTO sightings
              (session, path, version, encoding, lines, at, is_caught_up, markdown_lines)
@@ -82,7 +84,7 @@ pub(super) fn known(db: &dyn Db, session: &str, path: &Path) -> Result<Option<Se
     let sql = "SELECT nullif(version, ''), encoding, lines FROM sightings
                WHERE path = $1 AND is_caught_up AND at > $2 AND session != $3
                ORDER BY id DESC LIMIT 1";
-    select(db, path, sql, &[&path, &(SystemTime::now() - STANDS_IN_FOR), &PERSON])
+    select(db, path, sql, &[&path, &(clock::now() - STANDS_IN_FOR), &PERSON])
 }
 
 fn caught_up_on(db: &dyn Db, session: &str, path: &Path) -> Result<Option<SeenVersion>> {

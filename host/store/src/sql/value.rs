@@ -1,7 +1,5 @@
 //! What goes into a statement, and what comes out of a row.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -57,7 +55,7 @@ parameters! {
     String => |it| Value::Text(it),
     [u8] => |it| Value::Bytes(it),
     Vec<u8> => |it| Value::Bytes(it),
-    Path => |it| Value::Bytes(it.as_os_str().as_bytes()),
+    Path => |it| Value::Bytes(it.as_os_str().as_encoded_bytes()),
     PathBuf => |it| it.as_path().value(),
 }
 
@@ -90,7 +88,7 @@ columns! {
     SystemTime => |it: u64| Some(UNIX_EPOCH + Duration::from_millis(it)),
     Vec<u8> => |it: &[u8]| Some(it.into()),
     String => |it: Vec<u8>| String::from_utf8(it).ok(),
-    &'a Path => |it: &[u8]| Some(Path::new(OsStr::from_bytes(it))),
+    &'a Path => |it: &[u8]| Some(holdall_system::path_from_bytes(it)),
     PathBuf => |it: &Path| Some(it.into()),
 }
 

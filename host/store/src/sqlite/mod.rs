@@ -1,6 +1,10 @@
 //! A workspace's tables as one SQLite file, which several processes share.
 
 mod schema;
+#[cfg(target_family = "wasm")]
+mod wasi_files;
+#[cfg(target_family = "wasm")]
+mod wasi_hooks;
 
 use std::path::Path;
 use std::sync::Mutex;

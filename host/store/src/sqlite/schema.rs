@@ -1,12 +1,9 @@
 //! Opening the file, and bringing its schema up to date.
 
-use std::fs::OpenOptions;
-use std::io::ErrorKind;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use holdall_base::clock::{self, Instant};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, TransactionBehavior};
 
@@ -21,15 +18,10 @@ const VERSION: u32 = FIRST_VERSION + MIGRATIONS.len() as u32 - 1;
 const PATIENCE: Duration = Duration::from_secs(20);
 
 pub(super) fn open(path: &Path) -> Result<Connection> {
-    // SQLite gives its side files the mode of this one. An existing file must not be opened here:
-    // closing it would drop the locks that other connections in this process hold.
-    let mut options = OpenOptions::new();
-    match options.write(true).create_new(true).mode(0o600).open(path) {
-        Err(error) if error.kind() != ErrorKind::AlreadyExists => {
-            return Err(Error::Io(error.to_string()));
-        }
-        _ => {}
-    }
+    // SQLite gives its side files the mode of this one.
+    holdall_system::create_private_file(path).map_err(|error| Error::Io(error.to_string()))?;
+    #[cfg(target_family = "wasm")]
+    super::wasi_files::register()?;
     let mut connection = Connection::open(path)?;
     connection.busy_timeout(PATIENCE)?;
     connection.set_prepared_statement_cache_capacity(64);
@@ -42,7 +34,7 @@ pub(super) fn open(path: &Path) -> Result<Connection> {
     loop {
         match migrate(&mut connection) {
             Err(Error::Busy) if started.elapsed() < PATIENCE => {
-                thread::sleep(Duration::from_millis(5));
+                clock::sleep(Duration::from_millis(5));
             }
             outcome => return outcome.map(|()| connection),
         }

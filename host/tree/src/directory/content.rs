@@ -1,11 +1,11 @@
 //! The content of a new file, which may be too large for memory.
 
 use std::borrow::Cow;
-use std::fs::File;
 use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
 use std::sync::Arc;
+
+use holdall_system::{File, FileExt};
 
 const BUFFER_BYTES: u64 = 256 << 10;
 

@@ -9,6 +9,8 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use holdall_system::nameless_file;
+
 use super::interface::{Directory, Entry, NewFile};
 use crate::stat::Stat;
 use crate::tree::{Kind, Metadata, Rename, Tree};
@@ -27,10 +29,6 @@ impl InTree {
     /// The top folder of a tree that is mounted at a path.
     pub(crate) fn top(tree: Arc<dyn Tree>, mounted_at: &Path) -> Self {
         Self { tree, mount: hash(mounted_at), path: PathBuf::new() }
-    }
-
-    pub(crate) fn is_lasting(&self) -> bool {
-        self.tree.is_lasting()
     }
 
     fn path_of(&self, name: &OsStr) -> PathBuf {
@@ -152,14 +150,4 @@ impl Directory for InTree {
 
 fn hash(path: &Path) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(path)
-}
-
-#[cfg(target_os = "linux")]
-pub fn nameless_file() -> io::Result<File> {
-    Ok(rustix::fs::memfd_create("holdall", rustix::fs::MemfdFlags::CLOEXEC)?.into())
-}
-
-#[cfg(not(target_os = "linux"))]
-pub fn nameless_file() -> io::Result<File> {
-    tempfile::tempfile()
 }

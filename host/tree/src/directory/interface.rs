@@ -1,13 +1,12 @@
 //! The operations on one open folder.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
 use std::io;
-use std::os::fd::BorrowedFd;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use holdall_store::Attributes;
+use holdall_system::{BorrowedFd, File};
 
 use super::content::Content;
 use crate::stat::Stat;
@@ -33,12 +32,35 @@ pub trait Directory: Send + Sync {
     /// Fails unless the entry is a regular file. A tree's file is copied into one that has no name.
     fn open_file(&self, name: &OsStr) -> io::Result<(File, Stat)>;
 
+    /// As [`Directory::open_file`], for a search, which needs only the size.
+    fn open_to_search(&self, name: &OsStr) -> io::Result<(File, u64)> {
+        self.open_file(name).map(|(file, stat)| (file, stat.size()))
+    }
+
     fn read_link(&self, name: &OsStr) -> io::Result<PathBuf>;
 
     fn create_folder(&self, name: &OsStr) -> io::Result<()>;
 
     /// The name must be vacant.
     fn create_file(&self, name: &OsStr, file: NewFile<'_>) -> io::Result<()>;
+
+    /// False if a new file cannot be given attributes. It must then [inherit](Directory::inherit) them.
+    fn sets_attributes(&self) -> bool {
+        true
+    }
+
+    /// Gives the file `name` the attributes of the file `old` in `from`, if those are the `wanted` ones.
+    /// The old file is given the content and then the name. So this can be repeated after a crash, and
+    /// `name` is whole at every moment.
+    fn inherit(
+        &self,
+        _name: &OsStr,
+        _wanted: &Attributes,
+        _from: &dyn Directory,
+        _old: &OsStr,
+    ) -> io::Result<()> {
+        Ok(())
+    }
 
     fn create_link(&self, name: &OsStr, target: &[u8]) -> io::Result<()>;
 

@@ -6,9 +6,8 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
+use holdall_system::create_private_folder;
 use serde::{Deserialize, Serialize};
-
-use crate::host_files::create_private_folder;
 
 /// Gives the top of a layer's overlay mount, with nothing stale in it. None if no command has it mounted.
 pub type FindMount = fn(&Layer) -> io::Result<Option<OwnedFd>>;

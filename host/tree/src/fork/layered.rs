@@ -6,12 +6,12 @@ use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use holdall_system::create_private_folder;
 use rustix::io::Errno;
 
 use super::layer::{FindMount, Layer};
 use super::whiteout::{is_opaque, is_whiteout};
 use crate::directory::{Directory, Entry, OnDisk};
-use crate::host_files::create_private_folder;
 use crate::stat::Stat;
 use crate::tree::Kind;
 

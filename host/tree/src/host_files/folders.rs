@@ -1,16 +1,12 @@
-//! Making, filling and measuring folders.
+//! Filling and measuring folders.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use crate::names::SCRATCH_PREFIX;
+use holdall_system::create_private_folder;
 
-/// Creates a folder and its parents, for their owner only.
-pub fn create_private_folder(path: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)
-}
+use crate::names::SCRATCH_PREFIX;
 
 /// Gives a file new content, so that a reader finds either all of it or none. It is not synced.
 pub fn replace_file(

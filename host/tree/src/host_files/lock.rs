@@ -2,14 +2,11 @@
 
 use std::fs::{File, TryLockError};
 use std::path::Path;
-use std::thread;
-use std::time::Duration;
 
 use holdall_base::{Error, Interrupt, Result};
+use holdall_system::create_private_folder;
 
-use super::folders::create_private_folder;
-
-const LONGEST_PAUSE: Duration = Duration::from_millis(4);
+use crate::polling::poll;
 
 /// Waits for the lock of a file, which it creates. Closing the file releases it.
 pub fn lock_file(path: &Path, interrupt: Interrupt<'_>) -> Result<File> {
@@ -31,17 +28,4 @@ pub fn wait_for_lock(
         Err(TryLockError::WouldBlock) => Ok(None),
         Err(TryLockError::Error(error)) => Err(failed(&error)),
     })
-}
-
-/// Makes an attempt again and again, until it gives something.
-pub fn poll<T>(interrupt: Interrupt<'_>, attempt: impl Fn() -> Result<Option<T>>) -> Result<T> {
-    let mut pause = Duration::from_micros(100);
-    loop {
-        if let Some(won) = attempt()? {
-            return Ok(won);
-        }
-        interrupt()?;
-        thread::sleep(pause);
-        pause = LONGEST_PAUSE.min(pause * 2);
-    }
 }

@@ -4,8 +4,6 @@ mod folders;
 mod lock;
 mod remove;
 
-pub use self::folders::{
-    children, create_private_folder, folder_size, replace_file, replace_with_link, save_file,
-};
-pub use self::lock::{lock_file, poll, wait_for_lock};
+pub use self::folders::{children, folder_size, replace_file, replace_with_link, save_file};
+pub use self::lock::{lock_file, wait_for_lock};
 pub use self::remove::remove_folder;

@@ -41,7 +41,7 @@ pub(super) fn place(rule: &str, root: &[PathBuf]) -> Result<Placed> {
         readings.push([&names_of(&home), &names[1..]].concat());
     } else {
         let is_there =
-            !names.is_empty() && literal_start(real, &names).0.symlink_metadata().is_ok();
+            !names.is_empty() && holdall_system::is_present(&literal_start(real, &names).0);
         let in_root = |root: &[String]| [root, &names].concat();
         readings.extend((is_anchored || names.is_empty()).then(|| in_root(&names_of(real))));
         if pattern.starts_with('/') {

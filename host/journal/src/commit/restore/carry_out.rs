@@ -62,18 +62,18 @@ pub(super) fn carry_out(
     thread::scope(|scope| {
         // Reading from the store takes about as long as writing, so the two overlap.
         let (sender, contents) = mpsc::sync_channel(READ_AHEAD);
-        let mut files = steps.iter().filter_map(|it| {
+        let files = steps.iter().filter_map(|it| {
             Some((&it.step.path, it.step.after.as_ref().filter(|it| !it.is_folder())?))
         });
-        let read = move || {
-            files.try_for_each(|(path, state)| {
-                sender.send(stored_body(journal, grants, path, state)).map_err(drop)
-            })
-        };
-        thread::Builder::new()
-            .spawn_scoped(scope, read)
-            .map_err(|error| Error::io("cannot start a thread", &error))?;
-        let mut contents = contents.into_iter();
+        let bodies = files.map(|(path, state)| stored_body(journal, grants, path, state));
+        let mut ahead = bodies.clone();
+        let read = move || ahead.try_for_each(|body| sender.send(body).map_err(drop));
+        let mut contents: Box<dyn Iterator<Item = _>> =
+            match thread::Builder::new().spawn_scoped(scope, read) {
+                Ok(_) => Box::new(contents.into_iter()),
+                // The bundle has no threads.
+                Err(_) => Box::new(bodies),
+            };
         steps
             .iter()
             .try_for_each(|step| check().and_then(|()| work.put(step, &scratch, &mut contents)))
@@ -107,6 +107,12 @@ pub(super) fn stored_body(
 /// Removes what an interrupted restore has left beside its targets.
 pub(super) fn remove_scratch_files(grants: &Grants, change: &Change) -> Result<()> {
     let (mut cursor, scratch) = (Cursor::new(grants), Scratch::of(change, 0));
+    for step in &change.steps {
+        if let Some(dir) = cursor.folder_of(&step.path)?.filter(|it| !it.sets_attributes()) {
+            inherit(&*dir, step, &scratch)
+                .map_err(|error| Error::io(grants.shown(&step.path), &error))?;
+        }
+    }
     let by_folder: BTreeMap<_, _> =
         change.steps.iter().map(|it| (it.path.parent(), &it.path)).collect();
     for path in by_folder.into_values() {
@@ -144,7 +150,14 @@ impl Work<'_> {
                 })?;
                 self.at(&step.path, |dir, name| {
                     create(dir, &scratch.staged, state, &content, false, is_durable)?;
+                    let is_heir = found.is_some()
+                        && !dir.sets_attributes()
+                        && dir.hard_link(name, &scratch.backup).is_ok();
                     Swap { dir, name, scratch, found }.put_in()?;
+                    if is_heir {
+                        inherit(dir, step, scratch)?;
+                        remove_if_there(dir, &scratch.backup)?;
+                    }
                     if found.is_some() { remove_if_there(dir, &scratch.staged) } else { Ok(()) }
                 })
             }
@@ -187,6 +200,13 @@ impl Work<'_> {
 /// A rename can replace a file or a link with another, but not with a folder.
 fn is_removed_first(Step { before, after, .. }: &Step) -> bool {
     before.is_some() && (after.is_none() || is_folder(before) != is_folder(after))
+}
+
+/// Where attributes cannot be set, a file keeps those of the one that it has replaced.
+fn inherit(dir: &dyn Directory, step: &Step, scratch: &Scratch) -> io::Result<()> {
+    let (name, old) = (step.path.file_name().unwrap_or_default(), step.before.as_ref());
+    old.and_then(|it| it.attributes.as_ref())
+        .map_or(Ok(()), |it| dir.inherit(name, it, dir, &scratch.backup))
 }
 
 fn set_mode(dir: &dyn Directory, name: &OsStr, mode: u32) -> io::Result<()> {
