@@ -1,7 +1,9 @@
 """What agents did, and taking it back."""
 
 from pathlib import Path
+from subprocess import CalledProcessError
 
+import pytest
 from playwright.sync_api import expect
 
 
@@ -24,6 +26,10 @@ def test_changes_are_shown_as_diffs_and_can_be_rewound(reader, page):
     page.on("dialog", lambda it: it.accept())
     page.get_by_role("button", name="Rewind to here").click()
     reader.eventually(lambda: Path("a.txt").read_text() == "<b>two</b>\n")
+
+    with pytest.raises(CalledProcessError) as refused:
+        reader.run(*agent, "write", "a.txt", "unaware of the rewind")
+    assert refused.value.stderr.startswith("stale: ")
 
     reader.write("a.txt", "the person's own\n")
     page.get_by_role("button", name="Rewind all").click()

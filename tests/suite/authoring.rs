@@ -58,6 +58,15 @@ fn in_rust() {
 }
 
 #[test]
+fn an_authors_cases_can_read_a_format() {
+    let scratch = Scratch::new()
+        .file("p/holdall.toml", include_str!("../../examples/sqlite-reader/holdall.toml"))
+        .file("p/sample.db", include_bytes!("../../examples/sqlite-reader/sample.db"))
+        .file("p/sqlite-reader.wasm", include_bytes!("../fixtures/sqlite-reader.wasm"));
+    assert_has(&scratch.run(&["plugin", "test", "p"]), "ok      1 read");
+}
+
+#[test]
 #[ignore = "needs componentize-py"]
 fn in_python() {
     let scratch = the_guides_five_commands("python");

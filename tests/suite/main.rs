@@ -16,6 +16,7 @@ mod documents_stay_whole;
 mod file_tools;
 #[cfg(target_os = "linux")]
 mod forks;
+mod formats;
 mod frozen;
 mod grants;
 mod history;
@@ -36,6 +37,7 @@ mod registry;
 mod rewind;
 mod sandbox;
 mod search;
+mod seatbelt;
 mod segments;
 mod service;
 mod setup;

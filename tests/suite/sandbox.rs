@@ -139,7 +139,7 @@ fn dropping_an_async_call_frees_its_turn() {
     });
 }
 
-fn everything() -> Value {
+pub(crate) fn everything() -> Value {
     json!({
         "yes": true, "small": 255, "large": u64::MAX, "negative": i64::MIN, "real": 0.1, "letter": "😀",
         "colour": "dark_blue", "styles": ["bold", "struck_out"],

@@ -68,7 +68,8 @@ pub(crate) fn report(
 }
 
 fn enforced(mechanism: &Mechanism, policy: &ProgramPolicy) -> [(&'static str, String); 5] {
-    let is_confined = *mechanism != Mechanism::None;
+    let (is_confined, is_seatbelt) =
+        (*mechanism != Mechanism::None, matches!(mechanism, Mechanism::Seatbelt(_)));
     let (files, protected) = match mechanism {
         Mechanism::Bubblewrap(_) => (
             "only the grants and your toolchains are visible",
@@ -78,10 +79,16 @@ fn enforced(mechanism: &Mechanism, policy: &ProgramPolicy) -> [(&'static str, St
             "only the grants and your toolchains can be opened; /tmp is closed",
             "enforced, and changes are journalled",
         ),
+        Mechanism::Seatbelt(_) => (
+            "only the grants and your toolchains can be opened; /tmp is closed",
+            "enforced, except in a folder that is moved in; changes are journalled, except those of jobs",
+        ),
         _ => ("NOT confined", "NOT enforced, and changes are NOT journalled"),
     };
     let network = match &policy.allow_hosts[..] {
         _ if policy.network || !is_confined => "open".into(),
+        [] if is_seatbelt => "none (--allow-host grants hosts, and ports of the loopback)".into(),
+        hosts if is_seatbelt => hosts.join(", "),
         [] => "the session's own loopback (--allow-host grants more)".into(),
         hosts => format!("the session's own loopback, and {}", hosts.join(", ")),
     };

@@ -51,6 +51,8 @@ enum Entry {
     After(OsString, Option<FileState>),
     /// The path is to be no part of the change.
     Dropped(OsString),
+    /// The trace will have every change since this time, whoever has made it.
+    ComparesSince(SystemTime),
 }
 
 /// An offset and a length.
@@ -108,6 +110,12 @@ impl TraceWriter {
         writer.append(&[Entry::Owner(owner.clone())]).map(|()| writer)
     }
 
+    /// For a supervisor that does not hear a command's calls, and compares the roots with how they were `since`.
+    pub fn for_comparison(state: &Path, owner: &TraceOwner, since: SystemTime) -> io::Result<Self> {
+        let mut writer = Self::create(state, owner)?;
+        writer.append(&[Entry::ComparesSince(since)]).map(|()| writer)
+    }
+
     pub fn note_before(
         &mut self,
         path: &Path,
@@ -161,6 +169,8 @@ pub(crate) struct Trace {
     pub(crate) owner: TraceOwner,
     pub(crate) paths: BTreeMap<PathBuf, Traced>,
     pub(crate) contents: Pack,
+    /// See [`TraceWriter::for_comparison`]. It has no paths until it is sealed.
+    pub(crate) compares_since: Option<SystemTime>,
 }
 
 pub(crate) struct Traced {
@@ -177,7 +187,7 @@ impl Trace {
         let Ok((Entry::Owner(owner), mut rest)) = postcard::take_from_bytes(&bytes) else {
             return None;
         };
-        let mut paths = BTreeMap::new();
+        let (mut paths, mut compares_since) = (BTreeMap::new(), None);
         while let Ok((entry, more)) = postcard::take_from_bytes(rest) {
             rest = more;
             match entry {
@@ -188,10 +198,16 @@ impl Trace {
                     paths.entry(path.into()).and_modify(|it| it.after = Some(state));
                 }
                 Entry::Dropped(path) => drop(paths.remove(Path::new(&path))),
+                Entry::ComparesSince(time) => compares_since = Some(time),
                 Entry::Owner(_) => break,
             }
         }
-        Some(Self { owner, paths, contents: Pack::new(File::open(folder.join(CONTENTS)).ok()?) })
+        Some(Self {
+            owner,
+            paths,
+            compares_since,
+            contents: Pack::new(File::open(folder.join(CONTENTS)).ok()?),
+        })
     }
 
     /// False if its supervisor is out of reach.

@@ -35,7 +35,7 @@ pub(crate) fn admit(tenant: &str, folders: &Folders, policy: &mut Policy) -> Res
                 "the programs of the tenant {tenant:?} would not be confined, and so would see every other tenant. Choose a confinement."
             )));
         }
-        // Landlock lets a program see which names exist elsewhere.
+        // Landlock and Seatbelt let a program see which names exist elsewhere.
         Confinement::Auto => policy.programs.confinement = Confinement::Bubblewrap,
         _ => {}
     }

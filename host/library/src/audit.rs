@@ -64,12 +64,9 @@ struct Line<'a> {
 impl AuditLog {
     /// On a shared volume each machine has a file of its own, since appends there can collide.
     pub(crate) fn new(folder: PathBuf, is_shared: bool) -> Self {
-        let machine = || fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default();
-        let folder = if is_shared {
-            folder.join(holdall_addresses::encode(machine().trim()))
-        } else {
-            folder
-        };
+        let machine = || rustix::system::uname().nodename().to_string_lossy().into_owned();
+        let folder =
+            if is_shared { folder.join(holdall_addresses::encode(&machine())) } else { folder };
         let path = folder.join("audit.jsonl");
         Self { folder, path, file: Mutex::default(), warning: Once::new() }
     }

@@ -17,6 +17,7 @@ use crate::directory::Entry;
 use crate::grants::Grants;
 use crate::handle::Handle;
 use crate::names::expand_home;
+use crate::rule_cache::{RuleCache, Zone};
 use crate::tree::Kind;
 
 /// Links can lead in circles, which give a file endless names.
@@ -89,6 +90,10 @@ impl AliasMap {
         names.split_off(1)
     }
 
+    pub fn real_paths(&self) -> impl Iterator<Item = &Path> {
+        self.0.keys().map(PathBuf::as_path)
+    }
+
     /// Whether something at or below a path has another name.
     pub fn has_any_under(&self, path: &Path) -> bool {
         let mut from_here = self.0.range::<Path, _>((Bound::Included(path), Bound::Unbounded));
@@ -131,8 +136,21 @@ impl Aliases {
         Ok(())
     }
 
+    /// The aliases that a command may not write through. It looks into so many folders.
+    pub fn of_protected_paths(&self, grants: &Grants, most_folders: usize) -> AliasMap {
+        let mut found =
+            self.find(grants, HashSet::new(), most_folders, &|| Ok(())).unwrap_or_default();
+        let mut rules = RuleCache::new(grants.clone());
+        found.retain(|_, name| {
+            let is_protected =
+                |is_folder| matches!(rules.zone(name, is_folder), Zone::Protected | Zone::Git);
+            [false, true].into_iter().any(is_protected) || rules.leads_to_protected(name)
+        });
+        found
+    }
+
     /// Looks into the folders of `always`, and into so many more, nearest to the roots first.
-    pub fn find(
+    fn find(
         &self,
         grants: &Grants,
         always: HashSet<&Path>,

@@ -30,7 +30,25 @@ struct DescribedRoot {
     protected: Vec<String>,
 }
 
+/// The rules of one root, as lines of gitignore files in it.
+pub struct Patterns<'a> {
+    pub root: &'a Path,
+    pub deny: &'a [String],
+    pub protected: &'a [String],
+    /// The folders that the protected lines name on their way, as `.vscode` in `.vscode/tasks.json`.
+    pub on_the_way: &'a [String],
+}
+
 impl Grants {
+    pub fn patterns(&self) -> impl Iterator<Item = Patterns<'_>> {
+        self.roots.iter().map(|root| Patterns {
+            root: &root.path,
+            deny: &root.deny.lines,
+            protected: &root.protected.lines,
+            on_the_way: &root.on_the_way().lines,
+        })
+    }
+
     pub fn describe(&self) -> Description {
         let names = |paths: &[PathBuf]| paths.iter().map(OsString::from).collect();
         let root = |root: &Arc<OpenRoot>| DescribedRoot {

@@ -49,6 +49,7 @@ mod scope;
 mod searched;
 mod secret;
 mod stat;
+mod stored_name;
 mod to_wasi;
 mod tree;
 #[cfg(unix)]
@@ -71,7 +72,7 @@ pub use polling::poll;
 pub use programs::{Checker, Confinement, ProgramLimits, ProgramPolicy};
 pub use remade::is_remade;
 pub use resolve::{Follow, Place};
-pub use rule_cache::{RuleCache, Zone};
+pub use rule_cache::{PACKAGE_FOLDERS, RuleCache, Zone};
 pub use scope::Scope;
 pub use searched::{Listed, Searched};
 pub use secret::secret;
@@ -80,7 +81,7 @@ pub use tree::{Kind, Metadata, Rename, Tree};
 
 #[cfg(unix)]
 pub use self::{
-    description::Description,
+    description::{Description, Patterns},
     directory::write_attributes,
     file_times::expose_mapped_writes,
     fork::{Base, BaseFile, FindMount, Layer, Settled},

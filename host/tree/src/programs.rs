@@ -29,8 +29,16 @@ pub struct ProgramPolicy {
 
 impl ProgramPolicy {
     /// What every confined program may read.
-    pub const SYSTEM_FOLDERS: &[&str] =
-        &["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store"];
+    pub const SYSTEM_FOLDERS: &[&str] = cfg_select! {
+        // Not all of /System, which has the user's files under /System/Volumes/Data.
+        target_os = "macos" => &[
+            "/usr", "/bin", "/sbin", "/etc", "/opt", "/nix/store", "/Applications/Xcode.app", "/Library/Apple",
+            "/Library/Developer", "/Library/Frameworks", "/Library/Java",
+            "/Library/Preferences/com.apple.dt.Xcode.plist", "/System/Cryptexes", "/System/Library",
+            "/System/Volumes/Preboot/Cryptexes", "/var/db/dyld", "/var/db/timezone", "/var/select",
+        ],
+        _ => &["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store"],
+    };
 }
 
 /// A program that checks a file without running it. A condition that is `None` always holds.
@@ -57,11 +65,12 @@ impl Checker {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Confinement {
-    /// bubblewrap where it works, else Landlock. With neither, nothing runs.
+    /// bubblewrap where it works, else Landlock, and on macOS Seatbelt. With none of them, nothing runs.
     #[default]
     Auto,
     Bubblewrap,
     Landlock,
+    Seatbelt,
     /// Programs have all the rights of the user.
     None,
 }

@@ -19,6 +19,7 @@ use crate::folder::Folder;
 use crate::grants::Grants;
 use crate::names::{check_spelling, expand_home};
 use crate::stat::Stat;
+use crate::stored_name::stored_name;
 use crate::tree::Kind;
 
 const MAX_LINKS: usize = 40;
@@ -369,10 +370,12 @@ impl<'a> Walk<'a> {
     }
 }
 
-/// Results show a name that is not UTF-8 with U+FFFD in it, so that spelling must lead back to it.
+/// Gives the stored name too. Results show a name that is not UTF-8 with U+FFFD in it, so that spelling must lead back to it.
 fn look_up(dir: &dyn Directory, name: OsString) -> (OsString, io::Result<Stat>) {
     let found = dir.stat(&name);
-    if found.is_err() && name.to_str().is_some_and(|name| name.contains('\u{FFFD}')) {
+    if let Ok(stat) = found {
+        return (stored_name(dir, name, &stat), found);
+    } else if name.to_str().is_some_and(|name| name.contains('\u{FFFD}')) {
         let names = dir.list().into_iter().flatten().map(|entry| entry.name);
         let mut alike = names.filter(|real| name == *real.to_string_lossy());
         if let (Some(real), None) = (alike.next(), alike.next()) {

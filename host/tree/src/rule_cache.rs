@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::grants::Grants;
 
 /// Packages bring their authors' editor settings along, which no editor reads there.
-const PACKAGE_FOLDERS: [&str; 2] = ["node_modules", "site-packages"];
+pub const PACKAGE_FOLDERS: [&str; 2] = ["node_modules", "site-packages"];
 const MAX_FOLDERS: usize = 100_000;
 
 /// Remembers what the rules say of each folder, so that a path costs one match and not one for each name.

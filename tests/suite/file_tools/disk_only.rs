@@ -172,3 +172,16 @@ fn a_linked_worktree_has_the_excludes_of_its_repository() {
     scratch.put("../root/.git/worktrees/linked/gitdir", "/elsewhere/.git");
     assert!(search().contains("a.log"));
 }
+
+#[test]
+fn two_spellings_are_one_file_exactly_where_the_disk_says_so() {
+    for (stored, other) in [("Docs/README.md", "docs/readme.MD"), ("caf\u{e9}", "cafe\u{301}")] {
+        let scratch = Scratch::new().file(stored, "old\n");
+        let is_one_file = scratch.root.join(other).exists();
+        scratch.run(&["read", stored]);
+        scratch.put(stored, "theirs\n");
+        let written = scratch.call("write", &json!({"file_path": other, "content": "new\n"}));
+        assert_eq!(written.is_err_and(|it| it.starts_with("stale: ")), is_one_file);
+        assert_eq!(scratch.text(stored), "theirs\n");
+    }
+}

@@ -15,7 +15,7 @@ const READ: &str = "read_segments";
 const EDIT: &str = "edit_segments";
 
 /// A file in each language, with its name.
-fn samples() -> impl Iterator<Item = (&'static str, &'static str)> {
+pub(crate) fn samples() -> impl Iterator<Item = (&'static str, &'static str)> {
     include_str!("samples.txt").split("=== ").filter_map(|sample| sample.split_once('\n'))
 }
 

@@ -212,6 +212,11 @@ impl Scratch {
         if home.exists() {
             command.env("HOME", home).env_remove("GIT_CONFIG_GLOBAL");
         }
+        let stand_ins = self.base.join("bin");
+        if stand_ins.join("sandbox-exec").exists() {
+            command
+                .env("PATH", format!("{}:{}", stand_ins.display(), std::env::var("PATH").unwrap()));
+        }
         command.args(&self.options).args(arguments);
         command
     }

@@ -14,18 +14,23 @@
 //! - The **launcher** holds the sandbox, so that a session's commands share a loopback and a `/tmp`.
 //! - A **keeper** adopts the orphans of one command, so that all it has started can be found and ended.
 //!
+//! On macOS the sandbox is Seatbelt, and nothing hears a command's calls. So the supervisor writes the policy as a
+//! profile for each command, and finds its changes by comparing the roots before and after.
+//!
 //! All that is known about a [`Process`] is in its folder, so any process of the workspace can wait
 //! for it or cancel it, and its log outlasts a restart.
 //!
 //! [`Processes`] is the capability. It implements `holdall:host/processes` and `checkers`.
-#![cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only a supervisor uses it"))]
+#![cfg_attr(
+    not(target_os = "linux"),
+    allow(dead_code, reason = "some of it is only for the mediator")
+)]
 
 mod capability;
 mod channel;
 mod checkers;
+mod child;
 mod command_logs;
-#[cfg(not(target_os = "linux"))]
-mod elsewhere;
 mod environment;
 mod errand;
 mod fork_mount;
@@ -35,21 +40,22 @@ mod hosts;
 mod imports;
 #[cfg(target_os = "linux")]
 mod launcher;
+mod left_out;
 mod mechanism;
 #[cfg(target_os = "linux")]
 mod mediator;
 mod messages;
+mod notices;
 mod process;
 mod programs;
 mod record;
 mod replica;
 mod request;
 mod runner;
-#[cfg(target_os = "linux")]
 mod seal;
 mod shell;
+mod snapshot;
 mod summary;
-#[cfg(target_os = "linux")]
 mod supervisor;
 mod supervisors;
 #[cfg(target_os = "linux")]
@@ -60,8 +66,6 @@ mod wit;
 pub use capability::Processes;
 pub use checkers::{Check, Report};
 pub use command_logs::{ErrandFolder, Lease};
-#[cfg(not(target_os = "linux"))]
-pub use elsewhere::{limit_memory, seal, supervise_if_asked};
 pub use errand::{Errand, Finished};
 pub use fork_mount::find_fork_mount;
 pub use hosts::check_hosts;
@@ -72,7 +76,5 @@ pub use programs::Missing;
 pub use record::Status;
 pub use request::{Effects, Request};
 pub use runner::{Runner, RunnerOptions};
-#[cfg(target_os = "linux")]
 pub use seal::{limit_memory, seal};
-#[cfg(target_os = "linux")]
 pub use supervisor::supervise_if_asked;

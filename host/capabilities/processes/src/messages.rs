@@ -48,6 +48,8 @@ pub(crate) struct Setup {
     pub(crate) state: RawPath,
     /// The session's folder for temporary files.
     pub(crate) scratch: RawPath,
+    /// Under Seatbelt: the folder for copies of the roots' files as they were before a command.
+    pub(crate) copies: Option<RawPath>,
     /// A `git` that no tool could have written.
     pub(crate) git: Option<RawPath>,
     /// The repository of a root that is a linked worktree or a submodule.
@@ -62,6 +64,7 @@ pub(crate) struct Setup {
 pub(crate) enum Wall {
     Bubblewrap(RawPath),
     Landlock,
+    Seatbelt(RawPath),
     None,
 }
 

@@ -104,7 +104,10 @@ impl Process {
         while let Some(fifo) = &control {
             let left = deadline.saturating_duration_since(Instant::now());
             let timeout = Timespec::try_from(left.min(TICK)).unwrap_or_default();
-            if poll(&mut [PollFd::new(fifo, PollFlags::ERR)], Some(&timeout)) == Ok(1) {
+            let has_closed =
+                poll(&mut [PollFd::new(fifo, PollFlags::ERR)], Some(&timeout)) == Ok(1);
+            // On macOS, `poll` does not tell when a FIFO loses its reader.
+            if has_closed || cfg!(target_os = "macos") && self.control().is_none() {
                 control = None;
             } else if left.is_zero() {
                 break;

@@ -95,7 +95,10 @@ impl Runner {
 
     /// What keeps bubblewrap from working here, and the remedy.
     pub fn why_not_bubblewrap(&self) -> Option<String> {
-        Mechanism::why_not_bubblewrap(&self.granted())
+        cfg_select! {
+            target_os = "linux" => Mechanism::why_not_bubblewrap(&self.granted()),
+            _ => None,
+        }
     }
 
     /// A program by the path under which it was found, since one program may answer to many names.
@@ -130,6 +133,7 @@ impl Runner {
         let wall = match mechanism {
             Mechanism::Bubblewrap(program) => Wall::Bubblewrap(program.into()),
             Mechanism::Landlock => Wall::Landlock,
+            Mechanism::Seatbelt(program) => Wall::Seatbelt(program.into()),
             Mechanism::None => Wall::None,
         };
         let shows_roots = grants.roots_on_disk().any(|(root, _)| view.rule_for(root).is_some());
@@ -145,8 +149,12 @@ impl Runner {
                 create_private_folder(&folder)?;
             }
         }
+        // No real session's name has a control character in it.
+        let copies =
+            matches!(wall, Wall::Seatbelt(_)).then(|| self.logs.scratch("\ncopies")).transpose()?;
         Ok(Setup {
             wall,
+            copies: copies.map(Into::into),
             view,
             network: Network::None,
             limits: self.policy.limits,

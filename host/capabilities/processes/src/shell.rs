@@ -88,7 +88,12 @@ impl Runner {
         if mechanism == Mechanism::None && self.journal.fork_name().is_some() {
             return Err(Code::Unsupported.because("unconfined commands could leave the fork. Ask the user to set another `shell.confinement`."));
         }
-        mechanism.check_fit_for_the_shell(&self.granted()).map(|()| mechanism)
+        if matches!(mechanism, Mechanism::Seatbelt(_)) && self.journal.fork_name().is_some() {
+            return Err(Code::Unsupported.because("commands cannot run in a fork under Seatbelt. Use the file tools there, or merge it first."));
+        }
+        #[cfg(target_os = "linux")]
+        mechanism.check_fit_for_the_shell(&self.granted())?;
+        Ok(mechanism)
     }
 
     fn plan_sandbox(
@@ -133,7 +138,9 @@ impl Runner {
         let mut git =
             GitSettings { global: Vec::new(), hidden: grants.describe().hidden_in_first_root() };
         if let Some(real_home) = real_home.filter(|_| is_confined) {
-            home.offer_kits(real_home, &mut view, &granted);
+            // Only the mediator can lend a cache, by copying what a command changes in it.
+            let lends_caches = !matches!(mechanism, Mechanism::Seatbelt(_));
+            home.offer_kits(real_home, &mut view, &granted, lends_caches);
             unoffered = offer_path(&path, real_home, &mut view, &granted);
             home.link_shown(real_home, &view);
             copy_settings(&home, real_home, &mut view);

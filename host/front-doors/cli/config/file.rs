@@ -142,9 +142,11 @@ impl Shell {
             None | Some("auto") => Confinement::Auto,
             Some("bubblewrap") => Confinement::Bubblewrap,
             Some("landlock") => Confinement::Landlock,
+            Some("seatbelt") => Confinement::Seatbelt,
             Some("none") => Confinement::None,
             Some(_) => {
-                let message = "`shell.confinement` must be auto, bubblewrap, landlock or none.";
+                let message =
+                    "`shell.confinement` must be auto, bubblewrap, landlock, seatbelt or none.";
                 return Err(Code::InvalidArgument.because(message));
             }
         };

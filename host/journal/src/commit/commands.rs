@@ -1,10 +1,10 @@
 //! Making changes of the traces that commands leave.
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use holdall_base::{Interrupt, Result};
-use holdall_store::{Change, ChangeId, Dropped, Origin, Step};
+use holdall_store::{Change, ChangeId, Dropped, Origin, Query, Step};
 use holdall_tree::{children, poll, remove_folder};
 
 use super::contents::ContentBatches;
@@ -44,8 +44,10 @@ impl Journal {
         is_of_interest: &dyn Fn(&Path) -> bool,
         interrupt: Interrupt<'_>,
     ) -> Result<()> {
-        let is_due =
-            |trace: Trace| trace.paths.keys().any(|it| is_of_interest(it)) && trace.ask_to_seal();
+        let is_due = |trace: Trace| {
+            (trace.compares_since.is_some() || trace.paths.keys().any(|it| is_of_interest(it)))
+                && trace.ask_to_seal()
+        };
         let asked: Vec<_> = self
             .traces()
             .filter(|it| !self.has_ended(it) && Trace::read(it).is_some_and(is_due))
@@ -87,7 +89,22 @@ impl Journal {
         trace::has_ended(trace, self.is_shared())
     }
 
-    fn record_trace(&self, Trace { owner, paths, contents }: Trace, folder: &Path) -> Result<()> {
+    /// The latest step at a path, unless that is older than `time`. The store keeps whole milliseconds.
+    fn recorded_since(&self, path: &Path, time: SystemTime) -> Result<Option<Step>> {
+        let latest = self.store()?.changes(&Query {
+            path: Some(path),
+            limit: Some(1),
+            ..Query::default()
+        })?;
+        let recent = latest.into_iter().filter(|it| it.at + Duration::from_millis(1) > time);
+        Ok(recent.flat_map(|it| it.steps).find(|it| it.path == path))
+    }
+
+    fn record_trace(
+        &self,
+        Trace { owner, paths, contents, compares_since }: Trace,
+        folder: &Path,
+    ) -> Result<()> {
         let (store, mut cursor) = (self.store()?, Cursor::new(self.grants()));
         let tag = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
         // An earlier attempt may have died before it could remove the folder.
@@ -96,10 +113,20 @@ impl Journal {
         }
         let (mut steps, mut extents) = (Vec::new(), Vec::new());
         for (path, traced) in paths.into_iter().filter(|(path, _)| self.can_store(path)) {
-            let after = traced.after.unwrap_or_else(|| match cursor.look(&path) {
+            let mut after = traced.after.unwrap_or_else(|| match cursor.look(&path) {
                 Ok(present) => present.map(|it| it.state),
                 Err(_) => Some(contested()),
             });
+            // A comparison also finds what tools and other commands have done in the meantime.
+            if let Some(left) =
+                compares_since.map(|it| self.recorded_since(&path, it)).transpose()?.flatten()
+            {
+                if is_unchanged(left.after.as_ref(), after.as_ref()) {
+                    continue;
+                } else if !is_unchanged(left.after.as_ref(), traced.before.as_ref()) {
+                    after = Some(contested());
+                }
+            }
             if !is_unchanged(traced.before.as_ref(), after.as_ref()) {
                 steps.push(Step { path, address: None, before: traced.before, after });
                 extents.push(traced.content);

@@ -28,6 +28,8 @@ pub(super) fn open(path: &Path) -> Result<Connection> {
     // A one-shot command should not pay for a checkpoint, and its syncs, as it exits.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 16777216")?;
+    // On macOS, a plain sync leaves the data in the drive's own cache.
+    connection.execute_batch("PRAGMA fullfsync = ON")?;
 
     // The busy handler is not asked when two processes race to switch a new file to WAL.
     let started = Instant::now();

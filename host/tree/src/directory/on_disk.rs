@@ -154,11 +154,14 @@ impl Directory for OnDisk {
     }
 
     fn sync_file_system(&self) -> io::Result<()> {
-        #[cfg(target_os = "linux")]
-        rustix::fs::syncfs(self.open_to_list(".".as_ref())?)?;
-        #[cfg(not(target_os = "linux"))]
-        rustix::fs::sync();
-        Ok(())
+        cfg_select! {
+            target_os = "linux" => Ok(rustix::fs::syncfs(self.open_to_list(".".as_ref())?)?),
+            _ => {
+                // The first hands all data to the drive, and the second empties the drive's own cache.
+                rustix::fs::sync();
+                self.sync()
+            }
+        }
     }
 
     fn set_folder_mode(&self, name: &OsStr, mode: u32) -> io::Result<()> {

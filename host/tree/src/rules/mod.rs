@@ -57,12 +57,19 @@ impl Rules {
         let starts = self.lines.iter().filter(|line| !line.starts_with('!')).flat_map(|line| {
             line.trim_end_matches('/').match_indices('/').map(|(at, _)| &line[..at])
         });
-        let mut builder = builder();
+        let (mut builder, mut lines) = (builder(), Vec::new());
         for start in starts.filter(|it| !it.is_empty() && !it.ends_with("**")) {
+            let line = format!("/{}", folded(start).trim_start_matches('/'));
             // A slash within braces gives a start that is no pattern.
-            let _ = builder.add_line(None, &format!("/{}", folded(start).trim_start_matches('/')));
+            if !lines.contains(&line) && builder.add_line(None, &line).is_ok() {
+                lines.push(line);
+            }
         }
-        Self { matcher: builder.build().unwrap_or_else(|_| Gitignore::empty()), ..Self::none() }
+        Self {
+            matcher: builder.build().unwrap_or_else(|_| Gitignore::empty()),
+            lines,
+            names_places: false,
+        }
     }
 
     pub(crate) fn none() -> Self {
@@ -110,7 +117,7 @@ fn refusal(pattern: &str, cause: &dyn std::fmt::Display) -> Error {
 
 /// One spelling for names that a file system may take for the same: it may ignore case, and the
 /// Unicode form. Then `.ENV` opens `.env`.
-fn folded(name: &str) -> Cow<'_, str> {
+pub(crate) fn folded(name: &str) -> Cow<'_, str> {
     if !name.is_ascii() {
         name.nfd().flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect()
     } else if name.bytes().any(|byte| byte.is_ascii_uppercase()) {

@@ -73,8 +73,16 @@ const CREDENTIALS: &[Kit] = &[
 
 impl Home {
     /// Shows the toolchains and caches that the user has. `granted` tells what a tool could have written.
-    pub(crate) fn offer_kits(&mut self, real_home: &Path, view: &mut View, granted: &View) {
-        for (kits, is_cache) in [(TOOLCHAINS, false), (CACHES, true)] {
+    pub(crate) fn offer_kits(
+        &mut self,
+        real_home: &Path,
+        view: &mut View,
+        granted: &View,
+        with_caches: bool,
+    ) {
+        for (kits, is_cache) in
+            [(TOOLCHAINS, false), (if with_caches { CACHES } else { &[] }, true)]
+        {
             for (inside, path) in kits.iter().flat_map(|kit| parts(kit, real_home)) {
                 let Ok(real) = path.canonicalize() else { continue };
                 // A whole that the user has granted is linked as one.

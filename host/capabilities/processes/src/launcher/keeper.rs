@@ -6,24 +6,21 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
-use std::{mem, ptr};
 
 use holdall_tree::ProgramLimits;
 use rustix::io::Errno;
 use rustix::process::{
-    DumpableBehavior, Pid, PidfdFlags, Resource, Rlimit, WaitOptions, getpid, getrlimit,
-    ioctl_tiocsctty, pidfd_open, set_child_subreaper, set_dumpable_behavior, setrlimit, setsid,
-    wait,
+    DumpableBehavior, Pid, PidfdFlags, WaitOptions, getpid, pidfd_open, set_child_subreaper,
+    set_dumpable_behavior, wait,
 };
 use seccompiler::sock_filter;
 use serde::{Deserialize, Serialize};
 
 use super::filters;
 use crate::channel;
+use crate::child::{self, set_disposition, set_signal_mask};
 use crate::messages::Program;
 
-/// Programs that close every possible descriptor are slow under the host's own limit.
-const OPEN_FILES: u64 = 8192;
 /// What a shell gives for a command that it cannot run.
 const CANNOT_RUN: u8 = 126;
 
@@ -89,17 +86,7 @@ fn spawn(
     let (program, arguments) = words.split_first().ok_or(io::ErrorKind::InvalidInput)?;
     let (supervisor, filter) = (supervisor.try_clone()?, filter.map(<[_]>::to_vec));
     let prepare = move || {
-        // A host that was started in the background ignores Ctrl-C, and its commands must not.
-        (1..=libc::SIGSYS).for_each(|signal| set_disposition(signal, libc::SIG_DFL));
-        set_signal_mask(libc::sigemptyset);
-        // With a session of its own, it can type into no terminal but the one that it is given.
-        setsid()?;
-        if has_terminal {
-            ioctl_tiocsctty(rustix::stdio::stdin())?;
-        }
-        resource_limits(limits)
-            .into_iter()
-            .try_for_each(|(resource, limit)| setrlimit(resource, limit))?;
+        child::prepare(has_terminal, limits)?;
         if let Some(filter) = &filter {
             channel::send(
                 &supervisor,
@@ -120,41 +107,8 @@ fn spawn(
     command.stdin(stdin).stdout(stdout).stderr(stderr).spawn().map(|child| Pid::from_child(&child))
 }
 
-fn resource_limits(limits: ProgramLimits) -> [(Resource, Rlimit); 5] {
-    let lowered = |resource, wanted: u64| {
-        let limit = Some(getrlimit(resource).maximum.map_or(wanted, |hard| hard.min(wanted)));
-        (resource, Rlimit { current: limit, maximum: limit })
-    };
-    let files = getrlimit(Resource::Nofile);
-    [
-        lowered(Resource::Nproc, limits.processes),
-        lowered(Resource::Data, limits.memory_bytes),
-        lowered(Resource::Fsize, limits.file_bytes),
-        lowered(Resource::Core, 0),
-        (Resource::Nofile, Rlimit { current: files.current.map(|it| it.min(OPEN_FILES)), ..files }),
-    ]
-}
-
 /// For a launcher, and so for its keepers: a command's `pkill` passes them by, and ended keepers need no wait.
 pub(super) fn shield_from_signals() {
     set_signal_mask(libc::sigfillset);
     set_disposition(libc::SIGCHLD, libc::SIG_IGN);
-}
-
-#[expect(unsafe_code)]
-fn set_signal_mask(fill: unsafe extern "C" fn(*mut libc::sigset_t) -> libc::c_int) {
-    // SAFETY: a set of signals is plain data, and both calls get a valid pointer to one.
-    unsafe {
-        let mut signals = mem::zeroed();
-        fill(&raw mut signals);
-        libc::sigprocmask(libc::SIG_SETMASK, &raw const signals, ptr::null_mut());
-    }
-}
-
-#[expect(unsafe_code)]
-fn set_disposition(signal: libc::c_int, disposition: libc::sighandler_t) {
-    // SAFETY: its callers give `SIG_DFL` or `SIG_IGN`, so no code is installed as a handler.
-    unsafe {
-        libc::signal(signal, disposition);
-    }
 }

@@ -14,11 +14,11 @@ use super::borrowing::Need;
 use super::caller::Caller;
 use super::checkouts::Checkout;
 use super::guard::{Act, Allowed, Refusal};
-use super::left_out::Reason;
 use super::listener::Result;
 use super::namespace::Target;
 use super::snapshot::stat_at;
 use super::state::Mediator;
+use crate::left_out::Reason;
 use crate::syscalls::Named;
 use crate::view::Rule;
 

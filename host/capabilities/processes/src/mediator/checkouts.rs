@@ -18,7 +18,7 @@ use rustix::fs::{AtFlags, Mode, OFlags, mkdirat, openat, symlinkat, unlinkat};
 
 use super::git_rules::is_git_dir;
 use super::namespace::entry_on_host;
-use super::snapshot::Snapshot;
+use super::snapshot::snapshot_at;
 
 const LOCK: &str = "index.lock";
 
@@ -73,7 +73,7 @@ impl Checkouts {
 impl Checkout {
     /// `state` is a folder of the host's for the content.
     pub(super) fn save(&mut self, path: &Path, max_bytes: u64, state: &Path) -> io::Result<()> {
-        let (snapshot, contents) = match (Snapshot::take(path, max_bytes)?, &mut self.contents) {
+        let (snapshot, contents) = match (snapshot_at(path, max_bytes)?, &mut self.contents) {
             (snapshot, Some(contents)) => (snapshot, contents),
             (snapshot, none) => (snapshot, none.insert(Pack::new(tempfile::tempfile_in(state)?))),
         };

@@ -1,23 +1,21 @@
 //! What the mediators of one sandbox share.
 
-use std::collections::HashSet;
 use std::io;
 use std::os::fd::OwnedFd;
-use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use holdall_base::locked;
-use holdall_tree::{AliasMap, Aliases, Grants, RuleCache, Zone};
+use holdall_tree::{AliasMap, Aliases, Grants};
 use rustix::fs::Mode;
 
 use super::borrowing::Borrowed;
 use super::git_rules::has_rules_of_its_own;
 use super::namespace::Namespace;
-use super::notices::Reporter;
 use super::ports::Ports;
 use crate::messages::Setup;
+use crate::notices::Reporter;
 
 /// So many folders are searched for aliases at each command's first change. That takes about a millisecond.
 const NEAR_FOLDERS: usize = 400;
@@ -27,7 +25,7 @@ const FAR_AGE: Duration = Duration::from_secs(5);
 pub(crate) struct Context {
     pub(crate) setup: Setup,
     pub(crate) namespace: Namespace,
-    pub(crate) reporter: Reporter,
+    pub(crate) reporter: Arc<Reporter>,
     pub(crate) ports: Ports,
     pub(super) grants: Grants,
     pub(super) borrowed: Borrowed,
@@ -45,7 +43,7 @@ impl Context {
         grants: Grants,
         root: OwnedFd,
         launcher: i32,
-        reporter: Reporter,
+        reporter: Arc<Reporter>,
     ) -> io::Result<Self> {
         let (namespace, umask) =
             (Namespace::new(&setup, root, launcher)?, rustix::process::umask(Mode::empty()));
@@ -87,16 +85,8 @@ impl Context {
     }
 
     fn search(&self, aliases: &Aliases, most_folders: usize) -> Arc<AliasMap> {
-        let mut found = aliases
-            .find(&self.grants, HashSet::new(), most_folders, &|| Ok(()))
-            .unwrap_or_default();
-        let mut rules = RuleCache::new(self.grants.clone());
-        found.retain(|real: &Path, name: &Path| {
-            let is_protected = [false, true]
-                .into_iter()
-                .any(|it| matches!(rules.zone(name, it), Zone::Protected | Zone::Git));
-            (is_protected || rules.leads_to_protected(name)) && !has_rules_of_its_own(real)
-        });
+        let mut found = aliases.of_protected_paths(&self.grants, most_folders);
+        found.retain(|real, _| !has_rules_of_its_own(real));
         found.into()
     }
 }

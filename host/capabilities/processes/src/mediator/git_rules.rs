@@ -13,8 +13,8 @@ use std::path::{Component, Path, PathBuf};
 use holdall_tree::{Grants, children, without_dots};
 use rustix::fs::{FileType, OFlags, fstat};
 
-use super::git_program::Git;
 use super::namespace::{kind_of, on_host};
+use crate::git::Git;
 use crate::git::{Setting, is_harmless, parse_settings};
 
 const CONFIGS: [&str; 2] = ["config", "config.worktree"];

@@ -8,9 +8,9 @@ use holdall_tree::{AliasMap, RuleCache, Zone, without_dots};
 use rustix::fs::FileType;
 
 use super::context::Context;
-use super::git_history::why_closed;
-use super::git_program::Git;
 use super::git_rules::{Part, Vetted, Vetting, has_objects, part_of};
+use crate::git::Git;
+use crate::git::why_closed;
 use crate::view::Rule;
 
 /// Says whether the call is still waiting, so that a long check can be given up.

@@ -10,8 +10,9 @@ use rustix::fs::{AtFlags, Dir, Mode, OFlags, fchmod, fstat, mkdirat, openat, ren
 use rustix::io::Errno;
 
 use super::listener::{Result, errno};
-use super::snapshot::Snapshot;
+use super::snapshot::snapshot_at;
 use super::state::Mediator;
+use crate::snapshot::Snapshot;
 
 impl Mediator {
     /// Call it before any change to a file, since even one of its times moves it into the layer.
@@ -26,7 +27,7 @@ impl Mediator {
         }
         let present = || {
             let Snapshot { state, content } =
-                Snapshot::take(path, self.context.grants.max_file_bytes())?;
+                snapshot_at(path, self.context.grants.max_file_bytes())?;
             Ok(state.filter(|it| !it.is_folder()).map(|it| BaseFile { mode: it.mode(), content }))
         };
         layer.keep_base(path, present).map_err(|it| errno(&it))

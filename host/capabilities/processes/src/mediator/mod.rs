@@ -12,15 +12,11 @@ mod checkouts;
 mod context;
 mod drafts;
 mod entries;
-mod git_history;
-mod git_program;
 mod git_rules;
 mod guard;
 mod in_fork;
-mod left_out;
 mod listener;
 mod namespace;
-mod notices;
 mod opening;
 mod ports;
 mod properties;
@@ -42,9 +38,9 @@ use rustix::io::Errno;
 use self::caller::Caller;
 pub(crate) use self::context::Context;
 use self::listener::{Answer, Listener, Reply};
-pub(crate) use self::notices::{Notices, Reporter};
 use self::state::Mediator;
 pub(crate) use self::tracer::Tracer;
+use crate::notices::Notices;
 use crate::syscalls::Call;
 
 /// Starts the thread that answers one command's calls. It ends with the last of the command's processes.

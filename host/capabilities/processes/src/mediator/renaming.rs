@@ -12,10 +12,10 @@ use super::caller::Caller;
 use super::git_rules::{Vetted, is_git_dir, is_of_a_remote, text_at};
 use super::guard::{Act, Allowed, Refusal};
 use super::in_fork::move_by_entries;
-use super::left_out::Reason;
 use super::listener::{Answer, Reply, Result};
 use super::namespace::{Target, entry_on_host};
 use super::state::Mediator;
+use crate::left_out::Reason;
 use crate::syscalls::Named;
 use crate::view::Rule;
 

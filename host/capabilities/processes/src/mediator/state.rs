@@ -10,8 +10,8 @@ use super::checkouts::Checkouts;
 use super::context::Context;
 use super::git_rules::Vetted;
 use super::guard::Guard;
-use super::notices::Notices;
 use super::tracer::Tracer;
+use crate::notices::Notices;
 
 pub(super) struct Mediator {
     pub(super) context: Arc<Context>,

@@ -12,10 +12,11 @@ use rustix::fs::{FileType, Stat, fstat};
 
 use super::context::Context;
 use super::git_rules::has_objects;
-use super::left_out::{LeftOut, Reason};
 use super::namespace::kind_of;
-use super::snapshot::{Snapshot, stat_at};
+use super::snapshot::{snapshot_at, stat_at};
 use super::writers::Writers;
+use crate::left_out::{LeftOut, Reason};
+use crate::snapshot::Snapshot;
 
 pub(crate) struct Tracer {
     context: Arc<Context>,
@@ -101,11 +102,8 @@ impl Tracer {
         {
             return self.left_out.add(path, Reason::HistoryFull);
         }
-        let snapshot = if now.is_some() {
-            Snapshot::take(path, max_bytes)
-        } else {
-            Ok(Snapshot { state: None, content: Vec::new() })
-        };
+        let snapshot =
+            if now.is_some() { snapshot_at(path, max_bytes) } else { Ok(Snapshot::default()) };
         match snapshot.and_then(|it| self.save(path, it, now, false)) {
             Ok(()) => self.saved_bytes += size,
             Err(error) => self.left_out.add(path, Reason::of(&error)),
@@ -172,7 +170,7 @@ impl Tracer {
         {
             return if touched.is_carried_over { Outcome::Dropped } else { Outcome::Contested };
         }
-        let snapshot = match Snapshot::take(path, self.context.grants.max_file_bytes()) {
+        let snapshot = match snapshot_at(path, self.context.grants.max_file_bytes()) {
             Ok(snapshot) => snapshot,
             Err(error) => {
                 self.left_out.add(path, Reason::of(&error));

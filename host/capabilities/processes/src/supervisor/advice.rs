@@ -14,6 +14,7 @@ const MAX_NOTICES: usize = 3;
 const NOT_THERE: &[&str] =
     &["no such file", "enoent", "cannot find", "can't open", "cannot open", "does not exist"];
 const REFUSED: &[&str] = &["permission denied", "eacces"];
+const REFUSED_BY_SEATBELT: &[&str] = &["operation not permitted", "eperm"];
 const READ_ONLY: &[&str] = &["read-only file system", "erofs"];
 const NO_NETWORK: &[&str] = &[
     "could not resolve",
@@ -33,9 +34,13 @@ pub(super) fn on(output: &str, cwd: &Path, setup: &Setup) -> Vec<String> {
     for line in output.lines() {
         let lower = line.to_lowercase();
         let says = |causes: &[&str]| causes.iter().any(|it| lower.contains(it));
-        let is_refused_write =
-            says(READ_ONLY) || says(REFUSED) && matches!(setup.wall, Wall::Landlock);
-        let notice = if says(NOT_THERE) || says(REFUSED) || says(READ_ONLY) {
+        let is_refused_write = says(READ_ONLY)
+            || match setup.wall {
+                Wall::Landlock => says(REFUSED),
+                Wall::Seatbelt(_) => says(REFUSED_BY_SEATBELT),
+                _ => false,
+            };
+        let notice = if says(NOT_THERE) || says(REFUSED) || is_refused_write {
             paths_in(line).find_map(|path| {
                 on_path(&without_dots(&cwd.join(path)), is_refused_write, says(READ_ONLY), setup)
             })
@@ -100,6 +105,13 @@ fn on_path(
         )),
         Some(Rule::Read) if is_refused_write => {
             Some(format!("{} is read-only for commands. {}", path.display(), grant("write")))
+        }
+        // Under the other walls, the mediator names the rule.
+        Some(Rule::Guard) if is_refused_write && matches!(setup.wall, Wall::Seatbelt(_)) => {
+            Some(format!(
+                "{} is denied or protected, or is a folder on the way to such a path. Use the file tools, or ask the user.",
+                path.display()
+            ))
         }
         _ => None,
     }

@@ -4,24 +4,20 @@ use std::fs::File;
 use std::io::{self, PipeReader, Read};
 use std::mem;
 use std::os::fd::AsFd;
-use std::os::unix::net::UnixStream;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use holdall_base::locked;
 use holdall_journal::SEAL_REQUEST;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Signal, kill_process};
 
+use super::advice;
 use super::input::Input;
 use super::log::Log;
-use super::sandbox::Sandbox;
-use super::{advice, overlay, tree};
-use crate::channel;
-use crate::launcher::KeeperReport;
-use crate::mediator::{self, Notices, Tracer};
-use crate::messages::{Assignment, Report, Wall};
+use super::sandbox::{Launched, News, Sandbox};
+use crate::messages::{Assignment, Report, Setup};
+use crate::notices::{Notices, Reporter};
 use crate::process::INPUT_REQUEST;
 use crate::record::Status;
 use crate::summary::Summary;
@@ -47,37 +43,38 @@ pub(super) fn refuse(folder: &Path, error: &io::Error) {
 
 /// It is cancelled when `stopping` ends.
 pub(super) fn run(
-    sandbox: &Sandbox,
+    sandbox: &dyn Sandbox,
+    reporter: &Reporter,
     mut assignment: Assignment,
     control: File,
     stopping: &PipeReader,
 ) {
     let folder = assignment.folder.clone();
-    let tracer = match Command::start(sandbox, &mut assignment, &folder) {
+    let launched = match Command::start(sandbox, reporter.new_notices(), &mut assignment, &folder) {
         Ok(mut command) => {
             command.follow(&control, stopping);
-            command.finish()
+            command.launched.end();
+            command.report(false);
+            Some(command.launched)
         }
         Err(error) => {
             refuse(&folder, &error);
             None
         }
     };
-    // Waiters wake now. Letting go of the tracer's watches takes the kernel some milliseconds.
+    // Waiters wake now. Letting go of a tracer's watches takes the kernel some milliseconds.
     drop(control);
-    sandbox.context.reporter.send(&Report::Ended(folder));
-    drop(tracer);
+    reporter.send(&Report::Ended(folder.clone()));
+    drop(launched);
 }
 
 struct Command<'a> {
-    sandbox: &'a Sandbox,
+    setup: &'a Setup,
     assignment: &'a Assignment,
-    keeper: Option<Pid>,
-    line: UnixStream,
+    launched: Box<dyn Launched + 'a>,
     log: Log<'a>,
     input: Input,
     notices: Arc<Notices>,
-    tracer: Option<Arc<Mutex<Tracer>>>,
     /// As it was last written.
     summary: Summary,
     /// How its shell has ended, and when.
@@ -89,30 +86,22 @@ struct Command<'a> {
 
 impl<'a> Command<'a> {
     fn start(
-        sandbox: &'a Sandbox,
+        sandbox: &'a dyn Sandbox,
+        notices: Arc<Notices>,
         assignment: &'a mut Assignment,
         folder: &'a Path,
     ) -> io::Result<Self> {
-        let (context, mut log, program) =
-            (&sandbox.context, Log::new(folder), &mut assignment.program);
-        context.refresh_loans();
-        overlay::refresh(&context.setup.layers)?;
-        let (input, streams) = match program.has_terminal {
-            true => Input::with_terminal(mem::take(&mut program.input), folder, context, &mut log)?,
-            false => Input::with_pipes(mem::take(&mut program.input), context, &mut log)?,
+        let (mut log, text) = (Log::new(folder), mem::take(&mut assignment.program.input));
+        let (input, streams) = match assignment.program.has_terminal {
+            true => Input::with_terminal(text, folder, sandbox, &mut log)?,
+            false => Input::with_pipes(text, sandbox, &mut log)?,
         };
-        program.variables.splice(0..0, sandbox.variables.iter().cloned());
-        let notices = context.reporter.new_notices();
-        let (keeper, line) = sandbox.launch(program, streams)?;
-        let owner = assignment.owner.clone().filter(|_| !matches!(context.setup.wall, Wall::None));
         Ok(Self {
-            sandbox,
-            keeper,
-            line,
+            setup: sandbox.setup(),
+            launched: sandbox.launch(assignment, streams, Arc::clone(&notices))?,
             log,
             input,
             notices,
-            tracer: owner.map(|owner| Mutex::new(Tracer::new(Arc::clone(context), owner)).into()),
             summary: Summary::default(),
             ending: None,
             is_reported: false,
@@ -136,10 +125,10 @@ impl<'a> Command<'a> {
                 .into_iter()
                 .flatten()
                 .fold(next_tick, Instant::min);
-            let [has_report, has_request, is_stopping] = self.wait(control, stopping, wake_at);
+            let [has_news, has_request, is_stopping] = self.wait(control, stopping, wake_at);
             self.log.pump();
             self.input.feed();
-            if has_report && !self.take_report() {
+            if has_news && !self.take_news() {
                 return;
             }
             let mut request = [0];
@@ -168,9 +157,9 @@ impl<'a> Command<'a> {
         }
     }
 
-    /// Says whether the keeper, the FIFO and `stopping` have news.
+    /// Says whether the command, the FIFO and `stopping` have news.
     fn wait(&self, control: &File, stopping: &PipeReader, until: Instant) -> [bool; 3] {
-        let signals = [self.line.as_fd(), control.as_fd()]
+        let signals = [self.launched.news(), control.as_fd()]
             .into_iter()
             .chain(self.kill_at.is_none().then(|| stopping.as_fd()));
         let mut watched: Vec<_> =
@@ -186,55 +175,42 @@ impl<'a> Command<'a> {
         [0, 1, 2].map(|index| index < count && !watched[index].revents().is_empty())
     }
 
-    /// False once the keeper has gone.
-    fn take_report(&mut self) -> bool {
-        match channel::receive(&self.line) {
-            Some((KeeperReport::Filtered, mut listener)) => {
-                let (context, notices) =
-                    (Arc::clone(&self.sandbox.context), Arc::clone(&self.notices));
-                let started = listener
-                    .pop()
-                    .map(|it| mediator::start(context, it, notices, self.tracer.clone()));
-                started.is_some_and(|it| it.is_ok())
-            }
-            Some((KeeperReport::Exited(code), _)) => {
-                self.ending.get_or_insert((Status::Exited(code), Instant::now()));
-                self.times_out_at = None;
-                true
-            }
-            Some((KeeperReport::Started, _)) | None => false,
+    /// False once nothing of it is left.
+    fn take_news(&mut self) -> bool {
+        let news = self.launched.take_news();
+        if let News::Exited(code) = news {
+            self.ending.get_or_insert((Status::Exited(code), Instant::now()));
+            self.times_out_at = None;
         }
-    }
-
-    fn processes(&self) -> Vec<Pid> {
-        self.keeper.map(tree::descendants).unwrap_or_default()
+        !matches!(news, News::NothingLeft)
     }
 
     fn cancel(&mut self) {
         if self.kill_at.is_none() {
             self.ending.get_or_insert((Status::Cancelled, Instant::now()));
             (self.kill_at, self.times_out_at) = (Some(Instant::now() + GRACE), None);
-            self.processes().into_iter().for_each(|pid| _ = kill_process(pid, Signal::TERM));
+            self.launched
+                .processes()
+                .into_iter()
+                .for_each(|pid| _ = kill_process(pid, Signal::TERM));
         }
     }
 
     fn tick(&mut self) {
-        let limit = self.sandbox.context.setup.limits.resident_bytes;
-        for pid in self.processes().into_iter().filter(|it| tree::resident_bytes(*it) > Some(limit))
-        {
+        let limit = self.setup.limits.resident_bytes;
+        for (pid, described) in self.launched.larger_than(limit) {
             self.notices.add(format!(
-                "The process {} used more than {} MiB, and was killed. To allow more, the user can raise `shell.max_resident_bytes`.",
-                tree::describe(pid).unwrap_or_default(),
+                "The process {described} used more than {} MiB, and was killed. To allow more, the user can raise `shell.max_resident_bytes`.",
                 limit >> 20
             ));
             let _ = kill_process(pid, Signal::KILL);
         }
-        self.tracer.iter().filter_map(|it| it.try_lock().ok()).for_each(|it| it.renew());
+        self.launched.renew_trace();
         self.write_summary(self.is_reported);
     }
 
     fn seal(&mut self) {
-        self.tracer.iter().for_each(|it| locked(it).seal());
+        self.launched.seal_trace();
         self.write_summary(self.is_reported);
     }
 
@@ -242,13 +218,13 @@ impl<'a> Command<'a> {
     fn report(&mut self, has_jobs: bool) {
         let status = self.ending.map_or(Status::Exited(KILLED), |(status, _)| status);
         self.log.drain();
-        self.tracer.iter().for_each(|it| locked(it).seal());
-        if !mem::replace(&mut self.is_reported, true) && self.tracer.is_some() {
+        self.launched.seal_trace();
+        if !mem::replace(&mut self.is_reported, true) && self.launched.outcome().is_some() {
             let has_failed = status != Status::Exited(0);
             let output = self.log.tail(1, SEARCHED_BYTES)
                 + "\n"
                 + &self.log.tail(0, if has_failed { SEARCHED_BYTES } else { 0 });
-            advice::on(&output, &self.assignment.program.cwd, &self.sandbox.context.setup)
+            advice::on(&output, &self.assignment.program.cwd, self.setup)
                 .into_iter()
                 .for_each(|it| self.notices.add(it));
         }
@@ -257,11 +233,10 @@ impl<'a> Command<'a> {
     }
 
     fn write_summary(&mut self, has_jobs: bool) {
-        let (has_changes, left_out) =
-            self.tracer.as_ref().map(|it| locked(it).outcome()).unwrap_or_default();
-        let jobs = self.keeper.filter(|_| has_jobs).map(tree::children).unwrap_or_default();
+        let (has_changes, left_out) = self.launched.outcome().unwrap_or_default();
+        let jobs = if has_jobs { self.launched.jobs() } else { Vec::new() };
         let summary = Summary {
-            jobs: jobs.into_iter().filter_map(tree::describe).take(MAX_NAMED_JOBS).collect(),
+            jobs: jobs.into_iter().take(MAX_NAMED_JOBS).collect(),
             notices: self.notices.all(),
             left_out,
             has_changes,
@@ -269,12 +244,5 @@ impl<'a> Command<'a> {
         if summary != self.summary && summary.write(&self.assignment.folder).is_ok() {
             self.summary = summary;
         }
-    }
-
-    fn finish(mut self) -> Option<Arc<Mutex<Tracer>>> {
-        self.sandbox.end(self.keeper);
-        self.tracer.iter().for_each(|it| locked(it).end());
-        self.report(false);
-        self.tracer
     }
 }

@@ -6,11 +6,10 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
 
-use rustix::fs::OFlags;
 use rustix::termios::{OptionalActions, OutputModes, Winsize, tcgetattr, tcsetattr, tcsetwinsize};
 
 use super::log::Log;
-use crate::mediator::Context;
+use super::sandbox::Sandbox;
 use crate::process::INPUT;
 
 /// Wide, so that few lines are wrapped.
@@ -28,7 +27,7 @@ impl Input {
     /// Gives the command's own ends too, and has `log` follow the others.
     pub(super) fn with_pipes(
         text: Vec<u8>,
-        context: &Context,
+        sandbox: &dyn Sandbox,
         log: &mut Log<'_>,
     ) -> io::Result<(Self, [OwnedFd; 3])> {
         let mut output = |index| {
@@ -40,7 +39,7 @@ impl Input {
         if text.is_empty() {
             return Ok((
                 Self { sink: None, waiting: VecDeque::new(), typed: None },
-                [context.namespace.open("/dev/null".as_ref(), OFlags::RDONLY)?, stdout, stderr],
+                [sandbox.open_null()?, stdout, stderr],
             ));
         }
         let (reader, writer) = io::pipe()?;
@@ -53,10 +52,10 @@ impl Input {
     pub(super) fn with_terminal(
         text: Vec<u8>,
         folder: &Path,
-        context: &Context,
+        sandbox: &dyn Sandbox,
         log: &mut Log<'_>,
     ) -> io::Result<(Self, [OwnedFd; 3])> {
-        let (ours, theirs) = context.namespace.open_terminal()?;
+        let (ours, theirs) = sandbox.open_terminal()?;
         let mut settings = tcgetattr(&theirs)?;
         settings.output_modes.remove(OutputModes::ONLCR);
         tcsetattr(&theirs, OptionalActions::Now, &settings)?;

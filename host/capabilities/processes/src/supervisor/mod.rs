@@ -1,36 +1,39 @@
 //! The process that stands between the host and one sandbox.
 //!
 //! Its stdin brings the sandbox's setup and then each command, and is the host's lifeline: its end cancels them all.
-//! Each command has a thread that follows it, and another for its mediator.
+//! Each command has a thread that follows it.
 
 mod advice;
-mod bubblewrap;
 mod choose;
 mod command;
 mod input;
+#[cfg(target_os = "linux")]
+mod linux;
 mod log;
-mod overlay;
 mod proxy;
 mod sandbox;
-mod tree;
+mod seatbelt;
 
 use std::fs::File;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
+use std::sync::Arc;
 use std::{env, io, process, thread};
 
 use rustix::event::{PollFd, PollFlags, poll};
-use rustix::process::{getpid, set_child_subreaper, setsid};
+use rustix::process::setsid;
 
 use self::sandbox::Sandbox;
+use crate::channel;
 use crate::messages::{Assignment, ROLE, Setup};
-use crate::{channel, launcher};
+use crate::notices::Reporter;
 
 /// If a [`Runner`](crate::Runner) or a supervisor started this process, does its job and exits.
 pub fn supervise_if_asked() {
     let run = match env::args_os().nth(1) {
         Some(role) if role == ROLE => supervise,
-        Some(role) if role == launcher::ROLE => launcher::run,
+        #[cfg(target_os = "linux")]
+        Some(role) if role == crate::launcher::ROLE => crate::launcher::run,
         _ => return,
     };
     close_inherited();
@@ -41,23 +44,26 @@ pub fn supervise_if_asked() {
 
 fn supervise(host: UnixStream) -> io::Result<()> {
     // Without a terminal, no program can type into the user's.
-    setsid().and_then(|_| set_child_subreaper(Some(getpid())))?;
+    setsid()?;
     let Some((setup, _)) = channel::receive::<Setup>(&host) else { return Ok(()) };
-    let sandbox =
-        overlay::enter(&setup.layers).and_then(|()| Sandbox::start(setup, host.try_clone()?));
+    let reporter = Arc::new(Reporter::new(host.try_clone()?));
+    let sandbox = start_sandbox(setup, Arc::clone(&reporter));
+    let (sandbox, reporter) = (sandbox.as_deref(), &*reporter);
     // Each command watches the first, and is cancelled when the second is dropped.
     let (stopping, go_on) = io::pipe()?;
     thread::scope(|scope| {
-        while is_next_from_the_host(&host, sandbox.as_ref().ok()) {
+        while is_next_from_the_host(&host, sandbox.ok()) {
             let Some((assignment, mut descriptors)) = channel::receive::<Assignment>(&host) else {
                 break;
             };
             let (Some(control), stopping) = (descriptors.pop().map(File::from), &stopping) else {
                 break;
             };
-            match &sandbox {
+            match sandbox {
                 Ok(sandbox) => {
-                    drop(scope.spawn(move || command::run(sandbox, assignment, control, stopping)))
+                    drop(scope.spawn(move || {
+                        command::run(sandbox, reporter, assignment, control, stopping)
+                    }))
                 }
                 // The host starts another for the next command.
                 Err(error) => {
@@ -68,13 +74,21 @@ fn supervise(host: UnixStream) -> io::Result<()> {
         }
         drop(go_on);
     });
-    tree::kill_children(getpid(), |_| false);
+    sandbox.iter().for_each(|it| it.close());
     Ok(())
 }
 
-/// Waits for the host, unless the launcher dies first.
-fn is_next_from_the_host(host: &UnixStream, sandbox: Option<&Sandbox>) -> bool {
-    let sources = [host.as_fd()].into_iter().chain(sandbox.map(Sandbox::end_of_launcher));
+fn start_sandbox(setup: Setup, reporter: Arc<Reporter>) -> io::Result<Box<dyn Sandbox>> {
+    #[cfg(target_os = "linux")]
+    if !matches!(setup.wall, crate::messages::Wall::Seatbelt(_)) {
+        return Ok(Box::new(linux::Mediated::start(setup, reporter)?));
+    }
+    Ok(Box::new(seatbelt::Seatbelt::start(setup, &reporter)?))
+}
+
+/// Waits for the host, unless the sandbox breaks down first.
+fn is_next_from_the_host(host: &UnixStream, sandbox: Option<&dyn Sandbox>) -> bool {
+    let sources = [host.as_fd()].into_iter().chain(sandbox.and_then(Sandbox::breakdown));
     let mut watched: Vec<_> =
         sources.map(|it| PollFd::from_borrowed_fd(it, PollFlags::IN)).collect();
     rustix::io::retry_on_intr(|| poll(&mut watched, None)).is_ok()
@@ -93,6 +107,13 @@ fn take_stdin() -> io::Result<UnixStream> {
 fn close_inherited() {
     // SAFETY: this runs first in `main`, so nothing owns a descriptor past the standard three.
     unsafe {
+        #[cfg(target_os = "linux")]
         libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0);
+        #[cfg(not(target_os = "linux"))]
+        for path in holdall_tree::children("/dev/fd".as_ref()).collect::<Vec<_>>() {
+            if let Some(number @ 3..) = path.file_name().and_then(|it| it.to_str()?.parse().ok()) {
+                libc::close(number);
+            }
+        }
     }
 }

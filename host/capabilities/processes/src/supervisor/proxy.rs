@@ -3,6 +3,7 @@
 //! It is an HTTP proxy that reads one request's head and from then on only passes bytes, so it opens no TLS. A port
 //! of the host's own loopback that is allowed also gets a listener of the same number inside.
 
+use crate::notices::Reporter;
 use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, Shutdown, SocketAddr, TcpListener, TcpStream, ToSocketAddrs};
 use std::os::fd::OwnedFd;
@@ -13,7 +14,6 @@ use std::time::Duration;
 use crate::channel::MAX_DESCRIPTORS;
 use crate::environment::{Variables, chosen};
 use crate::hosts::{AllowedHosts, Name, parse_authority};
-use crate::mediator::Context;
 use crate::messages::{Network, Setup, Wall};
 
 const MAX_HEAD_BYTES: usize = 64 << 10;
@@ -35,11 +35,14 @@ pub(super) fn entrances(setup: &Setup) -> Vec<SocketAddr> {
 }
 
 /// Serves on sockets that were made inside the sandbox, and gives the variables that lead programs there.
+/// `admit` lets programs reach the proxy's listener.
 pub(super) fn start(
-    context: &Arc<Context>,
+    setup: &Setup,
+    reporter: &Arc<Reporter>,
     sockets: impl Iterator<Item = (SocketAddr, OwnedFd)>,
+    mut admit: impl FnMut(&TcpListener) -> io::Result<()>,
 ) -> io::Result<Variables> {
-    let Network::Proxied(hosts) = &context.setup.network else { return Ok(Vec::new()) };
+    let Network::Proxied(hosts) = &setup.network else { return Ok(Vec::new()) };
     let mut proxy = String::new();
     for (address, socket) in sockets {
         let listening =
@@ -49,13 +52,13 @@ pub(super) fn start(
         if target.is_none() {
             listening?;
             proxy = format!("http://{}", listener.local_addr()?);
-            context.ports.add(&listener)?;
+            admit(&listener)?;
         } else if listening.is_err() {
             // A low port cannot be bound. It is still reached by way of the proxy.
             continue;
         }
-        let (context, hosts) = (Arc::clone(context), hosts.clone());
-        thread::Builder::new().spawn(move || accept(&listener, target, &context, &hosts))?;
+        let (reporter, hosts) = (Arc::clone(reporter), hosts.clone());
+        thread::Builder::new().spawn(move || accept(&listener, target, &reporter, &hosts))?;
     }
     // An address that is allowed with all its ports means the host's, and not the sandbox's own.
     let is_inside = |name: &&str| {
@@ -73,7 +76,7 @@ pub(super) fn start(
 fn accept(
     listener: &TcpListener,
     target: Option<SocketAddr>,
-    context: &Context,
+    reporter: &Reporter,
     hosts: &AllowedHosts,
 ) {
     let open = Arc::new(());
@@ -88,7 +91,7 @@ fn accept(
             };
             let counted = Arc::clone(&open);
             let _ = thread::Builder::new().spawn_scoped(scope, move || {
-                let _ = serve(&client, target, context, hosts);
+                let _ = serve(&client, target, reporter, hosts);
                 drop(counted);
             });
         }
@@ -98,11 +101,11 @@ fn accept(
 fn serve(
     mut client: &TcpStream,
     target: Option<SocketAddr>,
-    context: &Context,
+    reporter: &Reporter,
     hosts: &AllowedHosts,
 ) -> io::Result<()> {
     if let Some(address) = target {
-        context.reporter.connection(address.to_string(), None);
+        reporter.connection(address.to_string(), None);
         return relay(client, &TcpStream::connect(address)?);
     }
     let Some(request) = Request::read(client)? else {
@@ -114,7 +117,7 @@ fn serve(
         Name::Domain(name) | Name::Under(name) => format!("{name}:{port}"),
     };
     let forbid = |notice: String| {
-        context.reporter.connection(target.clone(), Some(&notice));
+        reporter.connection(target.clone(), Some(&notice));
         refuse(client, "403 Forbidden", &notice)
     };
     if !hosts.allows(name, port) {
@@ -135,7 +138,7 @@ fn serve(
             "{target} leads to a private address. The user can grant that with: --allow-host {private}"
         ));
     }
-    context.reporter.connection(target.clone(), None);
+    reporter.connection(target.clone(), None);
     let Some(mut server) =
         allowed.iter().find_map(|it| TcpStream::connect_timeout(it, CONNECT_PATIENCE).ok())
     else {

@@ -30,7 +30,7 @@ pub fn render_if_asked() {
 
 fn run() -> io::Result<()> {
     let host = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    // Where the system has no seccomp this is a plain subprocess, which `Task::Probe` shows.
+    // Where that fails this is a plain subprocess, which `Task::Probe` shows.
     let _ = holdall_processes::seal(WORKER_MEMORY_BYTES);
     thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
         let _ = serve(&host);
@@ -38,7 +38,13 @@ fn run() -> io::Result<()> {
     })?;
     // A decoder that is stuck must not outlive a host that was killed.
     let stdin = io::stdin();
-    while poll(&mut [PollFd::new(&stdin, HUNG_UP)], None) == Err(rustix::io::Errno::INTR) {}
+    // macOS also returns, with no event, while a request waits to be read.
+    while matches!(
+        poll(&mut [PollFd::new(&stdin, HUNG_UP)], None),
+        Ok(0) | Err(rustix::io::Errno::INTR)
+    ) {
+        thread::sleep(std::time::Duration::from_millis(20));
+    }
     Ok(())
 }
 

@@ -11,7 +11,7 @@ use wit_parser::{
     Function, LiftLowerAbi, ManglingAndAbi, Resolve, WasmImport, WorldId, WorldItem, WorldKey,
 };
 
-use super::Built;
+use super::built::Built;
 use super::module::{Kind, Module, PAGE_BYTES, at};
 
 pub(super) const MANGLING: ManglingAndAbi = ManglingAndAbi::Legacy(LiftLowerAbi::Sync);

@@ -6,7 +6,7 @@ use holdall_manifest::Outline;
 use wac_graph::types::{ItemKind, Package};
 use wac_graph::{CompositionGraph, EncodeOptions, NodeId};
 
-use super::Built;
+use super::built::Built;
 
 pub(super) struct Layer<'a> {
     wasm: &'a [u8],

@@ -8,15 +8,13 @@
 //! - `command`, which reads the command line and serves MCP.
 
 mod baked;
+mod built;
 mod caller;
 mod compose;
 mod module;
 mod parser;
 mod stubs;
 
-use std::io::Read;
-
-use flate2::read::GzDecoder;
 use holdall::tree::MemoryTree;
 use holdall::{Access, Capabilities, Code, Plugin, Policy, Result, Tool};
 use holdall_bundled::{BundledTool, Contents};
@@ -25,6 +23,7 @@ use holdall_components::bundle::{COMMAND, CONVERTER, PORTABLE};
 use holdall_manifest::{Manifest, Outline, Signature};
 use holdall_tree::Grants;
 
+use self::built::{Built, unpacked};
 use self::compose::{Layer, compose};
 use crate::Package;
 
@@ -34,8 +33,11 @@ const LEFT_OUT: &str = "search";
 /// The imports that a plugin may ask for. One that takes addresses works on paths.
 const SUPPLIED: [&str; 7] = ["addresses", "finder", "history", "render", "seen", "state", "syntax"];
 
-/// Of the steps that generate and join components, whose libraries have errors of their own.
-type Built<T = Vec<u8>> = std::result::Result<T, Box<dyn std::error::Error>>;
+/// Toolchains import all of WASI, used or not. With these, a plugin would share the runtime's sockets, and read the
+/// MCP requests on stdin.
+const WITHHELD: [&str; 3] = ["wasi:sockets/", "wasi:http/", "wasi:cli/stdin"];
+/// It has only a type. Even so it must be supplied, or it would be an import of the whole.
+const ERRORS: &str = "holdall:tools/errors";
 
 struct Family<'a> {
     wasm: &'a [u8],
@@ -98,8 +100,10 @@ impl Family<'_> {
 
     /// With the component that calls its tools, and passes those of later families on.
     fn joined(&self, tools: &[BundledTool], has_next: bool) -> Built {
-        let (stubs, caller) =
-            (stubs::for_component(self.wasm)?, caller::for_component(self.wasm, tools, has_next)?);
+        let (stubs, caller) = (
+            stubs::for_imports(self.wasm, &WITHHELD)?,
+            caller::for_component(self.wasm, tools, has_next)?,
+        );
         let layers = stubs.iter().map(Vec::as_slice).chain([self.wasm, &caller]);
         compose(layers.map(Layer::confined))
     }
@@ -110,15 +114,12 @@ fn whole(contents: &Contents, families: &[Vec<u8>]) -> Built {
     let constants = baked::component(&[vec![serde_json::to_vec(contents)?], grammars].concat());
     let [converter, portable, command] =
         [unpacked(CONVERTER)?, unpacked(PORTABLE)?, unpacked(COMMAND)?];
-    let below =
-        [&constants, &parser, &converter, &portable].into_iter().chain(families.iter().rev());
+    let errors = stubs::for_imports(&converter, &[ERRORS])?;
+    let below = errors
+        .iter()
+        .chain([&constants, &parser, &converter, &portable])
+        .chain(families.iter().rev());
     compose(below.map(|it| Layer::confined(it)).chain([Layer::with_real_wasi(&command)]))
-}
-
-fn unpacked(gzipped: &[u8]) -> Built {
-    let mut bytes = Vec::new();
-    GzDecoder::new(gzipped).read_to_end(&mut bytes)?;
-    Ok(bytes)
 }
 
 /// A rule that could never be used should fail now, and not where the bundle is run.

@@ -14,8 +14,8 @@ use wasm_encoder::{
 };
 use wasmparser::{Dylink0Subsection, Import, KnownCustom, MemInfo, Parser, Payload, TypeRef};
 
+use super::built::{Built, unpacked};
 use super::module::{I32, Kind, Module, PAGE_BYTES, at, export_lifted, memory_type};
-use super::{Built, unpacked};
 
 const TABLE: &str = "__indirect_function_table";
 const ANY_TABLE: TableType = TableType {

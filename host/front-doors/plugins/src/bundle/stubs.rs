@@ -1,29 +1,24 @@
-//! The parts of WASI that a plugin imports and may not have.
-//!
-//! Toolchains import all of WASI, used or not. In a bundle a plugin would then share the runtime's
-//! sockets, and read the MCP requests on stdin. So it is given functions that trap instead.
+//! Stand-ins for imports that nothing in a bundle supplies. Their functions trap.
 
 use wit_parser::abi::AbiVariant;
 use wit_parser::{WasmExport, WasmExportKind, WorldItem};
 
-use super::Built;
+use super::built::Built;
 use super::caller::{MANGLING, component_of, world_of};
 use super::module::{Kind, Module};
 
-const WITHHELD: [&str; 3] = ["wasi:sockets/", "wasi:http/", "wasi:cli/stdin"];
-
-/// A component that exports those. None if the plugin imports none.
-pub(super) fn for_component(plugin: &[u8]) -> Built<Option<Vec<u8>>> {
-    let (mut resolve, world) = world_of(plugin)?;
-    let imports = resolve.worlds[world]
-        .imports
-        .clone()
-        .into_iter()
-        .filter(|(key, _)| resolve.name_world_key(key).starts_with("wasi:"));
-    let (withheld, others) = imports.partition(|(key, _)| {
-        WITHHELD.iter().any(|it| resolve.name_world_key(key).starts_with(it))
-    });
-    (resolve.worlds[world].exports, resolve.worlds[world].imports) = (withheld, others);
+/// A component that exports those imports of `wasm` whose names start so. None if it has none.
+pub(super) fn for_imports(wasm: &[u8], starts: &[&str]) -> Built<Option<Vec<u8>>> {
+    let (mut resolve, world) = world_of(wasm)?;
+    let named = |starts: &[&str], key: &_| {
+        starts.iter().any(|it| resolve.name_world_key(key).starts_with(it))
+    };
+    let (stubbed, others): (Vec<_>, Vec<_>) =
+        resolve.worlds[world].imports.clone().into_iter().partition(|(key, _)| named(starts, key));
+    // The stubbed ones may use their types.
+    let others = others.into_iter().filter(|(key, _)| named(&["wasi:"], key)).collect();
+    (resolve.worlds[world].exports, resolve.worlds[world].imports) =
+        (stubbed.into_iter().collect(), others);
     if resolve.worlds[world].exports.is_empty() {
         return Ok(None);
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
-const MAX_COMMAND_LINE_CHARS: usize = 100;
+use crate::supervisor::sandbox::described;
 
 pub(super) fn descendants(ancestor: Pid) -> Vec<Pid> {
     let mut all = children(ancestor);
@@ -54,9 +54,10 @@ pub(super) fn pid_of(pidfd: &OwnedFd) -> Option<Pid> {
 /// Its id as commands know it, and the start of its command line.
 pub(super) fn describe(pid: Pid) -> Option<String> {
     let words = fs::read(format!("/proc/{pid}/cmdline")).ok().filter(|it| !it.is_empty())?;
-    let line = String::from_utf8_lossy(&words).replace(char::is_control, " ");
-    let line: String = line.trim().chars().take(MAX_COMMAND_LINE_CHARS).collect();
-    Some(format!("{} {line}", field(pid, "NSpid:")?.split_whitespace().last()?))
+    Some(described(
+        field(pid, "NSpid:")?.split_whitespace().last()?,
+        &String::from_utf8_lossy(&words),
+    ))
 }
 
 /// The memory that it alone uses.

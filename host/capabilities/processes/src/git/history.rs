@@ -10,13 +10,13 @@ use std::path::{Path, PathBuf};
 
 use holdall_tree::{Grants, replace_file, without_dots};
 
-use super::git_program::Git;
+use super::program::Git;
 
 /// In the workspace's folder: for each repository and set of rules, the commits whose history is known to be clean.
 const CLEAN_TIPS: &str = "clean-commits-1";
 
 /// Why a repository is closed, unless it is open.
-pub(super) fn why_closed(git: &Git<'_>, grants: &Grants, git_dir: &Path) -> Option<String> {
+pub(crate) fn why_closed(git: &Git<'_>, grants: &Grants, git_dir: &Path) -> Option<String> {
     let rules = postcard::to_stdvec(&git.setup.rules).unwrap_or_default();
     let key =
         blake3::Hasher::new().update(git_dir.as_os_str().as_bytes()).update(&rules).finalize();

@@ -15,15 +15,15 @@ use crate::messages::Setup;
 const PRECAUTIONS: &[&str] =
     &["core.fsmonitor=false", "core.hooksPath=/dev/null", "protocol.allow=never"];
 
-pub(super) struct Git<'a> {
-    pub(super) setup: &'a Setup,
+pub(crate) struct Git<'a> {
+    pub(crate) setup: &'a Setup,
     /// Once this says no, git is killed.
-    pub(super) is_wanted: &'a (dyn Fn() -> bool + Sync),
+    pub(crate) is_wanted: &'a (dyn Fn() -> bool + Sync),
 }
 
 impl Git<'_> {
     /// All that it prints. None if it fails, or if there is no git.
-    pub(super) fn output(
+    pub(crate) fn output(
         &self,
         git_dir: Option<&Path>,
         arguments: &[&str],
@@ -38,7 +38,7 @@ impl Git<'_> {
     }
 
     /// Gives each line to `accepts`. True if that has accepted them all, and git has succeeded.
-    pub(super) fn run(
+    pub(crate) fn run(
         &self,
         git_dir: Option<&Path>,
         arguments: &[&str],

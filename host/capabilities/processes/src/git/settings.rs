@@ -1,4 +1,4 @@
-//! What the host needs to know of git: a root's repository, and which settings are harmless.
+//! git's settings, and which of them are harmless.
 
 use std::path::Path;
 use std::process::{Command, Stdio};

@@ -1,4 +1,4 @@
-//! Confining this very process, so that it can only compute.
+//! Sealing with seccomp and resource limits.
 
 use std::collections::BTreeMap;
 use std::env::consts::ARCH;

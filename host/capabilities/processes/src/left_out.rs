@@ -9,7 +9,7 @@ use holdall_tree::{Grants, is_remade};
 const MAX_NAMED: usize = 12;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Reason {
+pub(crate) enum Reason {
     TooLarge,
     HistoryFull,
     NotSaved,
@@ -21,7 +21,7 @@ pub(super) enum Reason {
 }
 
 impl Reason {
-    pub(super) fn of(error: &io::Error) -> Self {
+    pub(crate) fn of(error: &io::Error) -> Self {
         if error.kind() == io::ErrorKind::FileTooLarge { Self::TooLarge } else { Self::NotSaved }
     }
 
@@ -41,17 +41,17 @@ impl Reason {
 
 /// Each path stands for all that is below it.
 #[derive(Default)]
-pub(super) struct LeftOut(HashMap<PathBuf, Reason>);
+pub(crate) struct LeftOut(HashMap<PathBuf, Reason>);
 
 impl LeftOut {
-    pub(super) fn add(&mut self, path: &Path, reason: Reason) {
+    pub(crate) fn add(&mut self, path: &Path, reason: Reason) {
         if !self.0.contains_key(path) {
             self.0.insert(path.into(), reason);
         }
     }
 
     /// Whether a path is left out. Its folder is added if that is one which can be made again.
-    pub(super) fn covers(&mut self, path: &Path, is_folder: bool, root: &Path) -> bool {
+    pub(crate) fn covers(&mut self, path: &Path, is_folder: bool, root: &Path) -> bool {
         let below_the_root = || path.ancestors().take_while(|it| *it != root);
         // A change by another program than git is recorded, and so is that of one name among several.
         if below_the_root().any(|it| {
@@ -67,7 +67,7 @@ impl LeftOut {
     }
 
     /// The gravest first.
-    pub(super) fn describe(&self, grants: &Grants) -> Vec<String> {
+    pub(crate) fn describe(&self, grants: &Grants) -> Vec<String> {
         let mut all: Vec<_> = self.0.iter().map(|(path, reason)| (*reason, path)).collect();
         all.sort();
         let mut lines = Vec::new();
