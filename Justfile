@@ -115,6 +115,10 @@ limits *ONLY: _optimised
 dist:
     release/build
 
+# Add the archive for Apple silicon to dist/; needs cargo-zigbuild, zig and that Rust target
+dist-macos:
+    release/build-macos
+
 # Install from git, from the crates, from the archive, from the wheel and from the npm package, and run each
 check-installs: dist check-bundle
     release/check

@@ -61,6 +61,9 @@ def linux(harness: Harness, archive: Path) -> Iterator[Row]:
     stored = sum(it.stat().st_size for it in (harness.scratch / "cache/indexes").rglob("sieves"))
     yield Row("Linux: that index, beside the text", stored, text, "bytes")
 
+    once = partial(timed, [*command, "grep", "PM_RESUME", "--output-mode", "count"])
+    yield compare("Linux, indexed: one `holdall grep` command", once, scan, rounds=10)
+
     with harness.holdall(root) as server:
         # The first search starts the index, which is ready after a few more.
         for _ in range(10):

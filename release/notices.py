@@ -10,9 +10,8 @@ def cargo(*arguments: str) -> str:
     return subprocess.check_output(["cargo", *arguments, "--locked"], text=True)
 
 
-tree = cargo("tree", "--workspace", "--edges=normal", "--prefix=none")
-# The parser and its grammars are in the binary as WebAssembly.
-tree += cargo("tree", "--package=holdall-parser", "--target=all", "--edges=normal", "--prefix=none")
+# Every target counts, since the components are in the binary as WebAssembly.
+tree = cargo("tree", "--workspace", "--target=all", "--edges=normal", "--prefix=none")
 used = {" ".join(line.split()[:2]) for line in tree.splitlines()}
 users: defaultdict[str, list[str]] = defaultdict(list)
 for package in json.loads(cargo("metadata", "--format-version=1"))["packages"]:

@@ -4,7 +4,11 @@ import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import docx
+import openpyxl
+import pptx
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 FILLER = "Some words.\n\n" * 40
@@ -148,3 +152,31 @@ def test_a_document_runs_no_script_and_loads_nothing_from_elsewhere(reader, page
     page.goto(page.locator("article img").evaluate("it => it.src"))
     assert page.title() != "ran"
     assert all(it.startswith(reader.url.split("?")[0]) for it in asked), asked
+
+
+@pytest.mark.parametrize("name", ["a.docx", "a.pptx", "a.xlsx"])
+def test_pictures_inside_office_files_are_shown_in_their_places(reader, page, name):
+    for width in (30, 40):
+        Image.new("RGB", (width, 20), "red").save(f"{width}.png")
+    if name == "a.docx":
+        document = docx.Document()
+        document.add_paragraph("[Image] is only text here")
+        document.add_picture("30.png")
+        cell = document.add_table(1, 1).cell(0, 0)
+        cell.paragraphs[0].add_run().add_picture("40.png")
+    elif name == "a.pptx":
+        document = pptx.Presentation()
+        for width in (30, 40):
+            slide = document.slides.add_slide(document.slide_layouts[6])
+            slide.shapes.add_picture(f"{width}.png", 0, 0)
+    else:
+        document = openpyxl.Workbook()
+        for width in (30, 40):
+            document.active.add_image(openpyxl.drawing.image.Image(f"{width}.png"))
+    document.save(name)
+    reader.open(name)
+    pictures = page.locator(".row", has_text="[Image").locator("img")
+    expect(pictures).to_have_count(2)
+    for index, width in enumerate((30, 40)):
+        expect(pictures.nth(index)).to_have_js_property("naturalWidth", width)
+    expect(page.locator(".row", has_text="only text").locator("img")).to_have_count(0)

@@ -71,6 +71,38 @@ fn a_branch_switch_and_a_write_through_a_memory_map_are_seen() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
+fn a_single_command_passes_over_files_by_a_stored_index() {
+    let scratch = many(70).file("d6/z.rtf", r"{\rtf1 word\'369x}");
+    scratch.run(&["index", "--only", "grep"]);
+    let found = |more: &[&str]| {
+        scratch.run(&[&["grep", "word69x", "--output-mode", "files_with_matches"], more].concat())
+    };
+    assert_eq!(found(&[]), "d6/f69.txt");
+    assert_eq!(found(&["--glob", "*.{txt,rtf}"]), "d6/f69.txt\nd6/z.rtf");
+    scratch.put("d6/f62.txt", "common word69x\n".repeat(30));
+    assert_eq!(found(&[]), "d6/f62.txt\nd6/f69.txt");
+
+    let stored = files_under(&scratch.cached("indexes"))
+        .into_iter()
+        .find(|it| it.ends_with("sieves"))
+        .unwrap();
+    let mut bytes = fs::read(&stored).unwrap();
+    let mut at = 24;
+    while at < bytes.len() - 32 {
+        let words = u32::from_le_bytes(*bytes[at + 32..].first_chunk().unwrap()) as usize;
+        bytes[at + 36..][..words * 8].fill(0);
+        at += 36 + words * 8;
+    }
+    fs::write(&stored, &bytes).unwrap();
+    assert_eq!(found(&[]), "d6/f62.txt\nd6/f69.txt", "its hash shows that it is damaged");
+    // With every filter empty and the hash to match, only the files that are really searched can be found.
+    let hash = blake3::hash(&bytes[..at]);
+    fs::write(&stored, [&bytes[..at], hash.as_bytes()].concat()).unwrap();
+    assert_eq!(found(&[]), "d6/f62.txt");
+}
+
+#[test]
 fn damaged_indexes_are_built_again() {
     let scratch = many(30);
     let damages: [fn(&mut Vec<u8>); 3] = [

@@ -12,7 +12,7 @@ const RUN_ELSEWHERE: &[(&str, &str, &str)] = &[
     ("cargo install", "release/check", "--locked --path"),
     (".ci/install", ".ci/run", ".ci/install"),
     ("just bench", "Justfile", "\nbench "),
-    ("wasmtime run", "tests/suite/bundle.rs", "\"wasmtime\""),
+    ("wasmtime run", "tests/suite/support/bundled.rs", "\"wasmtime\""),
     ("model pull", "tests/suite/search.rs", "\"pull\""),
     ("holdall reader", "tests/suite/reader.rs", "\"reader\""),
     ("serve --http", "tests/suite/service/mod.rs", "--http"),
@@ -69,6 +69,7 @@ fn run(script: &str, page: &Path) {
         .file("store.py", "class Store:\n    def save(self, item):\n        pass\n")
         .file("price.py", "def total(net):\n    return net * 1.02\n")
         .file("test_price.py", "from price import total\n\nassert total(100) == 120\nprint('ok')\n")
+        .file("prices.xlsx", include_bytes!("../fixtures/media/prices.xlsx"))
         .file("messages.jsonl", r#"{"role": "user", "content": "Hello"}"#)
         .file("holdall.toml", "[tenants.acme]\nroot = 'docs'\ntoken_sha256 = []")
         .file("../home/.keep", "");

@@ -119,13 +119,21 @@ impl Screen {
         self.names.is_met(&|finder| finder.find(names).is_some())
     }
 
-    /// A filter is of a document's source, and says nothing of its Markdown.
-    pub(crate) fn passes_content(&self, entry: &impl Entry, indexed: &IndexedFile) -> bool {
+    pub(crate) fn asks_for_content(&self) -> bool {
+        !self.content.is_nothing()
+    }
+
+    pub(crate) fn passes_filter(&self, indexed: &IndexedFile) -> bool {
         self.content.is_nothing()
             || indexed
                 .filter
                 .as_ref()
                 .is_none_or(|filter| self.content.is_met(&|probe| filter.may_contain(probe)))
+    }
+
+    /// A filter is of a document's source, and says nothing of its Markdown.
+    pub(crate) fn passes_content(&self, entry: &impl Entry, indexed: &IndexedFile) -> bool {
+        self.passes_filter(indexed)
             || self
                 .added_formats
                 .as_ref()

@@ -27,5 +27,5 @@ pub use folder::{Entry, Folder};
 pub use glob::FoundFile;
 pub use grep::{FileMatches, FoundLine, Query, Unit};
 pub use page::{Coverage, Window};
-pub use search::{Documents, Search};
+pub use search::{Documents, Search, StoredFilters, Visit};
 pub use walk::{MAX_PATH_BYTES, is_searched, prefix_of};

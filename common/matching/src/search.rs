@@ -6,7 +6,7 @@ use std::time::Duration;
 use holdall_base::{Interrupt, Result};
 
 use crate::folder::Folder;
-use crate::indexed::Node;
+use crate::indexed::{IndexedFile, Node};
 use crate::watch::Watch;
 
 /// One grep, glob or listing of files, in folders of the type `F`.
@@ -22,7 +22,20 @@ pub struct Search<'a, F: Folder> {
     pub added_formats: &'a (dyn Fn() -> String + Sync),
     /// The innermost root of what is searched, as its index has it under the same policy.
     pub known: Option<&'a Arc<Node<F::Entry>>>,
+    /// For a grep whose root is not `known`.
+    pub stored: Option<StoredFilters<'a>>,
 }
+
+/// The filters of a root's files, as they are on a disk.
+#[derive(Clone, Copy)]
+pub struct StoredFilters<'a> {
+    /// They are read once a grep has come to this many files.
+    pub after_files: u64,
+    /// Visits each. False if they then prove to be damaged.
+    pub each: &'a (dyn Fn(Visit<'_>) -> bool + Sync),
+}
+
+pub type Visit<'a> = &'a mut dyn FnMut(IndexedFile);
 
 /// Gives a document's Markdown, from its file, its name and the time that is left. None
 /// where there are no converters.
@@ -38,6 +51,7 @@ impl<'a, F: Folder> Search<'a, F> {
             documents: &|_, _, _| None,
             added_formats: &String::new,
             known: None,
+            stored: None,
         }
     }
 

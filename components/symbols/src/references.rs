@@ -7,7 +7,7 @@ use holdall_sdk::{Result, show};
 
 use crate::file::Place;
 use crate::resolve::Meaning;
-use crate::survey::{Mention, Sense, Survey};
+use crate::survey::{Mention, Sense, Survey, Thing};
 use crate::{Listing, SymbolsRequest};
 
 const DEFAULT_LIMIT: u64 = 200;
@@ -71,10 +71,15 @@ pub(crate) fn references(request: &SymbolsRequest, query: &str) -> Result<String
             named.join(", ")
         ),
     };
-    let (if_empty, notes) = (
+    let (if_empty, mut notes) = (
         "No references. Comments, strings and ignored files do not count; grep finds those.".into(),
         survey.project.unread_note(),
     );
+    let may_be_called_unseen =
+        |it: &Thing| it.first().is_function() && it.may_be_known_to_a_library(&survey.project);
+    if chosen.iter().any(|it| may_be_called_unseen(&survey.things[*it])) {
+        notes += "[Calls through a library's interface or base type are not listed. grep for the name to find those.]\n";
+    }
     Listing {
         heading: wish.note + &heading,
         lines: lines.into_values().collect(),

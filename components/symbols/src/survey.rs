@@ -2,13 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
+use holdall_outline::is_among;
 use holdall_sdk::host::syntax::{Role, ScopeKind};
 use holdall_sdk::{Code, Found, Result, find, show};
 
 use crate::file::Place;
 use crate::project::Project;
 use crate::resolve::{Meaning, Symbol};
-use crate::rules::Family;
+use crate::rules::{COMMON_MEMBERS, Family};
 use crate::scan::{names_in, path_names};
 
 pub(crate) struct Survey {
@@ -209,6 +210,19 @@ impl Wish<'_> {
 impl Thing {
     pub(crate) fn first(&self) -> &Place {
         &self.definitions[0]
+    }
+
+    /// Whether a library may reach it through a base type, an interface or reflection.
+    pub(crate) fn may_be_known_to_a_library(&self, project: &Project) -> bool {
+        const GO_HABITS: [&str; 6] = ["Marshal", "Unmarshal", "Serve", "Scan", "Less", "Swap"];
+        let own = self.first();
+        let is_go_habit = own.file.family == Family::Go
+            && own.is_member()
+            && own.word().starts_with(char::is_uppercase)
+            && (!own.is_function()
+                || is_among(&own.word().to_lowercase(), COMMON_MEMBERS)
+                || GO_HABITS.iter().any(|it| own.word().starts_with(it)));
+        is_go_habit || self.definitions.iter().any(|it| project.may_override_a_library(it))
     }
 
     /// As `method Store.save`.

@@ -26,6 +26,7 @@ mod opendocument;
 mod package;
 mod parts;
 mod pdf;
+mod pictures;
 mod rtf;
 mod sheets;
 mod slides;
@@ -59,6 +60,8 @@ pub struct File {
     tags: OnceCell<pdf::Tags>,
     /// How many messages it is inside.
     nesting: u32,
+    /// See [`pictures`].
+    marks_pictures: bool,
 }
 
 impl File {
@@ -91,7 +94,12 @@ impl File {
 
     /// The Markdown of the batch with this number.
     pub fn convert(&self, batch: u32) -> Result<Batch> {
-        let (bytes, package) = (self.bytes(), || Package::open_document(&self.bytes));
+        let bytes = self.bytes();
+        let package = || {
+            let mut package = Package::open_document(bytes)?;
+            package.marks_pictures = self.marks_pictures;
+            Result::Ok(package)
+        };
         let attachment = |name: &str, bytes| self.attachment(name, bytes);
         Ok(match self.format()? {
             Format::Pdf => {
@@ -130,6 +138,21 @@ impl File {
             parts.extend(self.convert(batch)?.parts);
         }
         Ok(parts.into_iter().map(|it| it.markdown).collect())
+    }
+
+    /// The pictures in an Office or OpenDocument file: the line of the Markdown on which each stands, counting from 1,
+    /// and its path as a [member](File::member).
+    pub fn pictures(&self) -> Result<Vec<(u64, String)>> {
+        if self.kind != Some(Kind::Zip) {
+            return Ok(Vec::new());
+        }
+        let marking = Self {
+            bytes: Arc::clone(&self.bytes),
+            kind: self.kind,
+            marks_pictures: true,
+            ..Self::default()
+        };
+        marking.markdown().map(|it| pictures::marked_in(&it))
     }
 
     /// The file, changed so that it reads as `markdown`, but for what is worked out: the numbers of lists,

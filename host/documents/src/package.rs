@@ -22,6 +22,8 @@ pub(crate) struct Package<'a> {
     indices: HashMap<String, usize>,
     /// The new text of parts, by their names. None for one that is to go.
     changed: BTreeMap<String, Option<String>>,
+    /// See [`crate::pictures`].
+    pub(crate) marks_pictures: bool,
 }
 
 /// A link from one part to another, or to the outside.
@@ -37,6 +39,8 @@ pub(crate) struct Relation {
 #[derive(Default)]
 pub(crate) struct Relations {
     pub(crate) all: Vec<Relation>,
+    /// As its package does.
+    pub(crate) marks_pictures: bool,
     indices: HashMap<String, usize>,
 }
 
@@ -61,7 +65,7 @@ impl<'a> Package<'a> {
         let names: Vec<String> =
             archive.file_names().map(|name| name.map(Into::into).unwrap_or_default()).collect();
         let indices = names.iter().map(|it| key(it)).zip(0..).collect();
-        Ok(Self { bytes, archive, names, indices, changed: BTreeMap::new() })
+        Ok(Self { bytes, archive, names, indices, changed: BTreeMap::new(), marks_pictures: false })
     }
 
     /// Fails if it unpacks past the limit. Pictures and sound do not count, since they are never unpacked.
@@ -127,7 +131,11 @@ impl<'a> Package<'a> {
         let all: Vec<_> = xml::with_root(&self.text(&relations_of(part)), |root| {
             root.children().filter_map(relation).collect()
         });
-        Relations { indices: all.iter().map(|it| it.id.clone()).zip(0..).collect(), all }
+        Relations {
+            indices: all.iter().map(|it| it.id.clone()).zip(0..).collect(),
+            all,
+            marks_pictures: self.marks_pictures,
+        }
     }
 
     /// Gives a part new text, or removes it. Later reads see that.

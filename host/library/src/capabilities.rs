@@ -160,7 +160,8 @@ fn finder_options(Shared { settings, folders, .. }: &Shared, journal: &Journal) 
         // A partial answer needs some of the call's time to be printed.
         time_limit: settings.search_timeout.min(settings.call_timeout * 9 / 10),
         index_bytes: settings.grep_index_bytes,
-        index_from: settings.index_in_background.then_some(settings.grep_index_min_files),
+        index_min_files: settings.grep_index_min_files,
+        indexes_in_background: settings.index_in_background,
     }
 }
 

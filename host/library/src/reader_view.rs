@@ -1,15 +1,18 @@
 //! A workspace as the person who reads it sees it. Nothing here is a tool, so no agent can call it.
 
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use holdall_base::Patience;
+use holdall_render::{Document, Renderer, Rendering};
 use holdall_search::Finder;
 use holdall_tree::{FileHandle, Follow, Handle};
 use serde_json::json;
 
 use crate::{CallOptions, Changed, Code, Result, Session, Workspace};
 
-const LISTING_TIME: Duration = Duration::from_secs(10);
+/// For a listing, or for work on a document.
+const PATIENCE: Duration = Duration::from_secs(10);
 
 /// What a page for reading needs: the documents, their marks, and a way to say what was on screen.
 /// Grants and deny rules hold for it as they do for tools.
@@ -40,7 +43,7 @@ impl Person {
         let (workspace, mut all) = (self.session.workspace(), Vec::new());
         let (grants, finder) = (workspace.journal.grants(), workspace.capabilities.get::<Finder>());
         for (root, _) in grants.roots() {
-            all.extend(finder.files_of_root(root, LISTING_TIME)?.iter().map(|it| grants.shown(it)));
+            all.extend(finder.files_of_root(root, PATIENCE)?.iter().map(|it| grants.shown(it)));
         }
         all.sort_unstable();
         all.dedup();
@@ -76,6 +79,28 @@ impl Person {
         bytes.ok_or_else(|| Code::Stale.because(format!("{path} is being written. Try again.")))
     }
 
+    /// The pictures in an Office file: the line of its Markdown on which each stands, and its name.
+    pub fn pictures_in(&self, path: &str) -> Result<Vec<(u64, String)>> {
+        self.with_document(path, |renderer, document, patience| {
+            renderer.pictures(document, patience)
+        })
+    }
+
+    /// The bytes of one that [`Person::pictures_in`] has named.
+    pub fn picture_in(&self, path: &str, name: &str) -> Result<Vec<u8>> {
+        let grants = self.workspace().journal.grants();
+        // A file inside an archive is under the deny rules too.
+        if grants.denies(
+            &grants.locate(Path::new(path), Follow::Yes)?.path().join(name.trim_start_matches('/')),
+            false,
+        ) {
+            return Err(Code::Denied.because(format!("{path}/{name} is off limits by your rules.")));
+        }
+        self.with_document(path, |renderer, document, patience| {
+            renderer.unpack(document, name, patience)
+        })
+    }
+
     /// A text that differs once any of the files has changed.
     #[doc(hidden)]
     pub fn fingerprint<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> String {
@@ -100,6 +125,16 @@ impl Person {
             .session
             .run(function, arguments, CallOptions::default(), &Default::default(), true)?
             .text())
+    }
+
+    fn with_document<T>(
+        &self,
+        path: &str,
+        work: impl FnOnce(&Renderer, &Document, Patience<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let renderer = &self.workspace().capabilities.get::<Rendering>().renderer;
+        let patience = Patience { deadline: Instant::now() + PATIENCE, interrupt: &|| Ok(()) };
+        work(renderer, &renderer.open(self.open(path)?.file(), path)?, patience)
     }
 
     fn open(&self, path: &str) -> Result<FileHandle> {

@@ -78,3 +78,15 @@ fn search_puts_a_definition_before_its_tests_and_takes_a_whole_report() {
         "so the quotes are ignored",
     );
 }
+
+#[test]
+fn references_say_when_a_library_may_call_a_method() {
+    let source = "package p\n\ntype Log struct{}\n\nfunc (Log) Write(b []byte) (int, error) { return 0, nil }\n\nfunc (Log) tally() {}\n";
+    let scratch = Scratch::new().file("p.go", source);
+    let says_so = |name| {
+        scratch
+            .ok("symbols", json!({"query": name, "view": "references"}))
+            .contains("a library's interface")
+    };
+    assert!(says_so("Log.Write") && !says_so("Log.tally"));
+}

@@ -5,6 +5,7 @@ mod file;
 mod query;
 mod sink;
 mod stoppable;
+mod stored;
 
 use std::io;
 use std::ops::ControlFlow;
@@ -18,7 +19,8 @@ use holdall_text::signature::may_be_a_document;
 use self::file::Reader;
 use self::query::Compiled;
 pub use self::query::{Query, Unit};
-use crate::folder::Folder;
+use self::stored::RuledOut;
+use crate::folder::{Entry as _, Folder};
 use crate::indexed::Screen;
 use crate::ordered::{self, Next};
 use crate::page::Page;
@@ -103,6 +105,7 @@ impl<F: Folder> Search<'_, F> {
                 .known
                 .map_or_else(Screen::default, |_| compiled.screen(added_formats.clone())),
             added_formats,
+            ruled_out: RuledOut::default(),
             watch: &watch,
             window,
             is_skipping: AtomicBool::new(window.skip > 0 && query.unit == Unit::Line),
@@ -118,6 +121,7 @@ struct Grep<'a, F: Folder> {
     screen: Screen,
     /// Set if a walk takes documents: the extensions of the formats that plugins add.
     added_formats: Option<String>,
+    ruled_out: RuledOut,
     watch: &'a Watch<'a>,
     window: Window,
     is_skipping: AtomicBool,
@@ -247,6 +251,21 @@ impl<F: Folder> Grep<'_, F> {
         hits
     }
 
+    fn is_ruled_out(&self, scope: &Scope<F>, index: usize) -> bool {
+        let entry = scope.entry(index);
+        // A filter is of a document's source, and says nothing of its Markdown.
+        let is_a_document = || {
+            self.added_formats
+                .as_ref()
+                .is_some_and(|it| may_be_a_document(&entry.name().to_string_lossy(), it))
+        };
+        let stamp = || scope.folder().and_then(|it| it.stamp(entry)).ok();
+        self.search
+            .stored
+            .is_some_and(|it| self.ruled_out.has(&it, || self.query.screen(None), stamp))
+            && !is_a_document()
+    }
+
     fn search_entry(
         &self,
         reader: &mut Reader<'_, F>,
@@ -254,6 +273,9 @@ impl<F: Folder> Grep<'_, F> {
         index: usize,
         page: &mut Page,
     ) -> Option<FileMatches> {
+        if self.is_ruled_out(scope, index) {
+            return None;
+        }
         let search = |(file, size): (F::File, u64)| {
             let converted = self.added_formats.as_ref().and_then(|added| {
                 let name = scope.path(index).to_string_lossy().into_owned();

@@ -3,13 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
 
-use holdall_outline::is_among;
 use holdall_sdk::host::finder::Unit;
 use holdall_sdk::show;
 
 use super::Renaming;
 use crate::project::whole_word;
-use crate::rules::{COMMON_MEMBERS, Family};
 use crate::scan::is_word_char;
 use crate::survey::Mention;
 
@@ -31,16 +29,7 @@ impl Renaming<'_> {
             self.new,
             show::count(files as u64, "file")
         );
-        let is_go_habit = own.file.family == Family::Go
-            && own.is_member()
-            && own.word().starts_with(char::is_uppercase)
-            && (!own.is_function()
-                || is_among(&own.word().to_lowercase(), COMMON_MEMBERS)
-                || ["Marshal", "Unmarshal", "Serve", "Scan", "Less", "Swap"]
-                    .iter()
-                    .any(|it| own.word().starts_with(it)));
-        if is_go_habit || self.thing.definitions.iter().any(|it| project.may_override_a_library(it))
-        {
+        if self.thing.may_be_known_to_a_library(project) {
             text += "[Unsure: a library may know this member by its old name, through a base type, an interface or reflection.]\n";
         }
         text += &project.unread_note();

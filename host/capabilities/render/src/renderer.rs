@@ -261,6 +261,15 @@ impl Renderer {
         self.pool.ask(&document.source, Task::Unpack(path.into()), patience)
     }
 
+    /// The line of the Markdown on which each of a document's pictures stands, and its path for [`Renderer::unpack`].
+    pub fn pictures(
+        &self,
+        document: &Document,
+        patience: Patience<'_>,
+    ) -> Result<Vec<(u64, String)>> {
+        self.pool.ask(&document.source, Task::Pictures, patience)
+    }
+
     /// Whether a worker is kept from the file system.
     pub fn is_sealed(&self, patience: Patience<'_>) -> Result<bool> {
         self.pool.ask(&Source::of("a file", Vec::new()), Task::Probe, patience)

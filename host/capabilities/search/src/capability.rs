@@ -1,5 +1,6 @@
 //! A workspace's searches, and an index for each of its roots.
 
+use holdall_matching::{StoredFilters, Visit};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -23,8 +24,10 @@ pub struct FinderOptions {
     pub time_limit: Duration,
     /// How much memory each root's index may take. Zero means no index.
     pub index_bytes: u64,
-    /// Listing this many entries makes a search start its root's index. None if it never does.
-    pub index_from: Option<u64>,
+    /// Listing this many entries makes a search start its root's index. After a fifth as many files, a grep reads a stored one.
+    pub index_min_files: u64,
+    /// False for a process that is too short-lived to start an index.
+    pub indexes_in_background: bool,
 }
 
 /// Whom a search is for: a call, or a program.
@@ -135,7 +138,9 @@ impl Finder {
         // An index knows its root under the workspace's own grants, which a mount adds to.
         let is_indexable = matches!(target, Handle::Folder(_)) && !has_mounted;
         let root = grants.root_of(target.path()).filter(|_| is_indexable);
-        let known = root.and_then(|root| self.index_of(root)?.current());
+        let index = root.and_then(|root| self.index_of(root));
+        let known = index.and_then(Index::current);
+        let each = |visit: Visit<'_>| index.is_some_and(|it| it.each_stored(visit));
         let search = Search {
             time_limit: self
                 .time_limit()
@@ -152,6 +157,10 @@ impl Finder {
             },
             added_formats: &|| self.renderer.added_extensions(),
             known: known.as_ref(),
+            stored: known.is_none().then_some(StoredFilters {
+                after_files: self.options.index_min_files / 5,
+                each: &each,
+            }),
         };
         let answer = run(search, grants)?;
         if let (Some(root), None) = (root, &known) {
@@ -181,7 +190,8 @@ impl Finder {
     /// Tells of a search that had no index.
     fn note_scan(&self, root: &Path, listed: u64) {
         if let Some(index) = self.index_of(root)
-            && self.options.index_from.is_some_and(|least| listed >= least || index.is_stored())
+            && self.options.indexes_in_background
+            && (listed >= self.options.index_min_files || index.is_stored())
         {
             index.start();
         }

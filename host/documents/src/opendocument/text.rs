@@ -8,6 +8,7 @@ use super::styles::{LEVELS, OUTLINE, Styles};
 use crate::markdown::{self, comment_by, on_one_line};
 use crate::model::{Block, Paragraph, Role, Span, Spanning, Story, Style, Table};
 use crate::package::{Package, beside};
+use crate::pictures;
 use crate::symbols::SymbolFont;
 use crate::xml::{self, Element};
 use crate::{html, math};
@@ -236,7 +237,11 @@ impl<'r, 'p> Reader<'r, 'p> {
             "image" => {
                 let description =
                     frame.child("desc").or(frame.child("title")).map(Element::all_text);
-                line.spans.push(Span::image(&description.unwrap_or_default()));
+                let mut image = Span::image(&description.unwrap_or_default());
+                image.text.extend(
+                    content.get("href").filter(|_| self.package.marks_pictures).map(pictures::mark),
+                );
+                line.spans.push(image);
                 line.anchored.extend(self.blocks(content));
             }
             "object" => {

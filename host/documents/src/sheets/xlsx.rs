@@ -13,6 +13,7 @@ use super::scan::{self, Cell, Item, Scanner};
 use crate::markdown::{comment_by, on_one_line};
 use crate::model::{Shift, Style};
 use crate::package::{Package, Relations};
+use crate::pictures;
 use crate::xml::{self, Element};
 
 pub(super) const NOT_A_GRID: &str =
@@ -185,18 +186,17 @@ pub(super) fn add_related(sheet: &mut Sheet, package: &mut Package<'_>, related:
         }
     });
     for part in related.of_kind("drawing") {
+        let drawn = package.relations(part);
         xml::with_root(&package.text(part), |root| {
             let boxes = root
                 .all("txBody")
                 .map(|it| on_one_line(&it.office_text()))
                 .filter(|it| !it.is_empty());
-            sheet.rest.extend(
-                boxes
-                    .map(|it| format!("[Text box: {it}]\n\n"))
-                    .chain(root.all("pic").map(|_| "[Image]\n\n".into())),
-            );
+            sheet.rest.extend(boxes.map(|it| format!("[Text box: {it}]\n\n")).chain(
+                root.all("pic").map(|it| format!("[Image]{}\n\n", pictures::mark_of(it, &drawn))),
+            ));
         });
-        for chart in package.relations(part).of_kind("chart") {
+        for chart in drawn.of_kind("chart") {
             xml::with_root(&package.text(chart), |root| {
                 let title =
                     root.find("title").map(|it| format!(" \"{}\"", on_one_line(&it.office_text())));

@@ -7,7 +7,7 @@ use crate::model::{Block, Cell, Paragraph, Role, Row, Shift, Span, Story, Style,
 use crate::package::{Package, Relations};
 use crate::symbols::{SymbolFont, is_private};
 use crate::xml::Element;
-use crate::{chart, math};
+use crate::{chart, math, pictures};
 
 /// A slide is itself a part of the whole.
 const TITLE: Role = Role::Heading(2);
@@ -43,8 +43,10 @@ impl<'r, 'p> Reader<'r, 'p> {
                 "AlternateContent" => shape.chosen().into_iter().for_each(|it| self.add_group(it)),
                 "pic" => {
                     let description = shape.find("cNvPr").and_then(|it| it.get("descr"));
-                    self.body
-                        .push(Block::Markdown(Span::image(description.unwrap_or_default()).text));
+                    self.body.push(Block::Markdown(
+                        Span::image(description.unwrap_or_default()).text
+                            + &pictures::mark_of(shape, self.relations),
+                    ));
                 }
                 "graphicFrame" if let Some(data) = shape.find("graphicData") => {
                     let block = match data.child("tbl") {

@@ -8,11 +8,11 @@ use roxmltree::Node;
 use super::fields::{Fields, link_in};
 use super::styles::{RunProperties, Styles};
 use crate::markdown::on_one_line;
-use crate::math;
 use crate::model::{Span, Style};
 use crate::package::Relations;
 use crate::symbols::{SymbolFont, is_private};
 use crate::xml::Element;
+use crate::{math, pictures};
 
 pub(super) struct Runs<'r, 'a, 'i> {
     styles: &'r Styles,
@@ -142,7 +142,8 @@ impl<'r, 'a, 'i> Runs<'r, 'a, 'i> {
                 let described = [node.find("cNvPr"), frame, node.parent()].into_iter().flatten();
                 let mut descriptions = described.filter_map(|it| it.get("descr").or(it.get("alt")));
                 shown.push(
-                    Span::image(descriptions.find(|it| !it.is_empty()).unwrap_or_default()).text,
+                    Span::image(descriptions.find(|it| !it.is_empty()).unwrap_or_default()).text
+                        + &pictures::mark_of(node, self.relations),
                 );
             }
             "textpath" => shown.extend(node.get("string").map(on_one_line)),

@@ -52,6 +52,21 @@ export function show(page, fingerprint) {
   rows = next;
 }
 
+/** Puts an Office file's pictures under the blocks that name them. Each is a line and a name. */
+export function showPicturesOf({ path, version }, pictures) {
+  for (const row of rows.values()) {
+    const [first, last] = (!isRemoved(row.block) && row.block.lines) || [];
+    const own = pictures.filter(([line]) => first <= line && line <= last);
+    const sources = own.map(([, name]) => address("picture", { path: name, inside: path, at: version }));
+    const shown = [...row.body.querySelectorAll("img.inside")];
+    if (String(shown.map((it) => it.getAttribute("src"))) === String(sources)) continue;
+    for (const old of shown) old.remove();
+    // A browser cannot show every kind, such as EMF. The block's own text still describes it.
+    const onerror = ({ target }) => (target.hidden = true);
+    row.body.append(...sources.map((src) => element("img", { className: "inside", src, alt: "", onerror })));
+  }
+}
+
 /** A mark that has been read here fades, and stays until the document is left. One that was taken back goes. */
 function stillServes(row, block) {
   const look = (it) => JSON.stringify([it.html, it.kind === "source" && it.lines, isRemoved(it)]);

@@ -14,6 +14,7 @@ const POLLS_BETWEEN_LISTINGS = 5;
 /** How many new files are looked at for a document that has gone. */
 const MAX_RENAME_CANDIDATES = 10;
 const PICTURE = /\.(png|jpe?g|gif|webp|avif|bmp|svg)$/i;
+const OFFICE = /\.((doc|ppt|xls)[xm]|xlsb|od[tsp])$/i;
 
 /**
  * What is open: its `path` or `activity`, the files that it has `watched` and their `fingerprint` when it was fetched, and
@@ -59,9 +60,12 @@ async function load(own, fingerprint) {
   if (PICTURE.test(path)) return article.showPicture(path);
   try {
     const page = await get("page", { path }, signal);
+    const pictures = OFFICE.test(path) ? await get("pictures", { path }, signal).catch(() => []) : [];
+    signal.throwIfAborted();
     own.watched = [...page.sources.map((source) => source.path), ...page.watched];
     own.lastShown = { page, files: tree.listed() };
     article.show(page, fingerprint);
+    article.showPicturesOf(page.sources[0], pictures);
   } catch (failure) {
     if (signal.aborted || failure.code === "unreachable") throw failure;
     const renamed = failure.code === "not-found" && own.lastShown && (await findRenamed(own));

@@ -24,6 +24,13 @@ struct Named {
 }
 
 #[derive(Deserialize)]
+struct Picture {
+    path: String,
+    /// The document that holds it, unless it is a file of its own.
+    inside: Option<String>,
+}
+
+#[derive(Deserialize)]
 struct Seen {
     path: String,
     version: String,
@@ -36,6 +43,7 @@ pub(crate) fn routes(person: Person) -> Router {
         .route("/news", post(news))
         .route("/page", get(page))
         .route("/picture", get(picture))
+        .route("/pictures", get(pictures))
         .route("/seen", post(seen))
         .route("/pause", post(pause))
         .merge(crate::activity::routes())
@@ -65,9 +73,19 @@ async fn page(State(person): State<Person>, Query(Named { path }): Query<Named>)
     answer(move || Ok(([(CONTENT_TYPE, "application/json")], person.page(&path)?))).await
 }
 
-async fn picture(State(person): State<Person>, Query(Named { path }): Query<Named>) -> Response {
+async fn pictures(State(person): State<Person>, Query(Named { path }): Query<Named>) -> Response {
+    answer(move || person.pictures_in(&path).map(Json)).await
+}
+
+async fn picture(
+    State(person): State<Person>,
+    Query(Picture { path, inside }): Query<Picture>,
+) -> Response {
     answer(move || {
-        let bytes = person.bytes(&path, MAX_PICTURE_BYTES)?;
+        let bytes = match inside {
+            Some(document) => person.picture_in(&document, &path)?,
+            None => person.bytes(&path, MAX_PICTURE_BYTES)?,
+        };
         let sniffed =
             infer::get(&bytes).map(|it| it.mime_type()).filter(|it| it.starts_with("image/"));
         let kind = sniffed.or(path.to_lowercase().ends_with(".svg").then_some("image/svg+xml"));

@@ -33,6 +33,8 @@ pub(crate) enum Task {
     Edit(String, Tracking),
     /// Gives the bytes of the file at this path inside it.
     Unpack(String),
+    /// Gives the line and the path of each picture in a document.
+    Pictures,
     /// Gives whether opening a file is refused.
     Probe,
 }
@@ -40,7 +42,7 @@ pub(crate) enum Task {
 impl Task {
     fn memory_bytes(&self, file_bytes: u64) -> u64 {
         match self {
-            Self::Convert(_) | Self::Markdown => conversion_memory(file_bytes),
+            Self::Convert(_) | Self::Markdown | Self::Pictures => conversion_memory(file_bytes),
             _ => WORKER_MEMORY_BYTES,
         }
     }

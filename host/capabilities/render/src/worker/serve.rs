@@ -70,6 +70,7 @@ fn serve(mut host: &UnixStream) -> io::Result<()> {
                     .and_then(|it| Ok((it.bytes().to_vec(), it.markdown()?)))
             }),
             Task::Unpack(path) => answer(|| input.member(&path)),
+            Task::Pictures => answer(|| input.pictures()),
             Task::Probe => answer(|| Ok(fs::File::open("/").is_err())),
         };
         write_frame(&mut host, &reply?)?;

@@ -13,6 +13,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use holdall_base::{Error, Result, Stamp};
+use holdall_matching::Visit;
 use holdall_matching::indexed::IndexedFile;
 use holdall_matching::trigrams::TrigramFilter;
 use holdall_tree::lock_file;
@@ -104,12 +105,22 @@ pub(super) fn path_in(folder: &Path) -> PathBuf {
 
 /// None if the file is missing, damaged or of another format. Filters past `max_bytes` are left.
 pub(super) fn load(folder: &Path, max_bytes: usize) -> Option<Vec<Arc<IndexedFile>>> {
+    let (mut files, mut held) = (Vec::new(), 0);
+    each(folder, &mut |indexed| {
+        held += size_of_indexed(&indexed);
+        files.extend((held <= max_bytes).then(|| Arc::new(indexed)));
+    })?;
+    Some(files)
+}
+
+/// Visits the stored filters. None if the file is missing or of another format, or at its end proves to be damaged.
+pub(super) fn each(folder: &Path, visit: Visit<'_>) -> Option<()> {
     let file = File::open(path_in(folder)).ok()?;
     let length = file.metadata().ok()?.len().checked_sub(32)?;
     let hashed = Hashed { inner: (&file).take(length), hasher: blake3::Hasher::new() };
     let mut source = BufReader::with_capacity(BUFFER_BYTES, hashed);
     take(&mut source).filter(|magic| magic == MAGIC)?;
-    let (mut files, mut bytes, mut held) = (Vec::new(), Vec::new(), 0);
+    let mut bytes = Vec::new();
     for _ in 0..u64::from_le_bytes(take(&mut source)?) {
         let stamp = Stamp::from_bytes(take(&mut source)?);
         let count = u32::from_le_bytes(take(&mut source)?);
@@ -117,12 +128,10 @@ pub(super) fn load(folder: &Path, max_bytes: usize) -> Option<Vec<Arc<IndexedFil
         (&mut source).take(u64::from(count) * 8).read_to_end(&mut bytes).ok()?;
         let words: Box<[u64]> =
             bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
-        let filter = (count > 0).then_some(TrigramFilter { words });
-        let indexed = IndexedFile { stamp, filter, is_stale: false.into() };
-        held += size_of_indexed(&indexed);
-        files.extend((held <= max_bytes).then(|| Arc::new(indexed)));
+        let filter = (!words.is_empty()).then_some(TrigramFilter { words });
+        visit(IndexedFile { stamp, filter, is_stale: false.into() });
     }
-    (source.get_ref().hasher.finalize() == take::<32>(&mut &file)?).then_some(files)
+    (source.get_ref().hasher.finalize() == take::<32>(&mut &file)?).then_some(())
 }
 
 /// A process that is killed meanwhile leaves the old file, and a draft that the next one replaces.

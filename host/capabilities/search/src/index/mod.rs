@@ -17,6 +17,7 @@ use std::sync::{Arc, Weak};
 use std::thread;
 
 use holdall_base::{Code, Interrupt, Result, locked};
+use holdall_matching::Visit;
 use holdall_tree::{Follow, Grants};
 
 use self::learn::Learner;
@@ -89,6 +90,11 @@ impl Index {
         let files = filters::load(&self.folder, usize::MAX)?;
         let file_bytes = files.iter().map(|it| it.stamp.size).sum();
         Some(Tally { files: files.len() as u64, file_bytes })
+    }
+
+    /// Visits the stored filters. False if there are none, or they then prove to be damaged.
+    pub fn each_stored(&self, visit: Visit<'_>) -> bool {
+        filters::each(&self.folder, visit).is_some()
     }
 
     /// Forgets all that is in memory.

@@ -117,7 +117,7 @@ impl Walk {
                 self.census.protected.insert(path.clone());
             }
             let is_covered = is_covered && matches!(zone, Zone::Open | Zone::Packages);
-let counted = match kind {
+            let counted = match kind {
                 Kind::Folder => self.enter(&path, dir, is_covered, zone),
                 _ if !is_covered => None,
                 Kind::File => dir.stat(name).ok().map(|it| Counted::File(it.stamp)),

@@ -82,7 +82,6 @@ impl<'a> Comparison<'a> {
             earlier.get(*path) != later.get(*path)
                 && !baseline.census.skips(path)
                 && !now.skips(path)
-                
         };
         let mut outcomes = Vec::new();
         for path in
