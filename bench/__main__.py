@@ -55,7 +55,7 @@ def main() -> None:
         "transfer": workspaces.transfer,
         "postgres": lambda harness: workspaces.postgres(harness, options.database),
         "plugins": plugins.starting,
-        "bundle": plugins.bundle,
+        "bundle": lambda harness: plugins.bundle(harness, options.linux),
         "small": search.small_tree,
         "linux": lambda harness: search.linux(harness, options.linux),
         "indexed": lambda harness: indexed.linux(harness, options.linux),
@@ -66,7 +66,7 @@ def main() -> None:
     chosen = options.only or list(groups)
     if not set(chosen) <= set(groups):
         parser.error(f"the groups are: {', '.join(groups)}")
-    if {"linux", "indexed", "symbols", "undo"} & set(chosen) and options.linux is None:
+    if {"bundle", "linux", "indexed", "symbols", "undo"} & set(chosen) and options.linux is None:
         parser.error("install Debian's linux-source, give --linux, or choose groups with --only")
     if "corpus" in chosen and options.corpus is None:
         parser.error("give --corpus, or choose groups with --only")

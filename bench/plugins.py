@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from .harness import Harness, Row, compare, timed
-from .search import RIPGREP, generate_tree
+from .search import RIPGREP, generate_tree, linux_tree
 from .server import Server
 
 PLUGIN = Path(__file__).parent.parent / "tests/fixtures/frozen/replace-all-1.0.0.wasm"
@@ -58,16 +58,25 @@ def starting(harness: Harness) -> Iterator[Row]:
         )
 
 
-def bundle(harness: Harness) -> Iterator[Row]:
-    root, program = generate_tree(harness), str(harness.folder() / "holdall.wasm")
+def bundle(harness: Harness, archive: Path) -> Iterator[Row]:
+    program = str(harness.folder() / "holdall.wasm")
     timed([str(harness.binary), "bundle", "-o", program])
-    ours = ["wasmtime", "run", "--dir", ".", program, "grep", "let parse_77 "]
-    peer = [*RIPGREP, "-n", "let parse_77 ", "--sort=path"]
+    timed(["wasmtime", "run", program, "--version"])
+    for name, root, pattern in [
+        ("2,000 files", generate_tree(harness), "let parse_77 "),
+        ("Linux", linux_tree(harness, archive), "PM_RESUME"),
+    ]:
+        yield from grep_on_one_core(name, root, program, pattern)
+
+
+def grep_on_one_core(name: str, root: Path, program: str, pattern: str) -> Iterator[Row]:
+    pinned = ["taskset", "--cpu-list", "0"]
+    run = [*pinned, "wasmtime", "run", "--dir", str(root), program]
+    ours, peer = [*run, "grep", pattern], [*pinned, *RIPGREP, "-n", pattern]
     found = (subprocess.check_output(it, cwd=root, stdin=subprocess.DEVNULL) for it in (ours, peer))
-    assert len(set(found)) == 1
-    yield compare(
-        "2,000 files: the bundle's grep under `wasmtime run`",
-        partial(timed, ours, root),
-        partial(timed, peer[:-1], root),
-        rounds=10,
-    )
+    assert len({frozenset(it.splitlines()) for it in found}) == 1
+    scan = partial(timed, peer, root)
+    yield compare(f"{name}: the bundle's grep as a command", partial(timed, ours), scan, rounds=5)
+    with Server([*run, "serve"]) as server:
+        served = f"{name}: the bundle's grep through its server"
+        yield compare(served, lambda: server.call("grep", pattern=pattern)[0], scan, rounds=5)

@@ -27,6 +27,10 @@ def test_changes_are_shown_as_diffs_and_can_be_rewound(reader, page):
     page.get_by_role("button", name="Rewind to here").click()
     reader.eventually(lambda: Path("a.txt").read_text() == "<b>two</b>\n")
 
+    reader.run(*agent, "write", "a.txt", "four")
+    expect(page.locator(".entry", has_text="write")).to_have_count(1)
+    page.get_by_role("button", name="Rewind to here").click()
+    reader.eventually(lambda: Path("a.txt").read_text() == "<b>two</b>\n")
     with pytest.raises(CalledProcessError) as refused:
         reader.run(*agent, "write", "a.txt", "unaware of the rewind")
     assert refused.value.stderr.startswith("stale: ")

@@ -103,6 +103,7 @@ fn a_single_command_passes_over_files_by_a_stored_index() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn damaged_indexes_are_built_again() {
     let scratch = many(30);
     let damages: [fn(&mut Vec<u8>); 3] = [

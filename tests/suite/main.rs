@@ -44,6 +44,7 @@ mod setup;
 #[cfg(target_os = "linux")]
 mod shell;
 mod side_by_side;
+mod spellings;
 mod stale;
 mod support;
 mod symbols;

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Client, Scratch, assert_has, eventually, files_under, succeeded};
 
-fn under_seatbelt(more: &str) -> Scratch {
+pub(crate) fn under_seatbelt(more: &str) -> Scratch {
     let scratch = Scratch::new()
         .file("../bin/sandbox-exec", "#!/bin/sh\nshift 2\nexec \"$@\"\n")
         .chmod("../bin/sandbox-exec", 0o755);
@@ -213,9 +213,11 @@ fn what_seatbelt_cannot_do_is_refused() {
     let result = shell(&under_seatbelt("deny = ['[]^]x']"), "touch ran");
     assert_eq!(result["exit_code"], 126);
     assert_has(result["stderr"].as_str().unwrap(), "Seatbelt cannot express the rule");
-    let scratch = under_seatbelt("");
-    scratch.run(&["fork", "create", "f"]);
-    scratch.with(&["--fork", "f"]).fails("unsupported", "shell", json!({"command": "true"}));
+    if cfg!(target_os = "linux") {
+        let scratch = under_seatbelt("");
+        scratch.run(&["fork", "create", "f"]);
+        scratch.with(&["--fork", "f"]).fails("unsupported", "shell", json!({"command": "true"}));
+    }
 }
 
 #[test]

@@ -153,7 +153,12 @@ fn flags() -> Vec<String> {
     // A panic's location would otherwise name the builder's folders.
     let anonymous = registries().map(|it| format!("--remap-path-prefix={}=crates", it.display()));
     // A small stack is less memory to clear between calls.
-    let tuning = ["-Ctarget-feature=+simd128", "-Clink-arg=-zstack-size=262144"];
+    // With a heap from the start, a small call need not grow its memory, which costs the host a system call.
+    let tuning = [
+        "-Ctarget-feature=+simd128",
+        "-Clink-arg=-zstack-size=262144",
+        "-Clink-arg=--initial-heap=262144",
+    ];
     tuning.map(String::from).into_iter().chain(anonymous).collect()
 }
 

@@ -27,7 +27,8 @@ pub fn expose_mapped_writes(file: &File) -> io::Result<()> {
 
 #[cfg(all(unix, not(target_os = "linux")))]
 pub fn expose_mapped_writes(file: &File) -> io::Result<()> {
-    file.sync_data()
+    // The standard library's sync would also wait for the drive.
+    Ok(rustix::fs::fsync(file)?)
 }
 
 /// The time by the clock that stamps files. It lags by up to a tick, so no later change is earlier.

@@ -77,6 +77,7 @@ pub use scope::Scope;
 pub use searched::{Listed, Searched};
 pub use secret::secret;
 pub use stat::Stat;
+pub use stored_name::{Stored, StoredNames};
 pub use tree::{Kind, Metadata, Rename, Tree};
 
 #[cfg(unix)]

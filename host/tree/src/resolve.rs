@@ -19,7 +19,7 @@ use crate::folder::Folder;
 use crate::grants::Grants;
 use crate::names::{check_spelling, expand_home};
 use crate::stat::Stat;
-use crate::stored_name::stored_name;
+use crate::stored_name::{Stored, StoredNames};
 use crate::tree::Kind;
 
 const MAX_LINKS: usize = 40;
@@ -373,8 +373,16 @@ impl<'a> Walk<'a> {
 /// Gives the stored name too. Results show a name that is not UTF-8 with U+FFFD in it, so that spelling must lead back to it.
 fn look_up(dir: &dyn Directory, name: OsString) -> (OsString, io::Result<Stat>) {
     let found = dir.stat(&name);
-    if let Ok(stat) = found {
-        return (stored_name(dir, name, &stat), found);
+    if let Ok(stat) = &found {
+        return match StoredNames::default().look_up(dir, &name, stat) {
+            Stored::AsSpelt => (name, found),
+            Stored::As(stored) => {
+                // A FUSE file system may give each spelling an inode of its own.
+                let found = dir.stat(&stored);
+                (stored, found)
+            }
+            Stored::NoLonger => (name, Err(ErrorKind::NotFound.into())),
+        };
     } else if name.to_str().is_some_and(|name| name.contains('\u{FFFD}')) {
         let names = dir.list().into_iter().flatten().map(|entry| entry.name);
         let mut alike = names.filter(|real| name == *real.to_string_lossy());

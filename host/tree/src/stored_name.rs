@@ -3,36 +3,123 @@
 //! The usual disks of macOS and Windows open `README.md` as `readme.md` too, and those of macOS take both Unicode
 //! forms of `é`. History and the record of reads go by path, so each file must have only one.
 
-use std::ffi::OsString;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::collections::{BTreeMap, HashSet};
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::sync::{PoisonError, RwLock};
 
 use unicode_normalization::UnicodeNormalization;
 
 use crate::directory::Directory;
+use crate::grants::Grants;
+use crate::resolve::{Follow, Place};
 use crate::rules::folded;
 use crate::stat::Stat;
 
-/// The device that was last seen to tell capitals from small letters. It saves a look-up for each name.
-static CASE_SENSITIVE_DEVICE: AtomicU64 = AtomicU64::new(u64::MAX);
+/// Whether each device that has been tried tells capitals from small letters.
+static TELLS_CASE: RwLock<BTreeMap<u64, bool>> = RwLock::new(BTreeMap::new());
 
-/// For an entry that `dir` has just `found` under this name.
-pub(crate) fn stored_name(dir: &dyn Directory, name: OsString, found: &Stat) -> OsString {
-    let (Some(text), device) = (name.to_str(), found.stamp.identity.0) else { return name };
-    if !found.is_on_disk()
-        || text.is_ascii() && CASE_SENSITIVE_DEVICE.load(Ordering::Relaxed) == device
-    {
-        return name;
-    }
-    let mut others =
-        vec![text.to_lowercase(), text.to_uppercase(), text.nfc().collect(), text.nfd().collect()];
-    others.retain(|it| it != text);
-    if !others.iter().any(|it| dir.stat(it.as_ref()).is_ok()) {
-        if text.is_ascii() && !others.is_empty() {
-            CASE_SENSITIVE_DEVICE.store(device, Ordering::Relaxed);
+/// How a folder has an entry that was found by some name.
+#[derive(PartialEq, Eq)]
+pub enum Stored {
+    AsSpelt,
+    As(OsString),
+    /// Under FUSE, the kernel goes on finding a removed file by its other spellings for a while.
+    NoLonger,
+}
+
+/// The names in one folder. It is listed again only for a name that was not there.
+#[derive(Default)]
+pub struct StoredNames(HashSet<OsString>);
+
+impl StoredNames {
+    /// For an entry that `dir` has just `found` under this name.
+    pub fn look_up(&mut self, dir: &dyn Directory, name: &OsStr, found: &Stat) -> Stored {
+        let Some(text) = name.to_str().filter(|it| may_be_stored_otherwise(it, found)) else {
+            return Stored::AsSpelt;
+        };
+        let known = tells_case(found);
+        if known == Some(true) && !other_spellings(text).any(|it| dir.stat(it.as_ref()).is_ok()) {
+            return Stored::AsSpelt;
         }
-        return name;
+        if !self.0.contains(name) {
+            let Ok(entries) = dir.list() else { return Stored::AsSpelt };
+            self.0 = entries.into_iter().map(|it| it.name).collect();
+        }
+        if !self.0.contains(name) {
+            let wanted = folded(text);
+            let alike = self.0.iter().find(|it| folded(&it.to_string_lossy()) == wanted);
+            if known.is_none() && text.is_ascii() && alike.is_some() {
+                note(found, false);
+            }
+            let unlisted = if known == Some(false) { Stored::NoLonger } else { Stored::AsSpelt };
+            return alike.cloned().map_or(unlisted, Stored::As);
+        } else if known.is_none() && text.is_ascii() {
+            self.try_the_device(dir, text, found);
+        }
+        Stored::AsSpelt
     }
-    let (wanted, stored) = (folded(text), dir.list().into_iter().flatten().map(|it| it.name));
-    let mut alike: Vec<_> = stored.filter(|it| folded(&it.to_string_lossy()) == wanted).collect();
-    if alike.contains(&name) { name } else { alike.pop().unwrap_or(name) }
+
+    fn try_the_device(&self, dir: &dyn Directory, stored: &str, found: &Stat) {
+        // The kernel may remember this spelling, so it is one that no program would use.
+        let swap = |it: char| {
+            if it.is_lowercase() { it.to_ascii_uppercase() } else { it.to_ascii_lowercase() }
+        };
+        let other: String = stored.chars().map(swap).collect();
+        let tells_case = dir.stat(other.as_ref()).is_err();
+        // If the file has gone meanwhile, that shows nothing.
+        if !self.0.contains(OsStr::new(&other)) && dir.stat(stored.as_ref()).is_ok() {
+            note(found, tells_case);
+        }
+    }
+}
+
+impl Grants {
+    /// A real path in a root, as the disk spells it. None if that is how it is spelt.
+    pub fn stored_path(&self, path: &Path) -> Option<PathBuf> {
+        Some(self.place_as_stored(path)?.path).filter(|it| it != path)
+    }
+
+    /// For a real path at which the system finds something: whether the disk has it under that very spelling.
+    pub fn is_stored_as_spelt(&self, path: &Path) -> bool {
+        self.place_as_stored(path)
+            .is_none_or(|it| it.path == path && (it.stat.is_some() || it.names.is_empty()))
+    }
+
+    /// None if the disk can spell it in no other way.
+    fn place_as_stored(&self, path: &Path) -> Option<Place> {
+        let (root, _) = self.holders(path).next().filter(|(root, _)| !root.is_layered())?;
+        let top = root.dir().ok()?.stat(".".as_ref()).ok()?;
+        let text = path.to_str().filter(|it| may_be_stored_otherwise(it, &top))?;
+        self.locate(path, Follow::No)
+            .ok()
+            .filter(|it| folded(&it.path.to_string_lossy()) == folded(text))
+    }
+}
+
+fn tells_case(on_the_device: &Stat) -> Option<bool> {
+    TELLS_CASE
+        .read()
+        .unwrap_or_else(PoisonError::into_inner)
+        .get(&on_the_device.stamp.identity.0)
+        .copied()
+}
+
+fn note(on_the_device: &Stat, tells_case: bool) {
+    TELLS_CASE
+        .write()
+        .unwrap_or_else(PoisonError::into_inner)
+        .insert(on_the_device.stamp.identity.0, tells_case);
+}
+
+fn may_be_stored_otherwise(name: &str, on_the_device: &Stat) -> bool {
+    on_the_device.is_on_disk()
+        && !(name.is_ascii() && tells_case(on_the_device) == Some(true))
+        && other_spellings(name).next().is_some()
+}
+
+fn other_spellings(name: &str) -> impl Iterator<Item = String> {
+    let all =
+        [name.to_lowercase(), name.to_uppercase(), name.nfc().collect(), name.nfd().collect()];
+    all.into_iter().filter(move |it| it != name)
 }

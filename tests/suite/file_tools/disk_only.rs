@@ -174,14 +174,13 @@ fn a_linked_worktree_has_the_excludes_of_its_repository() {
 }
 
 #[test]
-fn two_spellings_are_one_file_exactly_where_the_disk_says_so() {
-    for (stored, other) in [("Docs/README.md", "docs/readme.MD"), ("caf\u{e9}", "cafe\u{301}")] {
-        let scratch = Scratch::new().file(stored, "old\n");
-        let is_one_file = scratch.root.join(other).exists();
-        scratch.run(&["read", stored]);
-        scratch.put(stored, "theirs\n");
-        let written = scratch.call("write", &json!({"file_path": other, "content": "new\n"}));
-        assert_eq!(written.is_err_and(|it| it.starts_with("stale: ")), is_one_file);
-        assert_eq!(scratch.text(stored), "theirs\n");
-    }
+#[cfg(target_os = "macos")]
+fn an_edit_keeps_the_access_control_list() {
+    let scratch = Scratch::new().file("a", "old\n");
+    let run = |script| {
+        crate::support::succeeded(scratch.program("sh").args(["-ec", script]).output().unwrap())
+    };
+    run("chmod +a 'nobody deny read' a");
+    scratch.run(&["edit", "a", "old", "new"]);
+    assert!(run("ls -le a").contains("nobody deny read"));
 }

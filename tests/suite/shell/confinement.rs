@@ -9,6 +9,17 @@ use serde_json::json;
 use super::{assert_refused, finished, running, under, unique_sleep};
 use crate::support::{Client, SECRET, Scratch, assert_has, eventually, succeeded, text_of};
 
+fn the_temporary_folder_has_room_for_a_socket(mechanism: &str) {
+    let bind = "mkdir $TMPDIR/pymp-12345678; python3 -c \"import socket as s; s.socket(s.AF_UNIX).bind('$TMPDIR/pymp-12345678/listener-12345678')\"";
+    let scratch = under(mechanism, "");
+    let mut client = Client::ready(&scratch);
+    let report =
+        finished(&mut client, &format!("{bind} && cd $TMPDIR && echo bound; cat $TMPDIR/absent"));
+    assert_eq!(report["stdout"], "bound\n", "{report}");
+    assert!(!report.to_string().contains("cannot use /tmp"), "{report}");
+    assert_eq!(finished(&mut client, "ls -d $TMPDIR/pymp-*")["exit_code"], 0);
+}
+
 fn files_outside_the_grants_are_out_of_reach(mechanism: &str) {
     let scratch = under(mechanism, "read = 'tools'\nwrite = 'cache'").link("out", "../sentinel");
     let scratch = scratch.file("../ro/a", "1").file("../tools/b", "2").file("../cache/c", "");
@@ -190,6 +201,7 @@ fn no_command_outlives_the_host(mechanism: &str) {
 }
 
 under_each! {
+    the_temporary_folder_has_room_for_a_socket
     files_outside_the_grants_are_out_of_reach the_host_is_out_of_reach there_is_no_network_unless_granted limits_hold
     sanitizers_run everyday_work_runs files_behave_as_they_do_outside a_granted_part_of_the_home_folder_is_found_there
     cancelling_sends_term_and_then_kill_to_the_whole_tree no_command_outlives_the_host

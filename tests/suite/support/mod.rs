@@ -133,7 +133,7 @@ impl Scratch {
 
     pub(crate) fn configured(&self, toml: &str) -> Self {
         fs::write(self.base.join("holdall.toml"), toml).unwrap();
-        self.with(&["--config", "../holdall.toml"])
+        self.with(&["--config", self.base.join("holdall.toml").to_str().unwrap()])
     }
 
     pub(crate) fn bytes(&self, path: &str) -> Vec<u8> {

@@ -121,6 +121,15 @@ impl Overlay {
             (None, Ok(opened)) if opened.size.is_none() => {
                 return Err(Code::Exists.because(format!("{path} is a folder. Use another name.")));
             }
+            (None, Ok(opened))
+                if opened.path != tidy(path)
+                    && opened.path.to_lowercase() == tidy(path).to_lowercase() =>
+            {
+                return Err(Code::Exists.because(format!(
+                    "on this disk {path} is the same file as {}. To change only its case, move it to another name first, in a patch of its own.",
+                    opened.path
+                )));
+            }
             (None, Ok(opened)) => self.position(&opened.path),
             (None, Err(failure)) if failure.code == Code::NotFound => {
                 return Ok(self.insert(path.into(), tidy(path), None));

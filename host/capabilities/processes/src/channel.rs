@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 
+use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::retry_on_intr;
 use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
@@ -33,6 +34,10 @@ pub(crate) fn send(
     let mut control = SendAncillaryBuffer::new(&mut space);
     if !descriptors.is_empty() && !control.push(SendAncillaryMessage::ScmRights(descriptors)) {
         return Err(ErrorKind::InvalidInput.into());
+    }
+    // macOS refuses descriptors for which it has no room, where Linux would wait.
+    if cfg!(target_os = "macos") {
+        retry_on_intr(|| poll(&mut [PollFd::new(socket, PollFlags::OUT)], None))?;
     }
     let mut sent = retry_on_intr(|| {
         rustix::net::sendmsg(socket, &[IoSlice::new(&bytes)], &mut control, FLAGS.0)

@@ -11,7 +11,7 @@ use holdall_tree::{children, create_private_folder, remove_folder};
 use rustix::fs::{CWD, Mode};
 
 use crate::process::{Process, SESSION};
-use crate::replica;
+use crate::{replica, short_paths};
 
 /// The latest this many commands are kept, within the retention's age and size.
 const MAX_KEPT: usize = 1000;
@@ -119,9 +119,9 @@ impl CommandLogs {
                 let _ = remove_folder(&process.folder);
             }
         }
-        for folder in children(&self.scratch).filter(|folder| modified(folder).is_some_and(is_old))
-        {
-            let _ = remove_folder(&folder);
+        let unused = children(&self.scratch).filter(|folder| modified(folder).is_some_and(is_old));
+        if unused.filter(|folder| remove_folder(folder).is_ok()).count() > 0 {
+            short_paths::sweep();
         }
     }
 
@@ -131,7 +131,9 @@ impl CommandLogs {
             children(&self.commands).map(|it| self.at(it)).filter(|process| !process.is_running());
         let is_idle = self.leases().is_empty();
         let scratch = children(&self.scratch).filter(|_| is_idle);
-        ended.map(|process| process.folder).chain(scratch).try_for_each(|it| remove_folder(&it))
+        ended.map(|process| process.folder).chain(scratch).try_for_each(|it| remove_folder(&it))?;
+        short_paths::sweep();
+        Ok(())
     }
 
     /// Latest first.

@@ -60,6 +60,10 @@ pub(crate) fn basics(path: &[PathBuf], home: &Path, tmp: &Path) -> Variables {
     let ours = [("PATH", &*path), ("HOME", home.as_ref()), ("TMPDIR", tmp.as_ref())];
     let mut variables = chosen(SET.iter().chain(LOCALE));
     variables.extend(ours.map(|(name, value)| (name.into(), value.into())));
+    if cfg!(target_os = "macos") {
+        // Apple's `git`, `cc` and `make` keep this cache, and do not go by `TMPDIR`.
+        variables.push(("xcrun_db".into(), tmp.join("xcrun_db").into()));
+    }
     variables
 }
 

@@ -119,7 +119,7 @@ impl Runner {
         };
 
         let setup = self.setup(mechanism, view, scratch, &[errand.folder])?;
-        let mut variables = environment::basics(&path, &home, &setup.tmp());
+        let mut variables = environment::basics(&path, &home, &setup.tmp);
         variables.extend(environment::chosen(
             ["CARGO_HOME", "RUSTUP_HOME"].iter().chain(errand.variables),
         ));

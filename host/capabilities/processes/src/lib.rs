@@ -54,6 +54,7 @@ mod request;
 mod runner;
 mod seal;
 mod shell;
+mod short_paths;
 mod snapshot;
 mod summary;
 mod supervisor;

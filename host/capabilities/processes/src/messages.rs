@@ -9,7 +9,7 @@ use holdall_tree::{Description, Layer, ProgramLimits};
 use serde::{Deserialize, Serialize};
 
 use crate::hosts::AllowedHosts;
-use crate::view::{Rule, TMP, View};
+use crate::view::View;
 
 /// The first argument of a helper that is to be a supervisor.
 pub(crate) const ROLE: &str = "--holdall-supervise";
@@ -48,6 +48,8 @@ pub(crate) struct Setup {
     pub(crate) state: RawPath,
     /// The session's folder for temporary files.
     pub(crate) scratch: RawPath,
+    /// What programs have for `TMPDIR`. It leads to `tmp` in that folder.
+    pub(crate) tmp: RawPath,
     /// Under Seatbelt: the folder for copies of the roots' files as they were before a command.
     pub(crate) copies: Option<RawPath>,
     /// A `git` that no tool could have written.
@@ -134,15 +136,6 @@ pub struct Connection {
 }
 
 impl Setup {
-    /// Where its programs keep temporary files.
-    pub(crate) fn tmp(&self) -> PathBuf {
-        if self.view.rule_for(TMP.as_ref()) == Some(Rule::Temporary) {
-            TMP.into()
-        } else {
-            self.scratch.join("tmp")
-        }
-    }
-
     /// Whether the mediator hears of the opens that only read. Under Landlock it supplies `/proc` and terminals.
     pub(crate) fn mediates_reads(&self) -> bool {
         self.has_secrets || matches!(self.wall, Wall::Landlock)

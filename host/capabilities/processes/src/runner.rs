@@ -14,8 +14,9 @@ use crate::mechanism::Mechanism;
 use crate::messages::{Connection, Network, Setup, Wall};
 use crate::process::Process;
 use crate::programs::{self, Missing};
+use crate::short_paths;
 use crate::supervisors::Supervisors;
-use crate::view::{Rule, View};
+use crate::view::{Rule, TMP, View};
 
 /// Dropping it ends its commands, and waits for that.
 pub struct Runner {
@@ -149,6 +150,10 @@ impl Runner {
                 create_private_folder(&folder)?;
             }
         }
+        let tmp = match view.rule_for(TMP.as_ref()) {
+            Some(Rule::Temporary) => TMP.into(),
+            _ => short_paths::link_to(&scratch.join("tmp")).unwrap_or_else(|| scratch.join("tmp")),
+        };
         // No real session's name has a control character in it.
         let copies =
             matches!(wall, Wall::Seatbelt(_)).then(|| self.logs.scratch("\ncopies")).transpose()?;
@@ -168,6 +173,7 @@ impl Runner {
             has_secrets,
             state: self.journal.own_dir().canonicalize()?.into(),
             scratch: scratch.into(),
+            tmp: tmp.into(),
             git: self.find_program("git").ok().map(Into::into),
             outer_git_dir: None,
             allow_denied_in_git: self.policy.allow_denied_in_git,

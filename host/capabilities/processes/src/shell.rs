@@ -18,6 +18,7 @@ use crate::mechanism::Mechanism;
 use crate::messages::{Assignment, Network, PrivateHome, Program, Setup};
 use crate::process::Process;
 use crate::runner::Runner;
+use crate::short_paths;
 use crate::supervisors::{Sandbox, Supervisor};
 use crate::view::{Rule, View};
 
@@ -52,6 +53,10 @@ impl Runner {
             )));
         }
         let scratch = self.logs.scratch(keeper).map_err(failed)?;
+        if !matches!(mechanism, Mechanism::Bubblewrap(_)) {
+            // The system may have cleaned `/tmp` since the sandbox started.
+            short_paths::link_to(&scratch.join("tmp"));
+        }
         let grants = self.journal.grants();
         // A sandbox holds the folders themselves, so it is of no use once one has been replaced.
         let folders =
@@ -162,7 +167,7 @@ impl Runner {
         );
 
         let mut setup = self.setup(mechanism, view, scratch, &[&home.path])?;
-        let mut variables = environment::basics(&path, &home_path, &setup.tmp());
+        let mut variables = environment::basics(&path, &home_path, &setup.tmp);
         let is_shown =
             |(_, value): &(OsString, OsString)| !is_confined || setup.view.shows(value.as_ref());
         variables.extend(environment::chosen(CERTIFICATES).into_iter().filter(is_shown));

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use holdall_base::{Code, Error, Result};
 use holdall_store::{Change, FileState};
-use holdall_tree::{Content, Directory, Grants, NewFile, Rename, Stat, fault};
+use holdall_tree::{Content, Directory, Grants, NewFile, Rename, Stat, Stored, StoredNames, fault};
 
 use super::lock::CommitLock;
 use super::plan::Planned;
@@ -39,6 +39,7 @@ pub(super) fn apply(
     };
     for it in earlier {
         lock.check()?;
+        check_spelling(grants, it.step)?;
         it.swap_in().map_err(|error| failed(it.step, error))?;
     }
     // The commit point must not reach the disk before the steps that it vouches for.
@@ -47,11 +48,23 @@ pub(super) fn apply(
         sync(&*it.dir).map_err(|error| failed(it.step, error))?;
     }
     lock.check()?;
+    check_spelling(grants, last.step)?;
     last.swap_in().map_err(|error| failed(last.step, error))?;
     if let Err(error) = sync(&*last.dir) {
         tracing::warn!("change {} may not survive a power cut: {error}", change.id);
     }
     Ok(())
+}
+
+/// That a disk takes two new names for one shows only once the first is there.
+fn check_spelling(grants: &Grants, step: &Planned) -> Result<()> {
+    let path = step.place.path();
+    grants.stored_path(path).map_or(Ok(()), |stored| {
+        let [path, stored] = [path, &stored].map(|it| grants.shown(it));
+        Err(Code::Exists.because(format!(
+            "nothing was changed, since on this disk {path} is the same as {stored}. Use one spelling."
+        )))
+    })
 }
 
 /// A step that needs only its rename.
@@ -149,7 +162,11 @@ impl Swap<'_> {
 
     /// Whether an entry is the file that the plan found, unchanged.
     fn check_as_planned(&self, name: &OsStr) -> io::Result<()> {
-        let now = self.dir.stat(name).ok();
+        let is_gone = |it: &Stat| {
+            self.found.is_none()
+                && StoredNames::default().look_up(self.dir, name, it) == Stored::NoLonger
+        };
+        let now = self.dir.stat(name).ok().filter(|it| !is_gone(it));
         let is_same = now.as_ref().map(Stat::fingerprint) == self.found.map(Stat::fingerprint);
         if is_same { Ok(()) } else { Err(ErrorKind::AlreadyExists.into()) }
     }

@@ -1,19 +1,19 @@
 //! Looking at many real paths in order, with one walk for each folder.
 
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use holdall_base::{Code, Error, Result};
 use holdall_store::{Attributes, FileKind, FileState};
-use holdall_tree::{Directory, FilePart, Follow, Grants, Kind, Place, Stat};
+use holdall_tree::{Directory, FilePart, Follow, Grants, Kind, Place, Stat, Stored, StoredNames};
 
 use super::plan::{Found, inspect};
 use crate::body::{Body, hash_into};
 
 pub(crate) struct Cursor<'a> {
     pub(super) grants: &'a Grants,
-    last: Option<(PathBuf, Place)>,
+    last: Option<(Place, StoredNames)>,
     takes_large_files: bool,
 }
 
@@ -45,7 +45,7 @@ impl<'a> Cursor<'a> {
 
     /// The folder that holds a path. None if it is missing, or if a file or a link has taken its place.
     pub(super) fn folder_of(&mut self, path: &Path) -> Result<Option<Arc<dyn Directory>>> {
-        Ok(self.place_around(path)?.map(|it| Arc::clone(it.last_folder().0)))
+        Ok(self.place_around(path)?.map(|(it, _)| Arc::clone(it.last_folder().0)))
     }
 
     /// Call it once a folder has been removed.
@@ -56,12 +56,15 @@ impl<'a> Cursor<'a> {
     pub(crate) fn look(&mut self, path: &Path) -> Result<Option<Present>> {
         let (grants, name) = (self.grants, path.file_name().unwrap_or_default());
         let takes_large_files = self.takes_large_files;
-        let Some(around) = self.place_around(path)? else { return Ok(None) };
+        let Some((around, names)) = self.place_around(path)? else { return Ok(None) };
         let stat = match around.last_folder().0.stat(name) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             stat => stat.map_err(|error| Error::io(grants.shown(path), &error))?,
         };
-        if stat.kind == Kind::Folder {
+        // After a rename that changes only the case, the old name still finds the file.
+        if names.look_up(&**around.last_folder().0, name, &stat) != Stored::AsSpelt {
+            return Ok(None);
+        } else if stat.kind == Kind::Folder {
             let attributes =
                 Attributes { mode: stat.mode, user: 0, group: 0, extended: Vec::new() };
             return Ok(Some(Present {
@@ -96,12 +99,12 @@ impl<'a> Cursor<'a> {
         }))
     }
 
-    fn place_around(&mut self, path: &Path) -> Result<Option<&Place>> {
+    fn place_around(&mut self, path: &Path) -> Result<Option<&mut (Place, StoredNames)>> {
         let parent = path.parent().unwrap_or(path);
-        if self.last.as_ref().is_none_or(|(known, _)| known != parent) {
+        if self.last.as_ref().is_none_or(|(known, _)| known.path() != parent) {
             self.last = match self.grants.locate(parent, Follow::No) {
                 Ok(place) if place.path() == parent && place.as_folder().is_some() => {
-                    Some((parent.into(), place))
+                    Some((place, StoredNames::default()))
                 }
                 // A link on the way may lead out of the roots.
                 Err(error) if !matches!(error.code, Code::NotFound | Code::OutsideGrant) => {
@@ -110,6 +113,6 @@ impl<'a> Cursor<'a> {
                 _ => None,
             };
         }
-        Ok(self.last.as_ref().map(|(_, place)| place))
+        Ok(self.last.as_mut())
     }
 }

@@ -11,9 +11,11 @@ use rustix::buffer::spare_capacity;
 use rustix::fs::{XattrFlags, fgetxattr, flistxattr, fremovexattr, fsetxattr};
 use rustix::io::Errno;
 
-/// Linux allows no longer value, and no longer list of names.
-const MAX_XATTR_BYTES: usize = 64 * 1024;
+/// Linux allows no longer list of names.
+const MAX_NAMES_BYTES: usize = 64 * 1024;
 const ACL: &str = "system.posix_acl_access";
+/// The access control list of macOS is kept under this name, which no program may set.
+const APPLE_ACL: &[u8] = b"com.apple.system.Security";
 /// The system drops this on any write, since it gives the content privileges.
 const CAPABILITIES: &[u8] = b"security.capability";
 /// These are about a file's place in a fork's layer.
@@ -25,19 +27,28 @@ const GROUP_BITS: u32 = 0o070;
 pub fn read(file: &File) -> io::Result<Attributes> {
     let about = file.metadata()?;
     let (mode, user, group) = (about.mode() & 0o7777, about.uid(), about.gid());
-    Ok(Attributes { mode, user, group, extended: read_extended(file) })
+    let extended = read_extended(file);
+    #[cfg(target_os = "macos")]
+    let extended = extended
+        .into_iter()
+        .chain(super::access_lists::read(file).map(|it| (APPLE_ACL.into(), it)))
+        .collect();
+    Ok(Attributes { mode, user, group, extended })
 }
 
 fn read_extended(file: &File) -> Vec<(Vec<u8>, Vec<u8>)> {
-    let mut names = Vec::with_capacity(MAX_XATTR_BYTES);
+    let mut names = Vec::with_capacity(MAX_NAMES_BYTES);
     if flistxattr(file, spare_capacity(&mut names)).unwrap_or(0) == 0 {
         return Vec::new();
     }
-    let mut value = vec![0; MAX_XATTR_BYTES];
     let names = names.split(|&byte| byte == 0);
     let read = |name: &[u8]| {
-        let length = fgetxattr(file, OsStr::from_bytes(name), &mut value[..]).ok()?;
-        Some((name.to_vec(), value[..length].to_vec()))
+        let get = |value: &mut [u8]| fgetxattr(file, OsStr::from_bytes(name), value).ok();
+        // With no room, the call gives the size. A resource fork on macOS may have any.
+        let mut value = vec![0; get(&mut [])?];
+        let length = get(&mut value)?;
+        value.truncate(length);
+        Some((name.to_vec(), value))
     };
     names
         .filter(|name| !name.is_empty() && *name != CAPABILITIES && !name.starts_with(OVERLAY))
@@ -58,11 +69,17 @@ pub fn write(file: &File, attributes: &Attributes) -> io::Result<()> {
     }
     // The folder may have handed down an ACL that the old file did not have.
     let _ = fremovexattr(file, ACL);
-    for (name, value) in &attributes.extended {
+    for (name, value) in attributes.extended.iter().filter(|it| it.0 != APPLE_ACL) {
         let set = fsetxattr(file, OsStr::from_bytes(name), value, XattrFlags::empty());
         if let Err(full @ (Errno::NOSPC | Errno::DQUOT)) = set {
             return Err(full.into());
         }
     }
-    file.set_permissions(Permissions::from_mode(mode))
+    file.set_permissions(Permissions::from_mode(mode))?;
+    #[cfg(target_os = "macos")]
+    super::access_lists::write(
+        file,
+        attributes.extended.iter().find(|it| it.0 == APPLE_ACL).map(|it| &*it.1),
+    )?;
+    Ok(())
 }

@@ -1,5 +1,7 @@
 //! An open folder, and the things that can be behind one.
 
+#[cfg(target_os = "macos")]
+mod access_lists;
 #[cfg(unix)]
 mod attributes;
 mod content;

@@ -111,7 +111,7 @@ impl Directory for OnDisk {
             attributes::write(&file, kept)?;
         }
         fault::point()?;
-        if new.is_durable { file.sync_all() } else { Ok(()) }
+        if new.is_durable { sync(&file) } else { Ok(()) }
     }
 
     fn create_link(&self, name: &OsStr, target: &[u8]) -> io::Result<()> {
@@ -143,12 +143,16 @@ impl Directory for OnDisk {
     }
 
     fn sync(&self) -> io::Result<()> {
-        use ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
-        match self.open_to_list(".".as_ref()).and_then(|it| it.sync_all()) {
+        use ErrorKind::{
+            InvalidInput, NotFound, PermissionDenied, StaleNetworkFileHandle, Unsupported,
+        };
+        match self.open_to_list(".".as_ref()).and_then(|it| sync(&it)) {
             // Some file systems cannot sync a folder, and a drop box cannot be opened.
             Err(error) if matches!(error.kind(), InvalidInput | Unsupported | PermissionDenied) => {
                 Ok(())
             }
+            // FUSE and NFS cannot open one that has been removed.
+            Err(error) if matches!(error.kind(), NotFound | StaleNetworkFileHandle) => Ok(()),
             synced => synced,
         }
     }
@@ -179,6 +183,14 @@ impl Directory for OnDisk {
     fn descriptor(&self) -> Option<BorrowedFd<'_>> {
         Some(self.0.as_fd())
     }
+}
+
+/// On macOS a full sync empties the drive's own cache, which a network share refuses to do.
+fn sync(file: &File) -> io::Result<()> {
+    file.sync_all().or_else(|error| match Errno::from_io_error(&error) {
+        Some(Errno::NOTSUP | Errno::NOTTY | Errno::INVAL) => Ok(rustix::fs::fsync(file)?),
+        _ => Err(error),
+    })
 }
 
 /// `folder` is a handle that has not been listed before.

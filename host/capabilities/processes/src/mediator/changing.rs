@@ -39,14 +39,22 @@ impl Mediator {
         file: Named,
         need: Need,
     ) -> Result<(Target, Option<Turn>)> {
-        let (context, mut target) = (&self.context, self.locate_unheld(caller, file, need)?);
+        let mut target = self.locate_unheld(caller, file, need)?;
         if !self.is_guarded(&target) {
             return Ok((target, None));
         }
         let turn = self.take_turn(caller)?;
-        // What was found a moment ago may have been replaced.
-        context.namespace.look(&mut target)?;
+        self.look_again(&mut target)?;
         Ok((target, Some(turn)))
+    }
+
+    /// Call it with the turn, since what was found a moment ago may have been replaced.
+    pub(super) fn look_again(&self, target: &mut Target) -> Result<()> {
+        if let Some(stored) = self.context.grants.stored_path(&target.path) {
+            target.spelt_name = target.path.file_name().map(Into::into);
+            target.path = stored;
+        }
+        self.context.namespace.look(target)
     }
 
     pub(super) fn locate_unheld(&self, caller: &Caller, file: Named, need: Need) -> Result<Target> {

@@ -72,6 +72,8 @@ pub(super) struct Target {
     pub(super) is_nameless: bool,
     /// The kernel would go elsewhere.
     pub(super) is_redirected: bool,
+    /// The last name as the call has it, if `path` has been given the disk's spelling.
+    pub(super) spelt_name: Option<OsString>,
 }
 
 impl Target {
@@ -222,6 +224,7 @@ impl Namespace {
             ends_in_dot,
             is_nameless: false,
             is_redirected: false,
+            spelt_name: None,
         };
         if let Some(pinned) = pinned {
             self.name_pinned(&mut target, pinned)?;

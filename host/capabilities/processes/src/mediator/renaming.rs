@@ -23,10 +23,10 @@ impl Mediator {
     pub(super) fn rename(&mut self, caller: &Caller, from: Named, to: Named, flags: u32) -> Answer {
         let (flags, mut source) =
             (RenameFlags::from_bits_retain(flags), self.locate_unheld(caller, from, Need::Entry)?);
-        let (target, turn) = self.locate(caller, to, Need::Entry)?;
+        let (mut target, turn) = self.locate(caller, to, Need::Entry)?;
         match (self.is_guarded(&source), &turn) {
             (false, None) => return Ok(Reply::LetThrough),
-            (true, Some(_)) => self.context.namespace.look(&mut source)?,
+            (true, Some(_)) => self.look_again(&mut source)?,
             _ if self.context.setup.view.rule_for(&source.path) == Some(Rule::Read) => {
                 return source.handle().and(Err(Errno::ROFS));
             }
@@ -34,6 +34,14 @@ impl Mediator {
             _ => return source.handle().and(Err(Errno::XDEV)),
         }
         let kind = source.kind().ok_or(Errno::NOENT)?;
+        // Only the case changes, on a disk that ignores it.
+        if let Some(name) = target.spelt_name.take()
+            && source.path == target.path
+            && source.path.file_name() != Some(&name)
+        {
+            target.path.set_file_name(name);
+            target.found = None;
+        }
         check_request(&source, &target, flags)?;
         if source.path == target.path {
             return Ok(Reply::Done);

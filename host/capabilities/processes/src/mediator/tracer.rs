@@ -83,7 +83,7 @@ impl Tracer {
 
     /// Call it before a change to a path that is not left out.
     pub(super) fn before(&mut self, path: &Path) {
-        let now = stat_at(path);
+        let now = self.stat_at(path);
         self.writers.take_events();
         if let Some(touched) = self.touched.get_mut(path) {
             let is_anothers = is_anothers_work(touched.left.as_ref(), now.as_ref(), &self.writers);
@@ -102,18 +102,27 @@ impl Tracer {
         {
             return self.left_out.add(path, Reason::HistoryFull);
         }
-        let snapshot =
-            if now.is_some() { snapshot_at(path, max_bytes) } else { Ok(Snapshot::default()) };
-        match snapshot.and_then(|it| self.save(path, it, now, false)) {
+        match self.snapshot_at(path, now).and_then(|it| self.save(path, it, now, false)) {
             Ok(()) => self.saved_bytes += size,
             Err(error) => self.left_out.add(path, Reason::of(&error)),
         }
     }
 
     pub(super) fn after(&mut self, path: &Path) {
-        if let Some(touched) = self.touched.get_mut(path) {
-            touched.left = stat_at(path);
+        let left = self.has(path).then(|| self.stat_at(path));
+        if let Some((touched, left)) = self.touched.get_mut(path).zip(left) {
+            touched.left = left;
         }
+    }
+
+    /// What is stored under another spelling is not at this path.
+    fn stat_at(&self, path: &Path) -> Option<Stat> {
+        stat_at(path).filter(|_| self.context.grants.is_stored_as_spelt(path))
+    }
+
+    fn snapshot_at(&self, path: &Path, found: Option<Stat>) -> io::Result<Snapshot> {
+        let max_bytes = self.context.grants.max_file_bytes();
+        found.map_or_else(|| Ok(Snapshot::default()), |_| snapshot_at(path, max_bytes))
     }
 
     /// The command is getting this file for writing.
@@ -147,7 +156,7 @@ impl Tracer {
         touched: &Touched,
         repositories: &mut HashMap<PathBuf, bool>,
     ) -> Outcome {
-        let now = stat_at(path);
+        let now = self.stat_at(path);
         let is_folder = now.is_some_and(|it| kind_of(&it) == FileType::Directory);
         // Its folder may since have turned out to be a build's or a repository. Removing a repository would lose commits.
         if touched.before.is_none()
@@ -170,7 +179,7 @@ impl Tracer {
         {
             return if touched.is_carried_over { Outcome::Dropped } else { Outcome::Contested };
         }
-        let snapshot = match snapshot_at(path, self.context.grants.max_file_bytes()) {
+        let snapshot = match self.snapshot_at(path, now) {
             Ok(snapshot) => snapshot,
             Err(error) => {
                 self.left_out.add(path, Reason::of(&error));

@@ -40,7 +40,9 @@ pub(super) fn on(output: &str, cwd: &Path, setup: &Setup) -> Vec<String> {
                 Wall::Seatbelt(_) => says(REFUSED_BY_SEATBELT),
                 _ => false,
             };
-        let notice = if says(NOT_THERE) || says(REFUSED) || is_refused_write {
+        let notice = if line.starts_with("sandbox-exec") && says(&["exceeds maximum"]) {
+            Some("The policy is too large for Seatbelt. Ask the user to grant fewer roots, or to deny whole folders in place of files that are in many.".into())
+        } else if says(NOT_THERE) || says(REFUSED) || is_refused_write {
             paths_in(line).find_map(|path| {
                 on_path(&without_dots(&cwd.join(path)), is_refused_write, says(READ_ONLY), setup)
             })
@@ -90,6 +92,7 @@ fn on_path(
     };
     match setup.view.rule_for(&path) {
         _ if KERNELS.iter().any(|it| path.starts_with(it)) => None,
+        None if path.starts_with(&*setup.tmp) => None,
         None if path.starts_with(TMP)
             && !setup.view.has_rule_under(&path.iter().take(3).collect::<PathBuf>()) =>
         {
