@@ -22,8 +22,8 @@ thread_local! {
 unsafe extern "C" fn use_grammar(grammar: *const TSLanguage) {
     PARSERS.with_borrow_mut(|all| {
         let known = all.iter().position(|it| it.0 == grammar.addr()).map(|index| all.remove(index));
-        // SAFETY: the caller vouches for the pointer, and a grammar is never unlinked.
         all.push(known.unwrap_or_else(|| {
+            // SAFETY: the caller vouches for the pointer, and a grammar is never unlinked.
             (grammar.addr(), Parser::new(unsafe { Language::from_raw(grammar) }))
         }));
     });

@@ -68,7 +68,7 @@ fn database(content: &[u8], text: &mut String) -> rusqlite::Result<()> {
 fn table(connection: &Connection, name: &str, text: &mut String) -> rusqlite::Result<()> {
     let mut all =
         connection.prepare(&format!("SELECT * FROM \"{}\"", name.replace('"', "\"\"")))?;
-    let columns: Vec<_> = all.column_names().into_iter().map(on_one_line).collect();
+    let columns: Vec<_> = all.column_names().map(on_one_line).collect();
     let _ = writeln!(text, "| {} |\n|{}", columns.join(" | "), "---|".repeat(columns.len()));
     let mut rows = all.query([])?;
     while let Some(row) = rows.next()? {
