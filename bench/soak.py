@@ -40,7 +40,7 @@ def work(address: str, turn: int, client: int) -> None:
     caller.call("read", file_path="page.py")
     caller.call("write", file_path=path, content=PAGE)
     calls: list[tuple[int, str, dict[str, object]]] = [
-        (40, "read", {"file_path": "page.py"}),
+        (34, "read", {"file_path": "page.py"}),
         (10, "list", {}),
         (15, "grep", {"pattern": "value_7 ", "path": "page.py"}),
         (10, "glob", {"pattern": "*.py"}),
@@ -48,6 +48,11 @@ def work(address: str, turn: int, client: int) -> None:
         (3, "reads", {"path": path}),
         (3, "changes", {}),
         (2, "search", {"query": "some text", "path": "page.py"}),
+        (1, "symbols", {"query": "value_7"}),
+        (1, "rename", {"old_name": "value_7", "new_name": "seven", "path": path, "dry_run": True}),
+        (1, "diff", {"stat": True}),
+        (1, "shell", {"command": f"date +%N > {client}.txt", "wait_ms": 50_000}),
+        (2, "edit", {"file_path": path, "old_string": "value_0 =", "new_string": "zero ="}),
         (8, "write", {}),
         (5, "abandon", {}),
     ]
@@ -59,13 +64,16 @@ def work(address: str, turn: int, client: int) -> None:
             caller.call(tool, file_path=path, content=f"{PAGE}last = {chance.random()}\n")
         else:
             caller.call(tool, **arguments)
+        if tool == "edit":
+            caller.call("undo")
     caller.connection.close()
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         harness = Harness(Path(sys.argv[1]).resolve(), Path(scratch))
-        with service(harness, TENANTS) as (address, pid, _), ThreadPoolExecutor(CLIENTS) as pool:
+        running = service(harness, TENANTS, "allow_shell = true\n")
+        with running as (address, pid, _), ThreadPoolExecutor(CLIENTS) as pool:
             figures = []
             for turn in range(ROUNDS):
                 list(pool.map(partial(work, address, turn), range(CLIENTS)))

@@ -50,6 +50,7 @@ mod searched;
 mod secret;
 mod stat;
 mod stored_name;
+mod stored_path;
 mod to_wasi;
 mod tree;
 #[cfg(unix)]

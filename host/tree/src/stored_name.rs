@@ -5,14 +5,11 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::{OsStr, OsString};
-use std::path::{Path, PathBuf};
 use std::sync::{PoisonError, RwLock};
 
 use unicode_normalization::UnicodeNormalization;
 
 use crate::directory::Directory;
-use crate::grants::Grants;
-use crate::resolve::{Follow, Place};
 use crate::rules::folded;
 use crate::stat::Stat;
 
@@ -74,29 +71,6 @@ impl StoredNames {
     }
 }
 
-impl Grants {
-    /// A real path in a root, as the disk spells it. None if that is how it is spelt.
-    pub fn stored_path(&self, path: &Path) -> Option<PathBuf> {
-        Some(self.place_as_stored(path)?.path).filter(|it| it != path)
-    }
-
-    /// For a real path at which the system finds something: whether the disk has it under that very spelling.
-    pub fn is_stored_as_spelt(&self, path: &Path) -> bool {
-        self.place_as_stored(path)
-            .is_none_or(|it| it.path == path && (it.stat.is_some() || it.names.is_empty()))
-    }
-
-    /// None if the disk can spell it in no other way.
-    fn place_as_stored(&self, path: &Path) -> Option<Place> {
-        let (root, _) = self.holders(path).next().filter(|(root, _)| !root.is_layered())?;
-        let top = root.dir().ok()?.stat(".".as_ref()).ok()?;
-        let text = path.to_str().filter(|it| may_be_stored_otherwise(it, &top))?;
-        self.locate(path, Follow::No)
-            .ok()
-            .filter(|it| folded(&it.path.to_string_lossy()) == folded(text))
-    }
-}
-
 fn tells_case(on_the_device: &Stat) -> Option<bool> {
     TELLS_CASE
         .read()
@@ -112,7 +86,7 @@ fn note(on_the_device: &Stat, tells_case: bool) {
         .insert(on_the_device.stamp.identity.0, tells_case);
 }
 
-fn may_be_stored_otherwise(name: &str, on_the_device: &Stat) -> bool {
+pub(crate) fn may_be_stored_otherwise(name: &str, on_the_device: &Stat) -> bool {
     on_the_device.is_on_disk()
         && !(name.is_ascii() && tells_case(on_the_device) == Some(true))
         && other_spellings(name).next().is_some()

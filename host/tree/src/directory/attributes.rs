@@ -8,7 +8,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 
 use holdall_store::Attributes;
 use rustix::buffer::spare_capacity;
-use rustix::fs::{XattrFlags, fgetxattr, flistxattr, fremovexattr, fsetxattr};
+use rustix::fs::{XattrFlags, fgetxattr, fgetxattr_query, flistxattr, fremovexattr, fsetxattr};
 use rustix::io::Errno;
 
 /// Linux allows no longer list of names.
@@ -43,10 +43,10 @@ fn read_extended(file: &File) -> Vec<(Vec<u8>, Vec<u8>)> {
     }
     let names = names.split(|&byte| byte == 0);
     let read = |name: &[u8]| {
-        let get = |value: &mut [u8]| fgetxattr(file, OsStr::from_bytes(name), value).ok();
-        // With no room, the call gives the size. A resource fork on macOS may have any.
-        let mut value = vec![0; get(&mut [])?];
-        let length = get(&mut value)?;
+        let key = OsStr::from_bytes(name);
+        // A resource fork on macOS may have any size.
+        let mut value = vec![0; fgetxattr_query(file, key).ok()?];
+        let length = fgetxattr(file, key, &mut value[..]).ok()?;
         value.truncate(length);
         Some((name.to_vec(), value))
     };
