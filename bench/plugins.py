@@ -73,8 +73,8 @@ def grep_on_one_core(name: str, root: Path, program: str, pattern: str) -> Itera
     pinned = ["taskset", "--cpu-list", "0"]
     run = [*pinned, "wasmtime", "run", "--dir", str(root), program]
     ours, peer = [*run, "grep", pattern], [*pinned, *RIPGREP, "-n", pattern]
-    found = (subprocess.check_output(it, cwd=root, stdin=subprocess.DEVNULL) for it in (ours, peer))
-    assert len({frozenset(it.splitlines()) for it in found}) == 1
+    output_of = partial(subprocess.check_output, cwd=root, stdin=subprocess.DEVNULL)
+    assert output_of(ours) == output_of([*peer, "--sort=path"])
     scan = partial(timed, peer, root)
     yield compare(f"{name}: the bundle's grep as a command", partial(timed, ours), scan, rounds=5)
     with Server([*run, "serve"]) as server:
