@@ -123,9 +123,16 @@ fn compiling_has_a_time_limit() {
     let scratch =
         Scratch::new().configured("compile_timeout_ms = 0").with(&["--cache-dir", "../cache"]);
     assert_has(
-        &scratch.fails("timeout", "list", json!({})),
-        "cannot compile files: it took more than 0ns. Ask the user to raise `compile_timeout_ms`.",
+        &scratch.fails("timeout", "glob", json!({"pattern": "*"})),
+        "cannot compile search: it took more than 0ns. Ask the user to raise `compile_timeout_ms`.",
     );
+}
+
+#[test]
+#[cfg(feature = "precompiled")]
+fn the_file_tools_need_no_compiling() {
+    let scratch = Scratch::new().file("a", "text\n").configured("compile_timeout_ms = 0");
+    assert_eq!(scratch.with(&["--cache-dir", "../cache"]).run(&["read", "a"]), "1|text");
 }
 
 #[test]

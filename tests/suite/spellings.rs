@@ -1,6 +1,7 @@
 //! Names that differ only in their case or Unicode form. Each test holds on any disk.
 //!
 //! `HOLDALL_TEST_DISK` names a folder for their roots, so that Linux can try a disk that ignores case.
+//! `HOLDALL_TEST_MIXED_DISK` names an empty root that tells case, but for its folder `folded` on the same device.
 
 use std::{env, fs};
 
@@ -56,6 +57,16 @@ fn a_patch_with_two_spellings_is_refused_whole_or_can_be_undone() {
     }
 }
 
+#[test]
+fn a_move_to_another_unicode_form_is_made_or_refused() {
+    let (scratch, _root) = on_the_disk(Scratch::new());
+    scratch.put("caf\u{e9}", "x\n");
+    let is_one_file = scratch.root.join("cafe\u{301}").exists();
+    let moved = patch(&scratch, "*** Update File: caf\u{e9}\n*** Move to: cafe\u{301}");
+    assert_eq!(moved.is_err_and(|it| it.contains("on this disk")), is_one_file);
+    assert_eq!(scratch.root.join("caf\u{e9}").exists(), is_one_file);
+}
+
 fn check_that_commands_are_undone(scratch: Scratch) {
     let (scratch, _root) = on_the_disk(scratch);
     let scratch = scratch.file("Name", "x\n").file("Docs/a", "a\n");
@@ -89,4 +100,24 @@ fn a_commands_other_spellings_are_undone_under_seatbelt() {
 #[ignore = "needs bubblewrap and perl"]
 fn a_commands_other_spellings_are_undone_under_bubblewrap() {
     check_that_commands_are_undone(Scratch::new().with(&["--allow-shell"]));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs bubblewrap and perl"]
+fn one_folder_may_ignore_case_in_a_root_that_does_not() {
+    let mut scratch = Scratch::new().with(&["--allow-shell"]);
+    scratch.root = env::var_os("HOLDALL_TEST_MIXED_DISK").map_or(scratch.root.clone(), Into::into);
+    let scratch = scratch.file("top", "").file("folded/Name", "x\n");
+    let (before, is_one_file) = (scratch.tree(), scratch.root.join("folded/name").exists());
+    for change in ["perl -e 'rename q(Name), q(name) or die'", "rm Name && echo y > NAME"] {
+        scratch.run(&["shell", &format!("echo x >> top && cd folded && {change}")]);
+        scratch.run(&["undo"]);
+        assert_eq!(scratch.tree(), before, "{change}");
+    }
+
+    scratch.run(&["read", "folded/Name"]);
+    scratch.put("folded/Name", "theirs\n");
+    let written = scratch.call("write", &json!({"file_path": "folded/name", "content": "new\n"}));
+    assert_eq!(written.is_err_and(|it| it.starts_with("stale: ")), is_one_file);
 }

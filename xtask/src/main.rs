@@ -153,7 +153,7 @@ fn flags() -> Vec<String> {
     // A panic's location would otherwise name the builder's folders.
     let anonymous = registries().map(|it| format!("--remap-path-prefix={}=crates", it.display()));
     // A small stack is less memory to clear between calls.
-    // With a heap from the start, a small call need not grow its memory, which costs the host a system call.
+    // With a heap from the start, which `holdall-allocator` uses, a small call need not grow its memory.
     let tuning = [
         "-Ctarget-feature=+simd128",
         "-Clink-arg=-zstack-size=262144",

@@ -12,6 +12,7 @@ pub(crate) const HASH_FILE: &str = "components/dist/sources.blake3";
 const SHARED: &[&str] = &[
     "wit",
     "common",
+    "components/allocator",
     "components/changing",
     "components/command",
     "components/converter",

@@ -50,6 +50,13 @@ pub struct IndexedFile {
     pub is_stale: AtomicBool,
 }
 
+impl IndexedFile {
+    /// Empty for a binary file.
+    pub fn filter_bytes(&self) -> &[u8] {
+        self.filter.as_ref().map_or(&[], |filter| &filter.bytes)
+    }
+}
+
 impl<E: Entry> Node<E> {
     pub fn position(&self, name: &OsStr) -> Option<usize> {
         self.listing.entries.binary_search_by(|entry| entry.name().cmp(name)).ok()
@@ -123,17 +130,14 @@ impl Screen {
         !self.content.is_nothing()
     }
 
-    pub(crate) fn passes_filter(&self, indexed: &IndexedFile) -> bool {
-        self.content.is_nothing()
-            || indexed
-                .filter
-                .as_ref()
-                .is_none_or(|filter| self.content.is_met(&|probe| filter.may_contain(probe)))
+    /// `filter` is as [`IndexedFile::filter_bytes`] gives it.
+    pub(crate) fn passes_filter(&self, filter: &[u8]) -> bool {
+        filter.is_empty() || self.content.is_met(&|probe| probe.passes(filter))
     }
 
     /// A filter is of a document's source, and says nothing of its Markdown.
     pub(crate) fn passes_content(&self, entry: &impl Entry, indexed: &IndexedFile) -> bool {
-        self.passes_filter(indexed)
+        self.passes_filter(indexed.filter_bytes())
             || self
                 .added_formats
                 .as_ref()

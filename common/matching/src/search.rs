@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use holdall_base::{Interrupt, Result};
+use holdall_base::{Interrupt, Result, Stamp};
 
 use crate::folder::Folder;
-use crate::indexed::{IndexedFile, Node};
+use crate::indexed::Node;
 use crate::watch::Watch;
 
 /// One grep, glob or listing of files, in folders of the type `F`.
@@ -35,7 +35,8 @@ pub struct StoredFilters<'a> {
     pub each: &'a (dyn Fn(Visit<'_>) -> bool + Sync),
 }
 
-pub type Visit<'a> = &'a mut dyn FnMut(IndexedFile);
+/// Is given a file's stamp and the bytes of its filter, of which a binary file has none.
+pub type Visit<'a> = &'a mut dyn FnMut(Stamp, &[u8]);
 
 /// Gives a document's Markdown, from its file, its name and the time that is left. None
 /// where there are no converters.

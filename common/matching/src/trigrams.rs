@@ -11,19 +11,12 @@ const MAX_RUNS_ASKED: usize = 64;
 
 #[derive(Debug)]
 pub struct TrigramFilter {
-    /// Their number is a power of two.
-    pub words: Box<[u64]>,
+    /// Their number is a power of two. In each, the lowest bit comes first.
+    pub bytes: Box<[u8]>,
 }
 
 /// The bits that are set in the filter of any text that contains a given one.
 pub(crate) struct Probe(Vec<u32>);
-
-impl TrigramFilter {
-    pub(crate) fn may_contain(&self, probe: &Probe) -> bool {
-        let last = self.words.len() - 1;
-        probe.0.iter().all(|&bit| self.words[bit as usize >> 6 & last] >> (bit & 63) & 1 == 1)
-    }
-}
 
 impl Probe {
     pub(crate) fn of(text: &str) -> Need<Self> {
@@ -31,6 +24,12 @@ impl Probe {
         let runs = text.as_bytes().windows(4).chain(text.as_bytes().windows(3));
         let bits: Vec<_> = runs.take(MAX_RUNS_ASKED).map(|bytes| bit_of(run(bytes))).collect();
         if bits.is_empty() { Need::NOTHING } else { Need::This(Self(bits)) }
+    }
+
+    /// Whether the text of the filter with these bytes may contain it.
+    pub(crate) fn passes(&self, filter: &[u8]) -> bool {
+        let last = filter.len() - 1;
+        self.0.iter().all(|&bit| filter[bit as usize >> 3 & last] >> (bit & 7) & 1 == 1)
     }
 }
 

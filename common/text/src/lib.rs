@@ -12,6 +12,7 @@
 
 mod diff;
 mod document;
+mod folding;
 mod format;
 pub mod lines;
 mod reader;
@@ -21,6 +22,7 @@ pub mod signature;
 pub use diff::{Diff, DiffLimits, LineMap, Run, changed_runs};
 pub use document::Document;
 pub use encoding_rs::Encoding;
+pub use folding::folded;
 pub use format::{Format, encoding_named};
 pub use reader::{Binary, TextReader};
 pub use rewrite::{Rewrite, Rewritten, Unwritable};

@@ -3,9 +3,12 @@
 //! They are committed, so that building Holdall needs no WebAssembly target. `just components`
 //! builds them again, and a test fails when they are older than their sources.
 
+/// The family of `read`, `edit` and the other file tools.
+pub static FILES: &[u8] = include_bytes!("../files.wasm");
+
 /// Each family's name and component, in the order in which tools are listed.
-pub const FAMILIES: &[(&str, &[u8])] = &[
-    ("files", include_bytes!("../files.wasm")),
+pub static FAMILIES: &[(&str, &[u8])] = &[
+    ("files", FILES),
     ("diff", include_bytes!("../diff.wasm")),
     ("search", include_bytes!("../search.wasm")),
     ("symbols", include_bytes!("../symbols.wasm")),

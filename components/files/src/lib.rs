@@ -11,6 +11,7 @@ mod read;
 mod undo;
 mod write;
 
+use holdall_allocator as _;
 use holdall_sdk::host::types::Content;
 use holdall_sdk::{Result, tool};
 

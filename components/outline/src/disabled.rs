@@ -54,15 +54,14 @@ pub(crate) fn marked_lines(language: &Language, lines: &Lines<'_>) -> Vec<bool> 
     if marked.contains(&true) { marked } else { Vec::new() }
 }
 
-/// The text with every such line restored, and which those were. None if there is none.
-pub(crate) fn restore_all(language: &Language, lines: &Lines<'_>) -> Option<(String, Vec<bool>)> {
-    let marked = Some(marked_lines(language, lines)).filter(|it| !it.is_empty())?;
+/// The text with every such line restored.
+pub(crate) fn restore_all(language: &Language, lines: &Lines<'_>) -> String {
     let restored = lines.text.split_inclusive('\n').map(|line| {
         // Every line needs an ending, or a last one that becomes empty would be lost.
         let content = split_ending(line).0;
         restore(language, content).unwrap_or_else(|| content.into()) + "\n"
     });
-    Some((restored.collect(), marked))
+    restored.collect()
 }
 
 #[cfg(test)]

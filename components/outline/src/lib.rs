@@ -45,21 +45,20 @@ pub struct Segment {
 }
 
 pub fn segments(language: &Language, lines: &Lines<'_>) -> Result<Vec<Segment>> {
-    let restored = disabled::restore_all(language, lines);
+    let marked = disabled::marked_lines(language, lines);
+    let restored = (!marked.is_empty()).then(|| disabled::restore_all(language, lines));
     // What was commented out keeps its name and place, unless it would break the rest of the file.
-    let stays_inside = |marked: &[bool], Verdict { added, .. }| {
+    let stays_inside = |Verdict { added, .. }| {
         added
             .iter()
             .all(|fault| marked.get(fault.lines.clone()).is_some_and(|it| !it.contains(&false)))
     };
-    if let Some((text, marked)) = restored
-        && check_syntax(language, lines.text, &text)
-            .is_ok_and(|it| it.is_none_or(|it| stays_inside(&marked, it)))
+    if let Some(text) = restored
+        && check_syntax(language, lines.text, &text).is_ok_and(|it| it.is_none_or(stays_inside))
     {
         let lines = Lines::new(&text);
         return Ok(tile::tile(parts(language, &lines)?, &lines, language, &marked));
     }
-    let marked = disabled::marked_lines(language, lines);
     Ok(tile::tile(parts(language, lines)?, lines, language, &marked))
 }
 

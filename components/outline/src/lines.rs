@@ -79,7 +79,9 @@ impl<'a> Lines<'a> {
     }
 
     pub fn is_blank(&self, line: usize) -> bool {
-        self.get(line).trim_ascii().is_empty() && !self.is_kept(line)
+        let bytes = if line < self.count() { self.bytes(line..line + 1) } else { 0..0 };
+        // From the end, where there is no indentation to pass.
+        self.text.as_bytes()[bytes].trim_ascii_end().is_empty() && !self.is_kept(line)
     }
 
     /// It looks blank, and is data.

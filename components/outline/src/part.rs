@@ -34,6 +34,10 @@ impl Part {
 
 /// On one line, without quotes, and short.
 pub(crate) fn tidy(name: &str) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
+    if name.len() <= MAX_NAME_CHARS && name.bytes().all(is_plain) {
+        return name.into();
+    }
     let unquoted =
         |quote| name.strip_prefix(quote)?.strip_suffix(quote).filter(|it| !it.contains(quote));
     let name = unquoted('"').or_else(|| unquoted('\'')).unwrap_or(name);

@@ -4,8 +4,6 @@
 //! answers one [`Request`] at a time. The host gives each one language, and the bundle gives one all of them.
 #![cfg(target_family = "wasm")]
 
-#[expect(unsafe_code)]
-mod allocator;
 mod exports;
 mod faults;
 mod features;
@@ -15,6 +13,7 @@ mod query;
 mod semicolons;
 mod trees;
 
+use holdall_allocator as _;
 use holdall_parsed::Request;
 use tree_sitter::Language;
 

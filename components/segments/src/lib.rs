@@ -15,6 +15,7 @@ mod references;
 mod shown;
 mod verify;
 
+use holdall_allocator as _;
 use holdall_sdk::{Result, tool};
 
 use self::exports::holdall::tools::segments::{

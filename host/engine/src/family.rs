@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use holdall_base::{Error, Result};
 use holdall_manifest::{Capabilities, Manifest, Tool};
-use wasmtime::component::InstancePre;
+use wasmtime::Engine;
+use wasmtime::component::{Component, InstancePre};
 
 use crate::plugin::Plugin;
 use crate::state::State;
@@ -14,6 +15,8 @@ use crate::state::State;
 pub struct Family {
     pub(crate) plugin: Plugin,
     pub(crate) linked: OnceLock<InstancePre<State>>,
+    /// Empty unless it was compiled when the program was built.
+    code: &'static [u8],
     code_hash: OnceLock<blake3::Hash>,
     /// Why it last failed to load. It is locked during an attempt.
     pub(crate) failure: Mutex<Option<(Instant, Error)>>,
@@ -24,6 +27,7 @@ impl Family {
         Self {
             plugin,
             linked: OnceLock::new(),
+            code: &[],
             code_hash: OnceLock::new(),
             failure: Mutex::default(),
         }
@@ -34,6 +38,26 @@ impl Family {
         let mut plugin = Plugin::new(name, wasm)?.approve();
         plugin.is_built_in = true;
         Ok(Self::new(plugin))
+    }
+
+    /// Spares the first call its compiling, on the machines that can run this code.
+    ///
+    /// # Safety
+    ///
+    /// The code runs natively. It must be empty, or what wasmtime has made of this family's component.
+    #[expect(unsafe_code)]
+    #[must_use]
+    pub unsafe fn with_code(self, code: &'static [u8]) -> Self {
+        Self { code, ..self }
+    }
+
+    /// None if it has no code of its own, or that was made for another processor or other settings.
+    #[expect(unsafe_code)]
+    pub(crate) fn precompiled(&self, engine: &Engine) -> Option<Component> {
+        let code = Some(self.code).filter(|it| !it.is_empty())?;
+        // SAFETY: the caller of `with_code` has vouched for it.
+        let loaded = unsafe { Component::deserialize(engine, code) };
+        loaded.inspect_err(|it| tracing::debug!("compiling {}: {it:#}", self.plugin.name())).ok()
     }
 
     pub fn is_built_in(&self) -> bool {

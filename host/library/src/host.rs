@@ -177,8 +177,15 @@ impl Host {
     }
 }
 
+#[expect(unsafe_code)]
 fn built_in_families() -> Result<Vec<Family>> {
-    holdall_components::FAMILIES.iter().map(|(name, wasm)| Family::built_in(name, wasm)).collect()
+    static FILES_CODE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/files.cwasm"));
+    let families = holdall_components::FAMILIES.iter().map(|&(name, wasm)| {
+        let family = Family::built_in(name, wasm)?;
+        // SAFETY: build.rs has wasmtime compile this very family.
+        Ok(if name == "files" { unsafe { family.with_code(FILES_CODE) } } else { family })
+    });
+    families.collect()
 }
 
 fn refuse_clashes(manifests: &[&Manifest]) -> Result<()> {

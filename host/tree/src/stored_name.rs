@@ -1,20 +1,22 @@
 //! The name under which an entry is stored.
 //!
 //! The usual disks of macOS and Windows open `README.md` as `readme.md` too, and those of macOS take both Unicode
-//! forms of `é`. History and the record of reads go by path, so each file must have only one.
+//! forms of `é`. On Linux that can be switched on for single folders. History and the record of reads go by path, so
+//! each file must have only one.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::ffi::{OsStr, OsString};
-use std::sync::{PoisonError, RwLock};
+use std::sync::Mutex;
 
+use holdall_base::locked;
+use holdall_text::folded;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::directory::Directory;
-use crate::rules::folded;
 use crate::stat::Stat;
 
-/// Whether each device that has been tried tells capitals from small letters.
-static TELLS_CASE: RwLock<BTreeMap<u64, bool>> = RwLock::new(BTreeMap::new());
+/// The devices on which a folder has proved to ignore case. There, only a listing tells what exists.
+static IGNORING_CASE: Mutex<BTreeSet<u64>> = Mutex::new(BTreeSet::new());
 
 /// How a folder has an entry that was found by some name.
 #[derive(PartialEq, Eq)]
@@ -32,68 +34,47 @@ pub struct StoredNames(HashSet<OsString>);
 impl StoredNames {
     /// For an entry that `dir` has just `found` under this name.
     pub fn look_up(&mut self, dir: &dyn Directory, name: &OsStr, found: &Stat) -> Stored {
-        let Some(text) = name.to_str().filter(|it| may_be_stored_otherwise(it, found)) else {
-            return Stored::AsSpelt;
-        };
-        let known = tells_case(found);
-        if known == Some(true) && !other_spellings(text).any(|it| dir.stat(it.as_ref()).is_ok()) {
+        let others = if found.is_on_disk() { other_spellings(name) } else { Vec::new() };
+        let device = found.stamp.identity.0;
+        let ignores_case = !others.is_empty() && locked(&IGNORING_CASE).contains(&device);
+        if !ignores_case && !others.iter().any(|it| dir.stat(it).is_ok()) {
             return Stored::AsSpelt;
         }
         if !self.0.contains(name) {
             let Ok(entries) = dir.list() else { return Stored::AsSpelt };
             self.0 = entries.into_iter().map(|it| it.name).collect();
         }
-        if !self.0.contains(name) {
-            let wanted = folded(text);
-            let alike = self.0.iter().find(|it| folded(&it.to_string_lossy()) == wanted);
-            if known.is_none() && text.is_ascii() && alike.is_some() {
-                note(found, false);
-            }
-            let unlisted = if known == Some(false) { Stored::NoLonger } else { Stored::AsSpelt };
-            return alike.cloned().map_or(unlisted, Stored::As);
-        } else if known.is_none() && text.is_ascii() {
-            self.try_the_device(dir, text, found);
+        let is_found_unlisted = |it: &OsString| !self.0.contains(it) && dir.stat(it).is_ok();
+        if !ignores_case && name.is_ascii() && others.iter().any(is_found_unlisted) {
+            locked(&IGNORING_CASE).insert(device);
         }
-        Stored::AsSpelt
+        match self.0.contains(name) {
+            true => Stored::AsSpelt,
+            false => self.alike(name).map_or(Stored::NoLonger, Stored::As),
+        }
     }
 
-    fn try_the_device(&self, dir: &dyn Directory, stored: &str, found: &Stat) {
-        // The kernel may remember this spelling, so it is one that no program would use.
-        let swap = |it: char| {
-            if it.is_lowercase() { it.to_ascii_uppercase() } else { it.to_ascii_lowercase() }
-        };
-        let other: String = stored.chars().map(swap).collect();
-        let tells_case = dir.stat(other.as_ref()).is_err();
-        // If the file has gone meanwhile, that shows nothing.
-        if !self.0.contains(OsStr::new(&other)) && dir.stat(stored.as_ref()).is_ok() {
-            note(found, tells_case);
-        }
+    fn alike(&self, name: &OsStr) -> Option<OsString> {
+        let wanted = folded(name.to_str()?);
+        self.0.iter().find(|it| it.to_str().is_some_and(|it| folded(it) == wanted)).cloned()
     }
 }
 
-fn tells_case(on_the_device: &Stat) -> Option<bool> {
-    TELLS_CASE
-        .read()
-        .unwrap_or_else(PoisonError::into_inner)
-        .get(&on_the_device.stamp.identity.0)
-        .copied()
+pub(crate) fn has_met_a_folder_that_ignores_case() -> bool {
+    !locked(&IGNORING_CASE).is_empty()
 }
 
-fn note(on_the_device: &Stat, tells_case: bool) {
-    TELLS_CASE
-        .write()
-        .unwrap_or_else(PoisonError::into_inner)
-        .insert(on_the_device.stamp.identity.0, tells_case);
+/// If a folder that has this name answers to none of these, it has the name as it is spelt.
+pub(crate) fn other_spellings(name: &OsStr) -> Vec<OsString> {
+    let Some(text) = name.to_str() else { return Vec::new() };
+    let mut others = vec![text.chars().map(in_the_other_case).collect::<String>()];
+    if !text.is_ascii() {
+        others.extend([text.to_lowercase(), text.to_uppercase()]);
+        others.extend([text.nfc().collect(), text.nfd().collect()]);
+    }
+    others.into_iter().filter(|it| it != text).map(Into::into).collect()
 }
 
-pub(crate) fn may_be_stored_otherwise(name: &str, on_the_device: &Stat) -> bool {
-    on_the_device.is_on_disk()
-        && !(name.is_ascii() && tells_case(on_the_device) == Some(true))
-        && other_spellings(name).next().is_some()
-}
-
-fn other_spellings(name: &str) -> impl Iterator<Item = String> {
-    let all =
-        [name.to_lowercase(), name.to_uppercase(), name.nfc().collect(), name.nfd().collect()];
-    all.into_iter().filter(move |it| it != name)
+fn in_the_other_case(letter: char) -> char {
+    if letter.is_lowercase() { letter.to_ascii_uppercase() } else { letter.to_ascii_lowercase() }
 }

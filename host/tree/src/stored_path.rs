@@ -2,10 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
+use holdall_system::is_present;
+use holdall_text::folded;
+
 use crate::grants::Grants;
 use crate::resolve::{Follow, Place};
-use crate::rules::folded;
-use crate::stored_name::may_be_stored_otherwise;
+use crate::stored_name::{has_met_a_folder_that_ignores_case, other_spellings};
+
+impl Place {
+    /// Whether a real path names this place, in any spelling, and no link lay on the way.
+    pub fn is_named_by(&self, path: &Path) -> bool {
+        self.spellings.is_empty()
+            && folded(&self.path.to_string_lossy()) == folded(&path.to_string_lossy())
+    }
+}
 
 impl Grants {
     /// A real path in a root, as the disk spells it. None if that is how it is spelt.
@@ -22,10 +32,17 @@ impl Grants {
     /// None if the disk can spell it in no other way.
     fn place_as_stored(&self, path: &Path) -> Option<Place> {
         let (root, _) = self.holders(path).next().filter(|(root, _)| !root.is_layered())?;
-        let top = root.dir().ok()?.stat(".".as_ref()).ok()?;
-        let text = path.to_str().filter(|it| may_be_stored_otherwise(it, &top))?;
-        self.locate(path, Follow::No)
-            .ok()
-            .filter(|it| folded(&it.path.to_string_lossy()) == folded(text))
+        // This is asked at each change that a command makes, and a walk takes four times as many system calls.
+        let mut in_the_root = path.ancestors().take_while(|it| *it != root.path);
+        if !has_met_a_folder_that_ignores_case() && !in_the_root.any(is_present_under_another_name)
+        {
+            return None;
+        }
+        self.locate(path, Follow::No).ok().filter(|it| it.is_named_by(path))
     }
+}
+
+fn is_present_under_another_name(path: &Path) -> bool {
+    let others = path.file_name().map(other_spellings).unwrap_or_default();
+    others.iter().any(|it| is_present(&path.with_file_name(it)))
 }

@@ -86,6 +86,23 @@ fn extended_attributes_are_kept() {
 }
 
 #[test]
+#[ignore = "needs a temporary folder on a file system with flags, and chattr on Linux"]
+fn flags_are_kept() {
+    let scratch = Scratch::new().file("a", "x");
+    let (set, show, sign) = match cfg!(target_os = "macos") {
+        true => ("chflags hidden a", "stat -f %Sf a", "hidden"),
+        false => ("chattr +d a", "lsattr -l a", "No_Dump"),
+    };
+    let run = |script| {
+        let output = scratch.program("sh").args(["-c", script]).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    };
+    run(set);
+    assert_kept(&scratch, true, || run(show).contains(sign));
+}
+
+#[test]
 fn a_file_over_64_mib_is_not_edited() {
     let scratch = Scratch::new();
     File::create(scratch.root.join("huge")).unwrap().set_len((64 << 20) + 1).unwrap();

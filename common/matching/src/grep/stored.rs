@@ -3,7 +3,6 @@
 //! A process that has no index in memory still lists every folder. But it need not open a file whose stamp is that of
 //! a stored filter which rules the pattern out.
 
-use std::collections::HashMap;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -16,8 +15,8 @@ use crate::search::StoredFilters;
 #[derive(Default)]
 pub(super) struct RuledOut {
     files_asked_about: AtomicU64,
-    /// By the identity of each file.
-    stamps: OnceLock<HashMap<(u64, u64), Stamp>>,
+    /// In the order of the files' identities. Those of one folder then lie close together, unlike in a hash table.
+    stamps: OnceLock<Vec<Stamp>>,
 }
 
 impl RuledOut {
@@ -35,17 +34,17 @@ impl RuledOut {
             self.stamps.get_or_init(|| stamps_ruled_out(stored, &screen()));
         }
         let Some(stamps) = self.stamps.get().filter(|it| !it.is_empty()) else { return false };
-        stamp().is_some_and(|it| stamps.get(&it.identity) == Some(&it))
+        let position = |now: &Stamp| stamps.binary_search_by_key(&now.identity, |it| it.identity);
+        stamp().is_some_and(|now| position(&now).is_ok_and(|it| stamps[it] == now))
     }
 }
 
-fn stamps_ruled_out(stored: &StoredFilters<'_>, screen: &Screen) -> HashMap<(u64, u64), Stamp> {
-    let mut stamps = HashMap::new();
+fn stamps_ruled_out(stored: &StoredFilters<'_>, screen: &Screen) -> Vec<Stamp> {
+    let mut stamps = Vec::new();
     let is_sound = screen.asks_for_content()
-        && (stored.each)(&mut |file| {
-            if !screen.passes_filter(&file) {
-                stamps.insert(file.stamp.identity, file.stamp);
-            }
+        && (stored.each)(&mut |stamp, filter| {
+            stamps.extend((!screen.passes_filter(filter)).then_some(stamp));
         });
-    if is_sound { stamps } else { HashMap::new() }
+    stamps.sort_unstable_by_key(|it| it.identity);
+    if is_sound { stamps } else { Vec::new() }
 }

@@ -3,7 +3,7 @@
 use holdall_outline::check_still_opens;
 use holdall_sdk::host::changes::{Basis, Change};
 use holdall_sdk::{Code, Failure, Found, Opened, Result, find, is_link, show};
-use holdall_text::Encoding;
+use holdall_text::{Encoding, folded};
 
 use super::splice;
 use super::syntax::{Action, Section};
@@ -122,11 +122,10 @@ impl Overlay {
                 return Err(Code::Exists.because(format!("{path} is a folder. Use another name.")));
             }
             (None, Ok(opened))
-                if opened.path != tidy(path)
-                    && opened.path.to_lowercase() == tidy(path).to_lowercase() =>
+                if opened.path != tidy(path) && folded(&opened.path) == folded(&tidy(path)) =>
             {
                 return Err(Code::Exists.because(format!(
-                    "on this disk {path} is the same file as {}. To change only its case, move it to another name first, in a patch of its own.",
+                    "on this disk {path} is the same file as {}. To change only how it is spelt, move it to another name first, in a patch of its own.",
                     opened.path
                 )));
             }

@@ -46,6 +46,7 @@ pub(super) fn engine_with(
     idle_modules: u32,
 ) -> wasmtime::Result<Engine> {
     let mut config = Config::new();
+    // What changes the compiled code must be set in the library's build.rs too.
     // Imports run on the guest's stack, and compiling a regex recurses.
     config.epoch_interruption(true).async_stack_size(4 * MIB);
     Engine::new(match layout {

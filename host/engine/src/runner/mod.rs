@@ -13,7 +13,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use holdall_base::{Code, Error, Result, locked};
-use wasmtime::component::InstancePre;
+use wasmtime::component::{Component, InstancePre};
 use wasmtime::{Engine, Module};
 
 use self::cache::Cache;
@@ -89,7 +89,7 @@ impl Runner {
         match (family.linked.get(), &*failure) {
             (Some(linked), _) => Ok(linked),
             (_, Some((at, error))) if at.elapsed() < RETRY_AFTER => Err(error.clone()),
-            _ => match self.link(engine, &family.plugin, capabilities, announce) {
+            _ => match self.link(engine, family, capabilities, announce) {
                 Ok(linked) => Ok(family.linked.get_or_init(|| linked)),
                 Err(error) => Err(failure.insert((Instant::now(), error)).1.clone()),
             },
@@ -160,19 +160,22 @@ impl Runner {
     fn link(
         &self,
         engine: &Engine,
-        plugin: &Plugin,
+        family: &Family,
         capabilities: &Registry,
         announce: &dyn Fn(),
     ) -> Result<InstancePre<State>> {
-        let name = plugin.name();
-        let component =
-            self.cache.component(engine, &plugin.wasm()?, announce).map_err(|error| {
-                let (code, remedy) = match compiler::was_late(&error) {
-                    true => (Code::Timeout, "Ask the user to raise `compile_timeout_ms`"),
-                    false => (Code::Damaged, "Build it again"),
-                };
-                code.because(format!("cannot compile {name}: {error:#}. {remedy}."))
-            })?;
-        link::link(engine, &component, plugin, capabilities)
+        let compile = || self.compile(engine, &family.plugin, announce);
+        let component = family.precompiled(engine).map_or_else(compile, Ok)?;
+        link::link(engine, &component, &family.plugin, capabilities)
+    }
+
+    fn compile(&self, engine: &Engine, plugin: &Plugin, announce: &dyn Fn()) -> Result<Component> {
+        self.cache.component(engine, &plugin.wasm()?, announce).map_err(|error| {
+            let (code, remedy) = match compiler::was_late(&error) {
+                true => (Code::Timeout, "Ask the user to raise `compile_timeout_ms`"),
+                false => (Code::Damaged, "Build it again"),
+            };
+            code.because(format!("cannot compile {}: {error:#}. {remedy}.", plugin.name()))
+        })
     }
 }

@@ -7,7 +7,9 @@ use std::sync::Arc;
 
 use holdall_base::{Code, Error, Result};
 use holdall_store::{Change, FileState};
-use holdall_tree::{Content, Directory, Grants, NewFile, Rename, Stat, Stored, StoredNames, fault};
+use holdall_tree::{
+    Content, Directory, Follow, Grants, NewFile, Rename, Stat, Stored, StoredNames, fault,
+};
 
 use super::lock::CommitLock;
 use super::plan::Planned;
@@ -39,7 +41,7 @@ pub(super) fn apply(
     };
     for it in earlier {
         lock.check()?;
-        check_spelling(grants, it.step)?;
+        refuse_a_second_spelling(grants, it.step)?;
         it.swap_in().map_err(|error| failed(it.step, error))?;
     }
     // The commit point must not reach the disk before the steps that it vouches for.
@@ -48,7 +50,7 @@ pub(super) fn apply(
         sync(&*it.dir).map_err(|error| failed(it.step, error))?;
     }
     lock.check()?;
-    check_spelling(grants, last.step)?;
+    refuse_a_second_spelling(grants, last.step)?;
     last.swap_in().map_err(|error| failed(last.step, error))?;
     if let Err(error) = sync(&*last.dir) {
         tracing::warn!("change {} may not survive a power cut: {error}", change.id);
@@ -57,10 +59,11 @@ pub(super) fn apply(
 }
 
 /// That a disk takes two new names for one shows only once the first is there.
-fn check_spelling(grants: &Grants, step: &Planned) -> Result<()> {
+fn refuse_a_second_spelling(grants: &Grants, step: &Planned) -> Result<()> {
     let path = step.place.path();
-    grants.stored_path(path).map_or(Ok(()), |stored| {
-        let [path, stored] = [path, &stored].map(|it| grants.shown(it));
+    let now = step.before.is_none().then(|| grants.locate(path, Follow::No).ok()).flatten();
+    now.filter(|it| it.path() != path && it.is_named_by(path)).map_or(Ok(()), |stored| {
+        let [path, stored] = [path, stored.path()].map(|it| grants.shown(it));
         Err(Code::Exists.because(format!(
             "nothing was changed, since on this disk {path} is the same as {stored}. Use one spelling."
         )))

@@ -96,9 +96,8 @@ struct Site<'a> {
 fn sites<'a>(grants: &Grants, change: &'a Change) -> Result<Vec<Site<'a>>> {
     let mut sites = Vec::new();
     for (index, step) in change.steps.iter().enumerate() {
-        let path = grants.stored_path(&step.path).unwrap_or_else(|| step.path.clone());
-        let place = match grants.locate(&path, Follow::No) {
-            Ok(place) if place.path() == path && place.last_folder().1.len() == 1 => place,
+        let place = match grants.locate(&step.path, Follow::No) {
+            Ok(place) if place.is_named_by(&step.path) && place.last_folder().1.len() == 1 => place,
             // Either code means that nothing can be there, as when a name is too long.
             Err(error) if !matches!(error.code, Code::NotFound | Code::InvalidArgument) => {
                 return Err(error);

@@ -16,6 +16,8 @@ const MAX_NAMES_BYTES: usize = 64 * 1024;
 const ACL: &str = "system.posix_acl_access";
 /// The access control list of macOS is kept under this name, which no program may set.
 const APPLE_ACL: &[u8] = b"com.apple.system.Security";
+/// A file's [flags](super::flags) are kept under this name, as four bytes with the lowest first.
+const FLAGS: &[u8] = b"holdall.flags";
 /// The system drops this on any write, since it gives the content privileges.
 const CAPABILITIES: &[u8] = b"security.capability";
 /// These are about a file's place in a fork's layer.
@@ -23,16 +25,14 @@ const OVERLAY: &[u8] = b"user.overlay.";
 const SET_ID_BITS: u32 = 0o6000;
 const GROUP_BITS: u32 = 0o070;
 
-/// A file's mode, owner and extended attributes.
+/// A file's mode, owner, flags and extended attributes.
 pub fn read(file: &File) -> io::Result<Attributes> {
     let about = file.metadata()?;
     let (mode, user, group) = (about.mode() & 0o7777, about.uid(), about.gid());
-    let extended = read_extended(file);
+    let (mut extended, flags) = (read_extended(file), super::flags::read(file));
+    extended.extend((flags != 0).then(|| (FLAGS.into(), flags.to_le_bytes().into())));
     #[cfg(target_os = "macos")]
-    let extended = extended
-        .into_iter()
-        .chain(super::access_lists::read(file).map(|it| (APPLE_ACL.into(), it)))
-        .collect();
+    extended.extend(super::access_lists::read(file).map(|it| (APPLE_ACL.into(), it)));
     Ok(Attributes { mode, user, group, extended })
 }
 
@@ -69,17 +69,18 @@ pub fn write(file: &File, attributes: &Attributes) -> io::Result<()> {
     }
     // The folder may have handed down an ACL that the old file did not have.
     let _ = fremovexattr(file, ACL);
-    for (name, value) in attributes.extended.iter().filter(|it| it.0 != APPLE_ACL) {
+    for (name, value) in attributes.extended.iter().filter(|it| it.0 != APPLE_ACL && it.0 != FLAGS)
+    {
         let set = fsetxattr(file, OsStr::from_bytes(name), value, XattrFlags::empty());
         if let Err(full @ (Errno::NOSPC | Errno::DQUOT)) = set {
             return Err(full.into());
         }
     }
     file.set_permissions(Permissions::from_mode(mode))?;
+    let kept = |name: &[u8]| attributes.extended.iter().find(|it| it.0 == name).map(|it| &*it.1);
+    let flags = kept(FLAGS).and_then(|it| it.try_into().ok());
+    super::flags::write(file, flags.map_or(0, u32::from_le_bytes));
     #[cfg(target_os = "macos")]
-    super::access_lists::write(
-        file,
-        attributes.extended.iter().find(|it| it.0 == APPLE_ACL).map(|it| &*it.1),
-    )?;
+    super::access_lists::write(file, kept(APPLE_ACL))?;
     Ok(())
 }

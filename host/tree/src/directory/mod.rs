@@ -6,6 +6,8 @@ mod access_lists;
 mod attributes;
 mod content;
 #[cfg(unix)]
+mod flags;
+#[cfg(unix)]
 mod in_tree;
 #[cfg(target_family = "wasm")]
 mod in_wasi;

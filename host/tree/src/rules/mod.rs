@@ -5,12 +5,11 @@
 
 mod placing;
 
-use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use holdall_base::{Code, Error, Result};
+use holdall_text::folded;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
-use unicode_normalization::UnicodeNormalization;
 
 /// Patterns that are matched against paths relative to one root.
 pub(crate) struct Rules {
@@ -113,16 +112,4 @@ fn build(builder: &GitignoreBuilder) -> Result<Gitignore> {
 
 fn refusal(pattern: &str, cause: &dyn std::fmt::Display) -> Error {
     Code::InvalidArgument.because(format!("the rule {pattern:?} cannot be used: {cause}."))
-}
-
-/// One spelling for names that a file system may take for the same: it may ignore case, and the
-/// Unicode form. Then `.ENV` opens `.env`.
-pub(crate) fn folded(name: &str) -> Cow<'_, str> {
-    if !name.is_ascii() {
-        name.nfd().flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect()
-    } else if name.bytes().any(|byte| byte.is_ascii_uppercase()) {
-        name.to_ascii_lowercase().into()
-    } else {
-        name.into()
-    }
 }

@@ -4,8 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use globset::{Glob, escape};
-
-use super::folded;
+use holdall_text::folded;
 
 /// The cause, then the next step.
 type Result<T> = std::result::Result<T, String>;

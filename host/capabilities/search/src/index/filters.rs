@@ -23,6 +23,8 @@ const MAGIC: &[u8; 16] = b"holdall-sieves 2";
 /// The file is written again once one filter in this many is new.
 const DUE_SHARE: usize = 20;
 const BUFFER_BYTES: usize = 1 << 18;
+const WORD_BYTES: usize = size_of::<u64>();
+pub(super) const MAX_FILTER_WORDS: usize = 1 << 18;
 
 #[derive(Default)]
 pub(super) struct FilterCache {
@@ -81,7 +83,10 @@ impl FilterCache {
 
     pub(super) fn begin_storing(&mut self) -> Vec<Arc<IndexedFile>> {
         self.changes = 0;
-        self.files.values().cloned().collect()
+        let mut files: Vec<_> = self.files.values().cloned().collect();
+        // A grep that reads them puts them in this order.
+        files.sort_unstable_by_key(|it| it.stamp.identity);
+        files
     }
 
     fn put(&mut self, indexed: Arc<IndexedFile>) {
@@ -91,12 +96,8 @@ impl FilterCache {
     }
 }
 
-fn words_of(indexed: &IndexedFile) -> &[u64] {
-    indexed.filter.as_ref().map_or(&[], |filter| &filter.words)
-}
-
 fn size_of_indexed(indexed: &IndexedFile) -> usize {
-    size_of::<IndexedFile>() + size_of_val(words_of(indexed))
+    size_of::<IndexedFile>() + indexed.filter_bytes().len()
 }
 
 pub(super) fn path_in(folder: &Path) -> PathBuf {
@@ -106,7 +107,9 @@ pub(super) fn path_in(folder: &Path) -> PathBuf {
 /// None if the file is missing, damaged or of another format. Filters past `max_bytes` are left.
 pub(super) fn load(folder: &Path, max_bytes: usize) -> Option<Vec<Arc<IndexedFile>>> {
     let (mut files, mut held) = (Vec::new(), 0);
-    each(folder, &mut |indexed| {
+    each(folder, &mut |stamp, bytes| {
+        let filter = (!bytes.is_empty()).then(|| TrigramFilter { bytes: bytes.into() });
+        let indexed = IndexedFile { stamp, filter, is_stale: false.into() };
         held += size_of_indexed(&indexed);
         files.extend((held <= max_bytes).then(|| Arc::new(indexed)));
     })?;
@@ -120,16 +123,13 @@ pub(super) fn each(folder: &Path, visit: Visit<'_>) -> Option<()> {
     let hashed = Hashed { inner: (&file).take(length), hasher: blake3::Hasher::new() };
     let mut source = BufReader::with_capacity(BUFFER_BYTES, hashed);
     take(&mut source).filter(|magic| magic == MAGIC)?;
-    let mut bytes = Vec::new();
+    let mut buffer = vec![0; MAX_FILTER_WORDS * WORD_BYTES];
     for _ in 0..u64::from_le_bytes(take(&mut source)?) {
         let stamp = Stamp::from_bytes(take(&mut source)?);
-        let count = u32::from_le_bytes(take(&mut source)?);
-        bytes.clear();
-        (&mut source).take(u64::from(count) * 8).read_to_end(&mut bytes).ok()?;
-        let words: Box<[u64]> =
-            bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
-        let filter = (!words.is_empty()).then_some(TrigramFilter { words });
-        visit(IndexedFile { stamp, filter, is_stale: false.into() });
+        let words = u32::from_le_bytes(take(&mut source)?) as usize;
+        let filter = buffer.get_mut(..words * WORD_BYTES)?;
+        source.read_exact(filter).ok()?;
+        visit(stamp, filter);
     }
     (source.get_ref().hasher.finalize() == take::<32>(&mut &file)?).then_some(())
 }
@@ -144,8 +144,9 @@ pub(super) fn save(folder: &Path, files: &[Arc<IndexedFile>]) -> Result<()> {
         sink.write_all(&(files.len() as u64).to_le_bytes())?;
         for indexed in files {
             sink.write_all(&indexed.stamp.to_bytes())?;
-            sink.write_all(&(words_of(indexed).len() as u32).to_le_bytes())?;
-            words_of(indexed).iter().try_for_each(|word| sink.write_all(&word.to_le_bytes()))?;
+            let words = indexed.filter_bytes().len() / WORD_BYTES;
+            sink.write_all(&(words as u32).to_le_bytes())?;
+            sink.write_all(indexed.filter_bytes())?;
         }
         let Hashed { mut inner, hasher } = sink.into_inner()?;
         inner.write_all(hasher.finalize().as_bytes())?;

@@ -14,7 +14,7 @@ use holdall_matching::trigrams::{TrigramFilter, bit_of};
 use holdall_text::TextReader;
 use holdall_tree::{Entry, Folder, Kind, expose_mapped_writes};
 
-use super::filters;
+use super::filters::{self, MAX_FILTER_WORDS};
 use super::state::Index;
 use super::watched_tree::{Tally, WatchedTree};
 use crate::searched::{Node, State};
@@ -23,7 +23,6 @@ use crate::searched::{Node, State};
 const MAX_FILE_BYTES: u64 = 32 << 20;
 /// A filter is halved for as long as no more than this share of its bits would be set.
 const MAX_FILL: f64 = 0.45;
-const MAX_FILTER_WORDS: usize = 1 << 18;
 const FILES_A_STEP: usize = 256;
 
 #[derive(Default)]
@@ -179,7 +178,7 @@ impl Learner {
             low.iter_mut().zip(high).for_each(|(low, high)| *low |= *high);
             words.truncate(half);
         }
-        Ok(Some(TrigramFilter { words: words[..].into() }))
+        Ok(Some(TrigramFilter { bytes: words.iter().flat_map(|it| it.to_le_bytes()).collect() }))
     }
 }
 
