@@ -23,8 +23,8 @@ fn compile(target: &str) -> Result<Vec<u8>> {
     // With a target named, the code does not depend on the processor that builds it.
     config.epoch_interruption(true).target(target)?;
     if target.starts_with("x86_64") {
-        // SAFETY: the flag only allows more instructions, which wasmtime checks for when it loads the code.
-        unsafe { config.cranelift_flag_enable("x86-64-v3") };
+        // SAFETY: the flags only allow more instructions, which wasmtime checks for when it loads the code.
+        unsafe { config.cranelift_flag_enable("x86-64-v3").cranelift_flag_enable("has_avx") };
     }
     Ok(wasmtime::Engine::new(&config)?.precompile_component(holdall_components::FILES)?)
 }

@@ -132,7 +132,12 @@ fn compiling_has_a_time_limit() {
 #[cfg(feature = "precompiled")]
 fn the_file_tools_need_no_compiling() {
     let scratch = Scratch::new().file("a", "text\n").configured("compile_timeout_ms = 0");
-    assert_eq!(scratch.with(&["--cache-dir", "../cache"]).run(&["read", "a"]), "1|text");
+    let read = scratch.with(&["--cache-dir", "../cache"]).call("read", &json!({"file_path": "a"}));
+    let can_run_the_code = cfg_select! {
+        target_arch = "x86_64" => is_x86_feature_detected!("avx2"),
+        _ => true,
+    };
+    assert_eq!(read.ok().as_deref(), can_run_the_code.then_some("1|text"));
 }
 
 #[test]

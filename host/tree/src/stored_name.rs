@@ -15,7 +15,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::directory::Directory;
 use crate::stat::Stat;
 
-/// The devices on which a folder has proved to ignore case. There, only a listing tells what exists.
+/// The devices that have proved to ignore case. There, only a listing tells what [still exists](Stored::NoLonger).
 static IGNORING_CASE: Mutex<BTreeSet<u64>> = Mutex::new(BTreeSet::new());
 
 /// How a folder has an entry that was found by some name.
@@ -45,7 +45,11 @@ impl StoredNames {
             self.0 = entries.into_iter().map(|it| it.name).collect();
         }
         let is_found_unlisted = |it: &OsString| !self.0.contains(it) && dir.stat(it).is_ok();
-        if !ignores_case && name.is_ascii() && others.iter().any(is_found_unlisted) {
+        if !ignores_case
+            && name.is_ascii()
+            && others.iter().any(is_found_unlisted)
+            && !dir.has_casefold()
+        {
             locked(&IGNORING_CASE).insert(device);
         }
         match self.0.contains(name) {
@@ -60,7 +64,7 @@ impl StoredNames {
     }
 }
 
-pub(crate) fn has_met_a_folder_that_ignores_case() -> bool {
+pub(crate) fn has_met_a_disk_that_ignores_case() -> bool {
     !locked(&IGNORING_CASE).is_empty()
 }
 

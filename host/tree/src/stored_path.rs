@@ -7,7 +7,7 @@ use holdall_text::folded;
 
 use crate::grants::Grants;
 use crate::resolve::{Follow, Place};
-use crate::stored_name::{has_met_a_folder_that_ignores_case, other_spellings};
+use crate::stored_name::{has_met_a_disk_that_ignores_case, other_spellings};
 
 impl Place {
     /// Whether a real path names this place, in any spelling, and no link lay on the way.
@@ -34,8 +34,7 @@ impl Grants {
         let (root, _) = self.holders(path).next().filter(|(root, _)| !root.is_layered())?;
         // This is asked at each change that a command makes, and a walk takes four times as many system calls.
         let mut in_the_root = path.ancestors().take_while(|it| *it != root.path);
-        if !has_met_a_folder_that_ignores_case() && !in_the_root.any(is_present_under_another_name)
-        {
+        if !has_met_a_disk_that_ignores_case() && !in_the_root.any(is_present_under_another_name) {
             return None;
         }
         self.locate(path, Follow::No).ok().filter(|it| it.is_named_by(path))

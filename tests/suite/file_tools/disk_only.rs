@@ -86,6 +86,22 @@ fn extended_attributes_are_kept() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs bubblewrap, and a temporary folder on a file system with extended attributes"]
+fn undo_gives_back_the_attributes_that_a_command_dropped_and_keeps_later_ones() {
+    let scratch = Scratch::new().with(&["--allow-shell"]).file("a", "x");
+    let path = scratch.root.join("a");
+    let set = |name| rustix::fs::setxattr(&path, name, b"1", XattrFlags::empty()).unwrap();
+    let has = |name| rustix::fs::getxattr(&path, name, &mut [0; 1]).is_ok();
+    set("user.earlier");
+    scratch.run(&["shell", "echo y > new && chmod --reference=a new && mv new a"]);
+    assert!(!has("user.earlier"));
+    set("user.later");
+    scratch.run(&["undo"]);
+    assert_eq!((&*scratch.text("a"), has("user.earlier"), has("user.later")), ("x", true, true));
+}
+
+#[test]
 #[ignore = "needs a temporary folder on a file system with flags, and chattr on Linux"]
 fn flags_are_kept() {
     let scratch = Scratch::new().file("a", "x");

@@ -15,6 +15,7 @@
 //! afterwards ([`commands`]).
 
 mod apply;
+mod attributes;
 #[cfg(unix)]
 mod commands;
 mod contents;

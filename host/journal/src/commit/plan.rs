@@ -7,6 +7,7 @@ use holdall_base::{Code, Error, Result};
 use holdall_store::{Change, Content, FileKind, FileState, Step, version_of};
 use holdall_tree::{Follow, Grants, Kind, Place};
 
+use super::attributes::keep_later_attributes;
 use super::request::{Author, Edit};
 use crate::journal::Journal;
 
@@ -194,11 +195,8 @@ pub(super) fn inverse(journal: &Journal, grants: &Grants, change: &Change) -> Re
             )));
         }
         let mut restored = step.before.clone();
-        if let (Some(restored), Some(current)) = (&mut restored, current)
-            && mode_of(step.before.as_ref()) == mode_of(step.after.as_ref())
-        {
-            // The change left the mode alone, so a later chmod is not ours to undo.
-            restored.attributes.clone_from(&current.attributes);
+        if let (Some(restored), Some(left), Some(current)) = (&mut restored, &step.after, current) {
+            keep_later_attributes(restored, left, current);
         }
         let with_content =
             |state| journal.stored_content(grants, &step.path, &state).map(|it| (state, it));

@@ -78,8 +78,9 @@ pub fn write(file: &File, attributes: &Attributes) -> io::Result<()> {
     }
     file.set_permissions(Permissions::from_mode(mode))?;
     let kept = |name: &[u8]| attributes.extended.iter().find(|it| it.0 == name).map(|it| &*it.1);
-    let flags = kept(FLAGS).and_then(|it| it.try_into().ok());
-    super::flags::write(file, flags.map_or(0, u32::from_le_bytes));
+    if let Some(flags) = kept(FLAGS).and_then(|it| it.try_into().ok()) {
+        super::flags::add(file, u32::from_le_bytes(flags));
+    }
     #[cfg(target_os = "macos")]
     super::access_lists::write(file, kept(APPLE_ACL))?;
     Ok(())

@@ -1,7 +1,7 @@
 //! The flags that a file's owner can set on it, with `chattr` on Linux and `chflags` on macOS.
 //!
-//! Those that forbid changes are left out: a file that has one cannot be replaced, and a new file that got one could not
-//! be renamed into place.
+//! Left out are those that forbid changes, since a file that has one cannot be replaced, and those that say how a file
+//! is laid out on the disk, which a new file takes from its folder.
 
 use std::fs::File;
 use std::io;
@@ -13,12 +13,15 @@ pub(super) fn read(file: &File) -> u32 {
 }
 
 /// It does nothing on a file system that has no flags.
-pub(super) fn write(file: &File, flags: u32) {
-    if let Ok(current) = get(file)
-        && current & KEPT != flags & KEPT
-    {
-        let _ = set(file, current & !KEPT | flags & KEPT);
-    }
+pub(super) fn add(file: &File, flags: u32) {
+    let _ = get(file).and_then(|current| set(file, current | flags & KEPT));
+}
+
+/// Whether a folder has been told to ignore case, with `chattr +F`.
+#[cfg(target_os = "linux")]
+pub(super) fn has_casefold(folder: &File) -> bool {
+    const CASEFOLD: u32 = 0x4000_0000;
+    get(folder).is_ok_and(|flags| flags & CASEFOLD != 0)
 }
 
 #[cfg(target_os = "linux")]

@@ -93,6 +93,11 @@ pub trait Directory: Send + Sync {
         Err(io::ErrorKind::Unsupported.into())
     }
 
+    /// Whether it ignores case by a setting of its own, which says nothing of the rest of its disk.
+    fn has_casefold(&self) -> bool {
+        false
+    }
+
     /// A new handle by which other processes can be locked out, if there can be one.
     fn open_to_lock(&self) -> Option<File>;
 

@@ -176,6 +176,11 @@ impl Directory for OnDisk {
         self.set_mode(name, mode, OFlags::empty())
     }
 
+    #[cfg(target_os = "linux")]
+    fn has_casefold(&self) -> bool {
+        self.open_to_list(".".as_ref()).is_ok_and(|it| super::flags::has_casefold(&it))
+    }
+
     fn open_to_lock(&self) -> Option<File> {
         self.open_to_list(".".as_ref()).ok()
     }

@@ -7,6 +7,7 @@ use holdall_base::{Code, Error, Interrupt, Result};
 use holdall_store::{FileState, Step};
 use holdall_tree::{Follow, Grants, Kind, RuleCache, Stat, Zone};
 
+use crate::commit::attributes::keep_later_attributes;
 use crate::commit::cursor::{Cursor, Present};
 use crate::commit::plan::{is_unchanged, same_content};
 use crate::commit::request::Author;
@@ -113,10 +114,8 @@ impl Planner<'_> {
         };
         if let (Some(wanted), Some(expected), Some(present)) = (&mut wanted, &expected, &present)
             && wanted.kind == present.kind
-            && wanted.mode() == expected.mode()
         {
-            // The change left the mode alone, so a later chmod is not ours to undo.
-            wanted.attributes.clone_from(&present.attributes);
+            keep_later_attributes(wanted, expected, present);
         }
         let changes_kind =
             || expected.iter().zip(&wanted).any(|(a, b)| a.is_folder() != b.is_folder());
