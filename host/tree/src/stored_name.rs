@@ -71,7 +71,7 @@ pub(crate) fn has_met_a_disk_that_ignores_case() -> bool {
 /// If a folder that has this name answers to none of these, it has the name as it is spelt.
 pub(crate) fn other_spellings(name: &OsStr) -> Vec<OsString> {
     let Some(text) = name.to_str() else { return Vec::new() };
-    let mut others = vec![text.chars().map(in_the_other_case).collect::<String>()];
+    let mut others = vec![with_last_letter_flipped(text)];
     if !text.is_ascii() {
         others.extend([text.to_lowercase(), text.to_uppercase()]);
         others.extend([text.nfc().collect(), text.nfd().collect()]);
@@ -79,6 +79,14 @@ pub(crate) fn other_spellings(name: &OsStr) -> Vec<OsString> {
     others.into_iter().filter(|it| it != text).map(Into::into).collect()
 }
 
-fn in_the_other_case(letter: char) -> char {
-    if letter.is_lowercase() { letter.to_ascii_uppercase() } else { letter.to_ascii_lowercase() }
+/// The kernel may go on finding a spelling that was looked up, so this is one that no program would use.
+fn with_last_letter_flipped(name: &str) -> String {
+    let mut flipped = name.to_owned();
+    if let Some(at) = name.rfind(|it: char| it.is_ascii_alphabetic()) {
+        match &mut flipped[at..=at] {
+            small if small.as_bytes()[0].is_ascii_lowercase() => small.make_ascii_uppercase(),
+            capital => capital.make_ascii_lowercase(),
+        }
+    }
+    flipped
 }
