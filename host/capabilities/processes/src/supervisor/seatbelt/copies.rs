@@ -70,7 +70,8 @@ impl Copies {
         if rustix::fs::fclonefileat(file, rustix::fs::CWD, copy, rustix::fs::CloneFlags::empty())
             .is_ok()
         {
-            return Ok(());
+            // A clone has its folder's group, and no access control list.
+            return write_attributes(&File::open(copy)?, &read_attributes(file)?);
         }
         if !has_room {
             return Err(io::ErrorKind::StorageFull.into());
