@@ -54,6 +54,8 @@ impl StoredNames {
         }
         match self.0.contains(name) {
             true => Stored::AsSpelt,
+            // It was removed before the listing, and a name that is alike may be another file's.
+            false if dir.stat(name).is_err() => Stored::NoLonger,
             false => self.alike(name).map_or(Stored::NoLonger, Stored::As),
         }
     }
